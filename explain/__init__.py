@@ -1,0 +1,1 @@
+"""Reports on fitted tree, forest and boosting models."""

@@ -1,0 +1,1 @@
+"""Rules and tree drawings in the reader's own columns."""

@@ -1,0 +1,1 @@
+"""Bind and validate data, labels and costs; read tables."""

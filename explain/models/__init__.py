@@ -1,0 +1,1 @@
+"""One array-based form for every library's trees."""

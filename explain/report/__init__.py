@@ -1,0 +1,1 @@
+"""Choose findings, word them, and render HTML, PDF and JSON."""

@@ -1,0 +1,1 @@
+"""Message catalogues, number formats and readers' names for things."""
