@@ -1,0 +1,20 @@
+"""Spread blocks of work over threads. The kernels release the interpreter lock."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+
+def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block], n_jobs: int) -> list[Result]:
+    """Call `function` on every block, on up to `n_jobs` threads, and return the results in order.
+
+    The pool lives for one call, so a forked process inherits no dead threads.
+    """
+    pending = list(blocks)
+    if n_jobs == 1 or len(pending) < 2:
+        return [function(block) for block in pending]
+    with ThreadPoolExecutor(min(n_jobs, len(pending))) as pool:
+        return list(pool.map(function, pending))
