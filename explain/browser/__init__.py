@@ -1,0 +1,1 @@
+"""A local web page for looking up single predictions."""

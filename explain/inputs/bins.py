@@ -1,0 +1,85 @@
+"""Sort a column's rows into a readable number of groups."""
+
+from dataclasses import dataclass
+from enum import Enum
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats, Ints
+from explain.inputs.columns import Column
+
+SMALLEST_SHOWN = 5
+"""A report shows no figure for fewer rows than this, so that no single row can be read from it."""
+
+
+class Rest(Enum):
+    """The group of values that are too rare, or too many, to stand alone."""
+
+    OTHER = "(other)"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Each row's group. A key is a value, a half-open `pd.Interval` of points, `Rest.OTHER`, or None (missing)."""
+
+    column: Column
+    keys: tuple[object, ...]
+    codes: Ints
+
+
+def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest: int = 1) -> Bins:
+    """One group per value where there are at most `most`; else `ranges` ranges, or the commonest categories."""
+    present = ~np.isnan(points)
+    if column.kind == "category":
+        keys: list[object] = [*column.values, Rest.OTHER]
+        codes = np.where(present & (points >= 0), points, len(keys) - 1).astype(np.intp)
+    else:
+        keys, codes = _ordered_groups(column, points, most, ranges, smallest)
+        keys.append(Rest.OTHER)
+    other = len(keys) - 1
+    codes[~present] = len(keys)
+    keys.append(None)
+    target = _pool_rare(np.bincount(codes, minlength=len(keys)), other, most, smallest)
+    used, renumbered = np.unique(target[np.unique(codes)], return_inverse=True)
+    lookup = np.zeros(len(keys), dtype=np.intp)
+    lookup[np.unique(codes)] = renumbered
+    return Bins(column, tuple(keys[position] for position in used), lookup[codes])
+
+
+def _ordered_groups(
+    column: Column, points: Floats, most: int, ranges: int, smallest: int
+) -> tuple[list[Any], Ints]:
+    exact = len(column.points) <= most
+    edges = column.points[1:] if exact else column.round_quantiles(np.arange(1, ranges) / ranges)
+    counts = np.bincount(np.searchsorted(edges, points[~np.isnan(points)], "right"), minlength=len(edges) + 1)
+    kept, gathered = [], 0
+    for position in range(len(edges)):
+        gathered += counts[position]
+        if gathered >= smallest and counts[position + 1 :].sum() >= smallest:
+            kept.append(position)
+            gathered = 0
+    bounds = [-np.inf, *edges[kept], np.inf]
+    keys: list[Any] = []
+    for low, high in pairwise(bounds):
+        first, stop = np.searchsorted(column.points, [low, high])
+        alone = (len(column.points) if high == np.inf else stop) - first == 1
+        keys.append(column.values[first] if alone else pd.Interval(float(low), float(high), closed="left"))
+    return keys, np.searchsorted(edges[kept], points, "right")
+
+
+def _pool_rare(counts: Ints, other: int, most: int, smallest: int) -> Ints:
+    """Where each group goes: to itself, or to the pool, which must itself be large enough to show."""
+    target = np.arange(len(counts))
+    ranked = [group for group in np.argsort(-counts, kind="stable") if counts[group] and group != other]
+    room = most + int(counts[-1] > 0)
+    kept = [group for group in ranked if counts[group] >= smallest][: room if len(ranked) <= room else room - 1]
+    if kept and 0 < counts.sum() - counts[kept].sum() < smallest:
+        kept.pop()
+    target[np.setdiff1d(target, kept)] = other
+    return target

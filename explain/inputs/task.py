@@ -1,0 +1,124 @@
+"""What the model predicts, and what counts as a wrong prediction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from explain.arrays import Floats, Ints
+from explain.errors import InputError, listing, suggestion
+
+PROBABILITY_FLOOR = 1e-6
+_YES = {"1", "1.0", "true", "yes", "y", "sí", "si", "verdadero"}
+_NO = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "falso"}
+
+
+@dataclass(frozen=True)
+class Task:
+    """The question that the report judges the model on.
+
+    Scores and outcomes are matrices with one column per output: the positive class's probability (and 0 or 1)
+    for "binary", which includes one class against the rest; one column per class; or one per target.
+    """
+
+    kind: Literal["binary", "multiclass", "regression"]
+    classes: tuple[object, ...] = ()
+    targets: tuple[str, ...] = ()
+    positive: int = 0
+    positive_is_guessed: bool = False
+
+    @property
+    def outputs(self) -> tuple[object, ...]:
+        """The class or target that each column of the scores stands for."""
+        if self.kind == "binary":
+            return (self.classes[self.positive],)
+        return self.classes or self.targets
+
+    @property
+    def is_flipped(self) -> bool:
+        """Whether the model's one output speaks of the other class."""
+        return self.kind == "binary" and len(self.classes) == 2 and self.positive == 0
+
+    def oriented(self, changes: Floats) -> Floats:
+        """Changes in the model's outputs (last axis) as changes in this task's outputs."""
+        if self.is_flipped:
+            return -changes
+        if self.kind == "binary" and len(self.classes) > 2:
+            return changes[..., self.positive : self.positive + 1]
+        return changes
+
+    def scores(self, predictions: Floats) -> Floats:
+        return 1 - predictions if self.is_flipped else self.oriented(predictions)
+
+    def truth(self, outcomes: Floats) -> Floats:
+        """Class positions or target values, NaN where unknown, in the shape of the scores."""
+        if self.kind == "regression":
+            return outcomes
+        wanted = [self.positive] if self.kind == "binary" else np.arange(len(self.classes))
+        return np.where(np.isnan(outcomes), np.nan, outcomes == wanted)
+
+    def loss(self, truth: Floats, scores: Floats) -> Floats:
+        """Log loss or squared error, over any leading axes."""
+        if self.kind == "regression":
+            return np.asarray(np.square(scores - truth).mean(axis=-1))
+        if self.kind == "binary":
+            likelihood = np.abs(scores[..., 0] + (truth[..., 0] - 1))
+        else:
+            likelihood = np.einsum("...k,...k->...", truth, scores)
+        return np.asarray(-np.log(np.clip(likelihood, PROBABILITY_FLOOR, 1 - PROBABILITY_FLOOR)))
+
+    def decide(self, scores: Floats, threshold: float | None) -> Ints:
+        """1 where a row is flagged and 0 elsewhere; with several classes, the likeliest one's position."""
+        if threshold is None:
+            return np.asarray(scores.argmax(axis=-1))
+        return (scores[..., 0] >= threshold).astype(np.intp)
+
+    def observed_class(self, truth: Floats) -> Ints:
+        """Outcomes in the coding of `decide`."""
+        return self.decide(truth, 0.5 if self.kind == "binary" else None)
+
+    def output_position(self, output: object) -> int:
+        position = find_label(output, self.outputs)
+        if position is None:
+            raise InputError(f"There is no class or target {output!r}. {suggestion(output, self.outputs)}")
+        return position
+
+
+def find_label(label: object, known: Sequence[object]) -> int | None:
+    """A label's position, matched by value or else as it would be typed."""
+    if label in known:
+        return list(known).index(label)
+    typed = [_typed(value) for value in known]
+    return typed.index(_typed(label)) if typed.count(_typed(label)) == 1 else None
+
+
+def classification_task(
+    classes: tuple[object, ...], positive: object, *, decides: bool, second_share: Callable[[], float]
+) -> Task:
+    """Choose the positive class.
+
+    `decides` says that costs or a threshold were given, which a guess could invert. `second_share` tells how
+    common the second class is, and is only called when the rarer class has to be found.
+    """
+    if positive is not None:
+        position = find_label(positive, classes)
+        if position is None:
+            raise InputError(f"positive={positive!r} is not a class of the model. {suggestion(positive, classes)}")
+        return Task("binary", classes, positive=position)
+    if len(classes) == 2:
+        for position, label in enumerate(classes):
+            if _typed(label) in _YES and _typed(classes[1 - position]) in _NO:
+                return Task("binary", classes, positive=position)
+    if decides:
+        raise InputError(
+            f"Costs and thresholds need to know which of the classes {listing(classes)} calls for action. "
+            "Name it with positive= (--positive on the command line)."
+        )
+    if len(classes) > 2:
+        return Task("multiclass", classes)
+    return Task("binary", classes, positive=int(second_share() <= 0.5), positive_is_guessed=True)
+
+
+def _typed(label: object) -> str:
+    return str(label).strip().casefold()
