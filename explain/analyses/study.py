@@ -1,8 +1,10 @@
 """A model bound to its data: what every analysis starts from."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,8 @@ from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task
 from explain.models import Model, training
 
+T = TypeVar("T")
+P = ParamSpec("P")
 _MOST_REFERENCE_ROWS = 50_000
 
 
@@ -174,11 +178,13 @@ class Study:
 
     def column(self, name: str) -> Column:
         """Describe a feature by its known values, or another column by the rows being judged."""
-        columns = self.whole._columns
-        if name not in columns:
-            series = self.reference[name] if name in self._kinds else lookup(self.whole.data.frame, name)
-            columns[name] = describe(name, series, categorical=self._kinds.get(name) == "category")
-        return columns[name]
+        return self.whole.memo(("column", name), lambda: self.whole._describe(name))
+
+    def memo(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Compute something once for this study."""
+        if key not in self._memos:
+            self._memos[key] = make()
+        return cast(T, self._memos[key])
 
     def points(self, frame: pd.DataFrame, name: str) -> Floats:
         return self.column(name).to_points(lookup(frame, name))
@@ -210,8 +216,26 @@ class Study:
         return dict.fromkeys(self.features, "unknown") | {entry.name: entry.kind for entry in self.model.schema}
 
     @cached_property
-    def _columns(self) -> dict[str, Column]:
+    def _memos(self) -> dict[Hashable, object]:
         return {}
+
+    def _describe(self, name: str) -> Column:
+        series = self.reference[name] if name in self._kinds else lookup(self.data.frame, name)
+        return describe(name, series, categorical=self._kinds.get(name) == "category")
 
     def _rows(self, split: Split, scores: Floats, groups: Ints) -> Rows:
         return Rows(split.frame, self.task.truth(split.outcomes), scores, groups, np.ones(len(scores)), self.seed)
+
+
+def once(analysis: Callable[Concatenate[Study, P], T]) -> Callable[Concatenate[Study, P], T]:
+    """Make an analysis run once for each study and set of options."""
+    parameters = signature(analysis)
+
+    @wraps(analysis)
+    def remembered(study: Study, /, *args: P.args, **options: P.kwargs) -> T:
+        call = parameters.bind(study, *args, **options)
+        call.apply_defaults()
+        key = (analysis, *list(call.arguments.values())[1:])
+        return study.memo(key, lambda: analysis(study, *args, **options))
+
+    return remembered

@@ -1,0 +1,160 @@
+"""How much does each feature add to each prediction? SHAP values."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.analyses.result import Result
+from explain.analyses.rows import spread_sample
+from explain.analyses.study import Study, once
+from explain.arrays import Floats
+from explain.inputs.task import Task
+from explain.models import Ensemble
+from explain.models.estimate import estimated_shap
+
+ESTIMATE_BACKGROUND = 50
+"""Rows that stand for "unknown" when a model is explained from its predictions and none are given."""
+_PATH_POINTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Shap(Result):
+    """SHAP values: `base_values + values.sum(axis=1)` is `output`, on the scale that `scale` names.
+
+    `values` is shaped (rows, features), with a third axis only for several classes or targets. `exact` is false
+    where the values are estimated from the model's predictions. `n_background` is None for path-dependent
+    values, whose reference is the training data as the trees remember it.
+    """
+
+    values: Floats = field(repr=False)
+    base_values: Floats = field(repr=False)
+    output: Floats = field(repr=False)
+    scale: str
+    features: tuple[str, ...]
+    exact: bool
+    n_background: int | None
+    data: pd.DataFrame = field(repr=False)
+    weight: Floats | None = field(repr=False)
+    _raw: tuple[Floats, Floats] = field(repr=False)
+    """Values and base in the model's own outputs, before a class is singled out."""
+
+    @property
+    def is_rescaled(self) -> bool:
+        """Whether `in_units` differs from `values`, because the trees add up on another scale."""
+        return self.scale not in ("probability", "target")
+
+    @cached_property
+    def in_units(self) -> Floats:
+        """The values in probability or target units, shaped (rows, features, outputs).
+
+        They add up from `start` to the prediction. Each feature keeps its share of the raw change.
+        """
+        values, base = self._raw
+        ensemble = self.study.model.ensemble
+        if self.is_rescaled and ensemble is not None:
+            values = _through_link(ensemble, values, base)
+        return self.study.task.oriented(values)
+
+    @property
+    def start(self) -> Floats:
+        """The model's starting point for each output, as a probability or in target units."""
+        base, ensemble = self._raw[1], self.study.model.ensemble
+        return self.study.task.scores(ensemble.link(base) if self.is_rescaled and ensemble else base)
+
+    def frame(self) -> pd.DataFrame:
+        """Mean absolute value by feature, largest first: `importance` on `scale`, and `in_units`."""
+        table = {
+            name: np.average(np.abs(np.atleast_3d(values)), axis=0, weights=self.weight).mean(axis=1)
+            for name, values in (("importance", self.values), ("in_units", self.in_units))
+        }
+        index = pd.Index(self.features, name="feature")
+        return pd.DataFrame(table, index).sort_values("importance", ascending=False, kind="stable")
+
+    def to_shap(self) -> Any:
+        """The same values as a `shap.Explanation`, for shap's own plots."""
+        from explain.models.shap_export import to_explanation
+
+        outputs = [str(name) for name in self.study.task.outputs] if self.values.ndim == 3 else None
+        data = self.data[list(self.features)]
+        return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
+
+
+@once
+def shap_of_rows(study: Study) -> Shap:
+    return shap(study, study.data.frame, weight=None if study.origin is None else study.origin[2])
+
+
+def shap(
+    study: Study, frame: pd.DataFrame, *, background: pd.DataFrame | None = None, weight: Floats | None = None
+) -> Shap:
+    model, task = study.model, study.task
+    found = None if model.ensemble is None else _from_trees(study, model.ensemble, frame, background)
+    if found is not None and model.ensemble is not None:
+        (values, base, output), scale, exact = found, str(model.ensemble.scale), True
+    else:
+        if background is None:
+            known = study.reference
+            background = known.iloc[spread_sample(len(known), ESTIMATE_BACKGROUND, study.seed)]
+        values, base, _ = estimated_shap(model, frame, background, random_state=study.seed)
+        output, scale, exact = base + values.sum(axis=1), "probability" if task.classes else "target", False
+    return Shap(
+        study,
+        without_lone_axis(task.oriented(values)),
+        without_lone_axis(np.tile(_level(task, base, scale), (len(frame), 1))),
+        without_lone_axis(_level(task, output, scale)),
+        scale,
+        model.features,
+        exact,
+        None if background is None else len(background),
+        frame,
+        weight,
+        (values, base),
+    )
+
+
+def without_lone_axis(values: Floats) -> Floats:
+    return values[..., 0] if values.shape[-1] == 1 else values
+
+
+def _level(task: Task, raw: Floats, scale: str) -> Floats:
+    return task.scores(raw) if scale == "probability" else task.oriented(raw)
+
+
+def _from_trees(
+    study: Study, ensemble: Ensemble, frame: pd.DataFrame, background: pd.DataFrame | None
+) -> tuple[Floats, Floats, Floats] | None:
+    """Values, base and raw output; None if they fail to add up."""
+    trees, inputs = ensemble.trees, ensemble.encode(frame)
+    if background is None:
+        values = kernels.path_shap(trees, inputs, n_jobs=study.n_jobs)
+        base = study.whole.memo("expected output", lambda: kernels.expected_output(trees))
+    else:
+        reference = ensemble.encode(background)
+        values = kernels.background_shap(trees, inputs, reference, n_jobs=study.n_jobs)
+        base = kernels.predict(trees, reference, n_jobs=study.n_jobs).mean(axis=0)
+    output = kernels.predict(trees, inputs, n_jobs=study.n_jobs)
+    gap = np.abs(base + np.einsum("rfo->ro", values) - output).max(initial=0)
+    size = max(np.abs(output).max(initial=0), np.abs(base).max())
+    return (values, base, output) if gap <= 1e-8 * size + 1e-12 else None
+
+
+def _through_link(ensemble: Ensemble, values: Floats, base: Floats) -> Floats:
+    """Scale raw values by the link's mean slope on the straight way from the base to each row's output."""
+    change = values.sum(axis=1)
+    scaled = np.zeros_like(values)
+    nudge = 1e-5 * np.eye(len(base))
+    # A block's slopes hold outputs² numbers a row.
+    for block in np.array_split(np.arange(len(values)), 1 + change.size * len(base) // 1_000_000):
+        slope = np.zeros((len(block), len(base), len(base)))
+        for point, share in zip(*np.polynomial.legendre.leggauss(_PATH_POINTS), strict=True):
+            at = (base + (point + 1) / 2 * change[block])[:, None, :]
+            slope += share / 2 * (ensemble.link(at + nudge) - ensemble.link(at - nudge)) / 2e-5
+        scaled[block] = values[block] @ slope
+    # What the quadrature leaves over is shared out by size, so that the sum is exact.
+    left_over = ensemble.link(base + change) - ensemble.link(base) - scaled.sum(axis=1)
+    size = np.abs(values) + 1e-300
+    return np.asarray(scaled + left_over[:, None, :] * (size / size.sum(axis=1, keepdims=True)))

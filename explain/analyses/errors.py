@@ -1,0 +1,119 @@
+"""Where does the model fail?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from explain.analyses.resampling import FEWEST_GROUPS, ratio
+from explain.analyses.result import Result
+from explain.analyses.rows import Rows
+from explain.analyses.study import Study, once
+from explain.arrays import Floats
+from explain.inputs.bins import Bins, bin_rows
+
+# A flawless model may be accused of one thing or another in at most 5% of reports. Bias and loss by group take
+# these shares of that, for all groups together; weak segments take the rest.
+BIAS_RISK = 0.02
+_LOSS_RISK = 0.01
+_FEWEST_FOR_A_CLAIM = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Errors(Result):
+    """Errors within each value or range of a column.
+
+    `bias` is predicted minus observed. `bias_low` and `bias_high` hold for all values at once, with 98%
+    confidence; `biased` is 1 or -1 where they exclude zero. `weak` marks a loss clearly above that of the other
+    rows. `loss_low` and `loss_high` are plain 95% intervals. With several classes, `observed` is the share of
+    right decisions and `predicted` the model's confidence in them, unless one class was asked for.
+    """
+
+    by: str
+    table: pd.DataFrame
+    output: int | None
+
+    def frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+
+@once
+def errors(study: Study, by: str, *, output: int | None = None, smallest: int = 1, most: int = 300) -> Errors:
+    """`smallest` and `most` merge rare and surplus values, for a table that is to be handed on."""
+    rows, column = study.judged, study.column(by)
+    most = min(most, 300 if column.kind == "category" else 60 if column.is_whole else 24)
+    bins = bin_rows(column, study.points(rows.frame, by), most=most, ranges=10, smallest=smallest)
+    return Errors(study, by, group_errors(study, rows, bins, output), output)
+
+
+def compared(study: Study, rows: Rows, output: int | None) -> tuple[Floats, Floats]:
+    """Each row's observed and predicted value."""
+    if output is None and study.task.kind == "multiclass":
+        likeliest = study.decide(rows.scores)
+        return rows.truth[np.arange(len(rows)), likeliest], rows.scores.max(axis=1)
+    return rows.truth[:, output or 0], rows.scores[:, output or 0]
+
+
+def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd.DataFrame:
+    cells = _Cells(rows, bins)
+    observed, predicted = compared(study, rows, output)
+    is_regression = study.task.kind == "regression"
+    table = {"n": np.bincount(bins.codes), "observed": cells.mean(observed), "predicted": cells.mean(predicted)}
+
+    # A group with no event has almost no spread of its own; the spread that the model expects is the floor.
+    expected = 0.0 if is_regression else cells.mean(np.maximum(predicted * (1 - predicted), 1e-3))
+    bias = cells.mean(predicted - observed)
+    margin = cells.margin(predicted - observed, BIAS_RISK / 2 / cells.size, floor=expected)
+    margin = margin + (0 if is_regression else 0.5 / cells.n)
+    table |= {"bias": bias, "bias_low": bias - margin, "bias_high": bias + margin}
+
+    loss = (predicted - observed) ** 2 if is_regression else study.task.loss(rows.truth, rows.scores)
+    mean_loss, loss_margin = cells.mean(loss), cells.margin(loss, 0.025)
+    table |= {"loss": mean_loss, "loss_low": np.maximum(0, mean_loss - loss_margin)}
+    table |= {"loss_high": mean_loss + loss_margin}
+    if is_regression:
+        table |= {"mae": cells.mean(np.abs(predicted - observed)), "rmse": np.sqrt(mean_loss)}
+    else:
+        table |= _mistakes(study, rows, cells)
+
+    can_claim = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= _FEWEST_FOR_A_CLAIM)
+    rest = len(rows) - cells.n
+    excess = mean_loss - ratio(loss.sum() - mean_loss * cells.n, rest)
+    needed = cells.margin(loss, _LOSS_RISK / cells.size, floor=loss.var()) * np.sqrt(ratio(len(rows), rest))
+    table["biased"] = np.where(can_claim & (np.abs(bias) > margin + 1e-12), np.sign(bias), 0).astype(int)
+    table["weak"] = can_claim & (excess > needed + 1e-12)
+    keys = [np.nan if key is None else key for key in bins.keys]
+    return pd.DataFrame(table, index=pd.Index(keys, name=bins.column.name))
+
+
+def _mistakes(study: Study, rows: Rows, cells: "_Cells") -> dict[str, Floats]:
+    observed, decided = study.task.observed_class(rows.truth), study.decide(rows.scores)
+    table = {"error_rate": cells.mean(1.0 * (observed != decided))}
+    if study.task.kind == "binary":
+        for name, wrong in (("misses", observed > decided), ("false_alarms", observed < decided)):
+            table[name] = np.bincount(cells.codes[wrong], minlength=cells.size)  # type: ignore[assignment]
+        cost = np.bincount(cells.codes, study.mistake_cost(rows.truth, decided))
+        table |= {"cost": cost.astype(float), "cost_per_100": 100 * cost / cells.n}
+    return table
+
+
+class _Cells:
+    """Means within groups, with margins that allow for rows of one day being alike."""
+
+    def __init__(self, rows: Rows, bins: Bins) -> None:
+        self.codes, self.size = bins.codes, len(bins.keys)
+        self._bootstrap = rows.bootstrap
+        self._counts = rows.bootstrap.cluster_totals(1.0, self.codes, self.size)
+        self.n: Floats = self._counts.sum(axis=0)
+        self.clusters = np.count_nonzero(self._counts, axis=0)
+
+    def mean(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.codes, values * self._bootstrap.weight) / self.n)
+
+    def margin(self, values: Floats, tail: float, *, floor: Floats | float = 0.0) -> Floats:
+        """A t quantile times the cluster-robust standard error; `floor` is the least variance of one row."""
+        totals = self._bootstrap.cluster_totals(values, self.codes, self.size)
+        deviations = totals - self._counts * totals.sum(axis=0) / self.n
+        variance = np.square(deviations).sum(axis=0) / self.n**2 * ratio(1.0 * self.clusters, self.clusters - 1.0)
+        return np.asarray(-stdtrit(self.clusters - 1, tail) * np.sqrt(np.maximum(variance, floor / self.n)))

@@ -1,0 +1,80 @@
+"""What does the model rely on? Permutation importance."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from explain.analyses.association import related_groups
+from explain.analyses.resampling import Bootstrap
+from explain.analyses.result import Result
+from explain.analyses.study import Study, once
+from explain.analyses.sweep import N_REPEATS, loss_rise, shared_sweep, shuffled_blocks, swapped_predictions
+from explain.arrays import Floats
+
+_MOST_GROUPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class PermutationImportance(Result):
+    """The rise in log loss, or in squared error, when a feature's values are shuffled between rows.
+
+    `low` and `high` bound a 95% interval from resampling groups of rows. Importance is not causal: it measures
+    what the model uses.
+    """
+
+    table: pd.DataFrame
+    baseline_loss: float
+    n_repeats: int
+    n_rows: int
+
+    def frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def together(self) -> pd.DataFrame:
+        """Sets of related features shuffled as one, beside the sum of their single values (`apart`).
+
+        `hidden` marks a set that clearly matters more than its members do one at a time.
+        """
+        return _together(self.study, self.n_repeats).copy()
+
+
+@once
+def permutation_importance(study: Study, n_repeats: int = N_REPEATS) -> PermutationImportance:
+    rows = study.judged
+    table = _estimates(rows.bootstrap, shared_sweep(study, n_repeats).loss_rise)
+    table.index = pd.Index(study.features, name="feature")
+    baseline = float(np.average(study.task.loss(rows.truth, rows.scores), weights=rows.weight))
+    table = table.sort_values("importance", ascending=False, kind="stable")
+    return PermutationImportance(study, table, baseline, n_repeats, len(rows))
+
+
+@once
+def _together(study: Study, n_repeats: int) -> pd.DataFrame:
+    rows, bootstrap = study.judged, study.judged.bootstrap
+    single = pd.DataFrame(shared_sweep(study, n_repeats).loss_rise, columns=study.features)
+    groups = sorted(related_groups(study), key=lambda group: -single[list(group.features)].sum().abs().sum())
+    groups = groups[:_MOST_GROUPS]
+    joint, apart = np.zeros((2, bootstrap.n_clusters, len(groups)))
+    for position, group in enumerate(groups):
+        rise = np.zeros(len(rows))
+        for block, shuffles in shuffled_blocks(rows, n_repeats, study.seed):
+            part = rows.take(block)
+            rise[block] = loss_rise(study, part, swapped_predictions(study, part, group.features, part.frame, shuffles))
+        joint[:, position] = bootstrap.cluster_totals(rise)[:, 0]
+        apart[:, position] = single[list(group.features)].sum(axis=1)
+    table = _estimates(bootstrap, joint)
+    table.insert(0, "features", pd.Series([group.features for group in groups], dtype=object))
+    table["apart"] = bootstrap.means_of(apart)[0]
+    table["association"] = [group.association for group in groups]
+    gains = bootstrap.means_of(joint - apart).T
+    clear = np.array([bootstrap.sign(bootstrap.estimate(gain)) > 0 for gain in gains], dtype=bool)
+    table["hidden"] = clear & (table["importance"] > 1.25 * table["apart"]) & (table["low"] > 0)
+    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _estimates(bootstrap: Bootstrap, cluster_totals: Floats) -> pd.DataFrame:
+    estimates = [asdict(bootstrap.estimate(drawn)) for drawn in bootstrap.means_of(cluster_totals).T]
+    return pd.DataFrame(estimates, columns=["value", "low", "high"], dtype=float).rename(
+        columns={"value": "importance"}
+    )

@@ -1,0 +1,108 @@
+"""How does the prediction move with one feature? Partial dependence."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from explain.analyses.contributions import without_lone_axis
+from explain.analyses.resampling import ratio
+from explain.analyses.result import Result
+from explain.analyses.study import Study, once
+from explain.analyses.sweep import N_REPEATS, default_grid, row_curves, shared_sweep, shares_profiles, sweep
+from explain.arrays import Floats, Ints
+from explain.errors import InputError
+from explain.inputs.bins import bin_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Profile(Result):
+    """The mean prediction when one feature is set to each value and the other inputs are held as they are.
+
+    It describes the model, not what would happen in the world. In the frame, `n` counts the rows nearest each
+    value, and `observed` is their mean outcome. `group` appears with a split, `output` with several classes or
+    targets.
+    """
+
+    feature: str
+    split: str | None
+    grid: Floats = field(repr=False)
+    groups: tuple[object, ...]
+    predictions: Floats = field(repr=False)
+    """Shaped (groups, grid, outputs), as is `observed`."""
+    observed: Floats = field(repr=False)
+    counts: Floats = field(repr=False)
+
+    @cached_property
+    def individual(self) -> Floats:
+        """Each row's curve, shaped (rows, values), with a third axis for several classes or targets."""
+        return without_lone_axis(row_curves(self.study, self.study.rows, self.feature, self.grid))
+
+    def frame(self) -> pd.DataFrame:
+        group, step, output = np.indices(self.predictions.shape).reshape(3, -1)
+        values = self.study.column(self.feature).from_points(self.grid)
+        table = pd.DataFrame({"value": values.iloc[step].to_numpy(), "prediction": self.predictions.ravel()})
+        if self.split is not None:
+            table["group"] = pd.Series(self.groups).iloc[group].to_numpy()
+        if len(self.study.task.outputs) > 1:
+            table["output"] = pd.Series(self.study.task.outputs).iloc[output].to_numpy()
+        return table.assign(observed=self.observed.ravel(), n=self.counts[group, step].round().astype(int))
+
+
+@once
+def profile(
+    study: Study,
+    feature: str,
+    *,
+    split: str | None = None,
+    grid: tuple[float, ...] | None = None,
+    smallest: int = 1,
+    most_groups: int = 12,
+) -> Profile:
+    """`grid` is in the column's points. `smallest` and `most_groups` merge the split's rare values."""
+    rows, column = study.rows, study.column(feature)
+    points = default_grid(column) if grid is None else np.array(grid)
+    if not len(points):
+        raise InputError(f"The column {feature!r} holds no values, so it has no profile. Choose another.")
+    if split == feature:
+        raise InputError(f"A profile of {feature!r} cannot be split by itself. Choose another column.")
+    if split is None:
+        groups: tuple[object, ...] = (None,)
+        codes: Ints = np.zeros(len(rows), dtype=np.intp)
+        means = _mean_curve(study, feature, points, is_default=grid is None)[None]
+    else:
+        values = study.points(rows.frame, split)
+        bins = bin_rows(study.column(split), values, most=most_groups, ranges=3, smallest=smallest)
+        groups, codes = bins.keys, bins.codes
+        curves = row_curves(study, rows, feature, points)
+        members = [codes == group for group in range(len(groups))]
+        means = np.stack([np.average(curves[mine], axis=0, weights=rows.weight[mine]) for mine in members])
+    return Profile(study, feature, split, points, groups, means, *_nearby(study, feature, points, codes))
+
+
+def _mean_curve(study: Study, feature: str, grid: Floats, *, is_default: bool) -> Floats:
+    # Whoever asks for a second profile will likely want them all, and one sweep gives all for the price of few.
+    asked: set[str] = study.memo("profiles asked for", set)
+    asked.add(feature)
+    if is_default and len(asked) > 1 and shares_profiles(study):
+        curves = shared_sweep(study, N_REPEATS).mean_curves
+        if feature in curves:
+            return curves[feature]
+    return sweep(study, study.rows, {feature: grid}, 0).mean_curves[feature]
+
+
+def _nearby(study: Study, feature: str, grid: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """The mean outcome, and the count, of the rows nearest each point of the grid."""
+    rows = study.rows
+    points = study.points(rows.frame, feature)
+    step = np.minimum(np.searchsorted((grid[1:] + grid[:-1]) / 2, points), len(grid) - 1)
+    near = grid[step] == points if study.column(feature).kind == "category" else ~np.isnan(points)
+    shape = (groups.max() + 1, len(grid))
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(groups * len(grid) + step, values * near, shape[0] * shape[1]).reshape(shape) * 1.0
+
+    weight = rows.weight * rows.has_outcome
+    observed = [ratio(total(weight * np.nan_to_num(outcome)), total(weight)) for outcome in rows.truth.T]
+    return np.stack(observed, axis=-1), total(np.ones(len(rows)))
