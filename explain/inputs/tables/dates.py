@@ -1,0 +1,73 @@
+"""Read dates and timestamps, day first or month first."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+_MONTH_NAMES = (
+    "january enero|february febrero|march marzo|april abril|may mayo|june junio|july julio|august agosto|"
+    "september septiembre setiembre sept|october octubre|november noviembre|december diciembre"
+)
+_MONTHS = {
+    spelling: str(number)
+    for number, names in enumerate(_MONTH_NAMES.split("|"), 1)
+    for name in names.split()
+    for spelling in (name, name[:3])
+}
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
+# An offset from UTC is left aside: the hour and day that matter to a reader are the local ones, as written.
+_TIME = re.compile(
+    r"(?:t|,? )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(\.[0-9]{1,6})?[0-9]{0,3})?"
+    r"(?: ?([ap])\.? ?m\.?)?(?: ?(?:z|utc|[+-][0-9]{2}(?::?[0-9]{2})?))?$"
+)
+_YEAR_FIRST = re.compile(r"([0-9]{4})([-/.])([0-9]{1,2})\2([0-9]{1,2})")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|(?<!\.)[0-9]{2})")
+_DAY_THEN_NAME = re.compile(
+    r"([0-9]{1,2})(?: de |[-/ ]|\. )?([a-z]+)\.?(?: de |[-/ ]|, )?([0-9]{4}|[0-9]{2})"
+)
+_NAME_THEN_DAY = re.compile(r"([a-z]+)\.? ([0-9]{1,2}),? ([0-9]{4})")
+_LONGEST = 60
+# A million timestamps have only a few shapes between them.
+_ALL_ZEROS = str.maketrans("123456789", "0" * 9)
+
+
+def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
+    """The moments that `texts` spell, with NaT for any that is not one. `order` settles 01/02/2024."""
+    shapes = set("\n".join(texts).translate(_ALL_ZEROS).split("\n"))
+    standard = texts
+    if not all(map(_ISO.fullmatch, shapes)):
+        standard = [_to_iso(text.lower(), order) for text in texts]
+    moments = pd.to_datetime(np.array(standard, dtype=object), format="ISO8601", errors="coerce")
+    return moments.to_numpy().astype("datetime64[us]")
+
+
+def _to_iso(text: str, order: str) -> str:
+    if len(text) > _LONGEST:
+        return ""
+    text = " ".join(text.split())
+    time = _TIME.search(text)
+    parts = _year_month_day(text[: time.start()] if time else text, order)
+    if parts is None:
+        return ""
+    year, month, day = parts
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year
+    date = f"{year}-{month:0>2}-{day:0>2}"
+    if time is None:
+        return date
+    hour = int(time[1]) % 12 + 12 * (time[5] == "p") if time[5] else int(time[1])
+    return f"{date} {hour:02}:{time[2]}:{time[3] or '00'}{time[4] or ''}"
+
+
+def _year_month_day(text: str, order: str) -> tuple[str, str, str] | None:
+    if found := _YEAR_FIRST.fullmatch(text):
+        return found[1], found[3], found[4]
+    if found := _YEAR_LAST.fullmatch(text):
+        return (found[4], found[3], found[1]) if order == "day-first" else (found[4], found[1], found[3])
+    if (found := _DAY_THEN_NAME.fullmatch(text)) and found[2] in _MONTHS:
+        return found[3], _MONTHS[found[2]], found[1]
+    if (found := _NAME_THEN_DAY.fullmatch(text)) and found[1] in _MONTHS:
+        return found[3], _MONTHS[found[1]], found[2]
+    return None

@@ -1,0 +1,312 @@
+"""Read CSV and its kin, compressed or not."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from explain.errors import InputError, listing
+from explain.inputs.tables.blocks import Block, Column, TextCells
+from explain.inputs.tables.header import HEADER_WITHIN, find_header
+from explain.inputs.tables.numbers import parse_number
+from explain.inputs.tables.options import DECIMAL_MARKS, ReadOptions
+
+BLOCK_CHARACTERS = 8_000_000
+_LONGEST_LINE = 10_000_000
+_SEPARATORS = ",;\t|"
+_SAMPLE_ROWS = 200
+_COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
+_NOT_A_TABLE = "This is not a table in a known format or encoding. Save it as CSV, or give --encoding."
+_DIGITS = re.compile(r"\s*-?[0-9]+\s*")
+
+
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb"))
+            start = file.peek(10)
+            stream: Any = file
+            if start.startswith(b"\x1f\x8b"):
+                stream = gzip.open(file)  # noqa: SIM115
+            elif start.startswith(b"BZh") and start[4:10] == b"1AY&SY":
+                stream = bz2.open(file)  # noqa: SIM115
+            elif start.startswith(b"\xfd7zXZ"):
+                stream = lzma.open(file)  # noqa: SIM115
+            elif start.startswith(b"PK\x03\x04"):
+                stream = _only_member(stack.enter_context(zipfile.ZipFile(file)))
+            yield stack.enter_context(stream)
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"The archive is cut short or damaged ({error}). Copy or export it again."
+        ) from error
+
+
+def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+    if len(names) != 1:
+        raise InputError(f"The archive holds {len(names)} files ({listing(names)}). Unpack the one to read.")
+    try:
+        return archive.open(names[0])
+    except (RuntimeError, NotImplementedError) as error:
+        raise InputError(f"The archive cannot be opened ({error}). Unpack it first.") from error
+
+
+def _encoding(path: Path) -> str:
+    with _open_bytes(path) as stream:
+        pieces = iter(lambda: stream.read(1 << 16), b"")
+        # Plain ASCII says nothing about the encoding, and the first accent may come late.
+        sample = next((piece for piece in pieces if not piece.isascii()), b"")
+        sample += (
+            stream.read(2) if sample.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.readline(1 << 20)
+        )
+    if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "utf_16"
+    matches = from_bytes(sample, cp_isolation=["utf_8", "cp1252"], threshold=10, preemptive_behaviour=False)
+    if not matches:
+        raise InputError(_NOT_A_TABLE)
+    # The library ranks by how natural the words look, which says little about a table of figures.
+    return "utf_8" if any("utf_8" in match.could_be_from_charset for match in matches) else "cp1252"
+
+
+class DelimitedFile:
+    """Text with one row on a line.
+
+    pandas parses each block that proves regular. The csv module, which can count lines and cells, takes any
+    other: one with empty or ragged rows, or with a line break inside a cell.
+    """
+
+    def __init__(self, path: Path, names: Sequence[str], options: ReadOptions) -> None:
+        self._path = path
+        self._encoding = options.encoding or _encoding(path)
+        with self._open() as stream:
+            head = list(islice(_lines(stream), HEADER_WITHIN + _SAMPLE_ROWS))
+        splits = {separator: _split(head, separator) for separator in options.separator or _SEPARATORS}
+        found = {
+            separator: header
+            for separator, (rows, _) in splits.items()
+            if (header := find_header(rows, names)) is not None
+        }
+        if not found:
+            raise InputError("The file is empty. Export it again.")
+        self._separator = max(found, key=lambda separator: found[separator].merit)
+        rows, ends = splits[self._separator]
+        row = found[self._separator].row
+        self.header = rows[row]
+        if "\0" in "".join(self.header).strip("\0"):
+            raise InputError(_NOT_A_TABLE)
+        self._header_lines = ends[row]
+        self._sample = [cells for cells in rows[row + 1 :] if len(cells) == len(self.header)]
+        self._marks = (options.decimal,) if options.decimal else DECIMAL_MARKS
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        try:
+            with _open_bytes(self._path) as raw, io.TextIOWrapper(raw, self._encoding) as stream:
+                yield stream
+        except UnicodeError as error:
+            raise InputError(
+                f"Part of the file is not {self._encoding} text. Save it as UTF-8, or give --encoding."
+            ) from error
+
+    def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
+        """Read from the first row, giving the cells of `columns` in that order."""
+        parser = _QuickParser(self._separator, len(self.header), columns, self._sample, self._marks)
+        with self._open() as stream:
+            line = sum(1 for _ in islice(stream, self._header_lines))
+            while text := stream.read(BLOCK_CHARACTERS):
+                text = (text + next(_lines(stream), "")).removesuffix("\n") + "\n"
+                n_lines = text.count("\n")
+                cells = parser.parse(text, n_lines)
+                if cells is None:
+                    block, n_lines = self._read_carefully(text, stream, line, columns)
+                else:
+                    block = Block(cells, np.arange(line + 1, line + 1 + n_lines), "line", parser.decimal)
+                line += n_lines
+                if len(block.lines):
+                    yield block
+
+    def _read_carefully(
+        self, text: str, rest: TextIO, before: int, columns: Sequence[Column]
+    ) -> tuple[Block, int]:
+        """Split `text`, reading on into `rest` if its last cell is still open. Also gives the lines read."""
+        source = chain(io.StringIO(text), _lines(rest))
+        reader = csv.reader(source, delimiter=self._separator, skipinitialspace=True, strict=True)
+        width, n_lines = len(self.header), text.count("\n")
+        named = max(position for position, name in enumerate(self.header) if name.strip()) + 1
+        rows, lines = [], []
+        while reader.line_num < n_lines:
+            line = before + reader.line_num + 1
+            try:
+                row = next(reader)
+            except csv.Error as error:
+                raise InputError(
+                    f"The row on line {line} has a stray or unclosed quotation mark ({error}). Correct it."
+                ) from error
+            # In a file of one column, a quoted empty cell is how a missing value is written.
+            if not "".join(row).strip("\x1a\0 \t\xa0") and not (width == 1 and row == [""]):
+                continue
+            if len(row) < named or "".join(row[width:]).strip():
+                raise InputError(self._ragged(row, line))
+            rows.append(row if len(row) == width else (row + [""] * width)[:width])
+            lines.append(line)
+        cells = [TextCells.of(row[column.position] for row in rows) for column in columns]
+        return Block(cells, np.array(lines, dtype=np.int64), "line"), reader.line_num
+
+    def _ragged(self, row: list[str], line: int) -> str:
+        advice = (
+            f"Put quotation marks around any cell that holds {self._separator!r}."
+            if len(row) > len(self.header)
+            else "Complete the line, or delete it if it is not a row of the table."
+        )
+        start = self._separator.join(row)[:40]
+        cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
+        width = len(self.header)
+        return f"The row on line {line}, starting {start!r}, has {cells} but the header has {width}. {advice}"
+
+
+def _lines(stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(
+                f"A line is longer than {_LONGEST_LINE:,} characters. Save one row on each line."
+            )
+        yield line
+
+
+def _split(head: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows under one separator, and the line on which each ends."""
+    lines = (line.removeprefix("\ufeff") for line in head)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], []
+    try:
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        # Under a wrong separator a cell can outgrow the csv module's limit; the rows before it still count.
+        pass
+    return rows, ends
+
+
+class _QuickParser:
+    """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text."""
+
+    def __init__(
+        self,
+        separator: str,
+        width: int,
+        columns: Sequence[Column],
+        sample: list[list[str]],
+        marks: Sequence[str],
+    ) -> None:
+        self._separator, self._width, self._columns = separator, width, columns
+        self._integers: set[int] = set()
+        proven: dict[str, set[int]] = {mark: set() for mark in marks}
+        for column in columns:
+            texts = [row[column.position].strip() for row in sample]
+            if column.role == "number" and all(map(_DIGITS.fullmatch, texts)):
+                self._integers.add(column.position)
+            # An identifier such as 250.10 must keep its zero if later rows show that the column is text.
+            elif column.role == "number" or (column.role == "inferred" and not column.needed):
+                for mark in marks:
+                    if any(_proves(text, mark, marks) for text in texts):
+                        proven[mark].add(column.position)
+        self.decimal = max(proven, key=lambda mark: len(proven[mark]))
+        self._floats = proven[self.decimal]
+
+    def parse(self, text: str, n_lines: int) -> "list[TextCells | pd.Series[Any]] | None":
+        """The cells of each wanted column, or None unless every line is one full row."""
+        frame = None if "\0" in text else self._frame(text)
+        if frame is None or frame.shape != (n_lines, self._width):
+            return None
+        kinds = [dtype.kind for dtype in frame.dtypes]
+        failed = {position for position in self._integers if kinds[position] != "i"}
+        failed |= {position for position in self._floats if kinds[position] not in "if"}
+        if failed:
+            self._integers -= failed
+            self._floats -= failed
+            return self.parse(text, n_lines)
+        typed = self._integers | self._floats
+        cells = [frame[at] if at in typed else _integers_or_text(frame[at]) for at in range(self._width)]
+        if not self._rows_are_full(cells, text, n_lines):
+            return None
+        return [cells[column.position] for column in self._columns]
+
+    def _frame(self, text: str) -> pd.DataFrame | None:
+        typed = self._integers | self._floats
+        try:
+            return pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=self._separator,
+                header=None,
+                decimal=self.decimal,
+                dtype={position: object for position in range(self._width) if position not in typed},
+                keep_default_na=False,
+                na_values=cast(Any, dict.fromkeys(self._floats, _COMMON_GAPS)),
+                skipinitialspace=True,
+                low_memory=False,
+            )
+        except ValueError:
+            return None
+
+    def _rows_are_full(self, cells: "list[TextCells | pd.Series[Any]]", text: str, n_lines: int) -> bool:
+        """pandas pads short rows and keeps empty ones without a word. Both end in a blank cell."""
+        blank = _blank(cells[-1])
+        if not blank.any():
+            return True
+        for column in cells[:-1]:
+            blank = blank & _blank(column) if blank.any() else blank
+        quoted = sum(
+            int(np.array([*(cell.count(self._separator) for cell in column.texts), 0])[column.codes].sum())
+            for column in cells
+            if isinstance(column, TextCells) and '"' in text
+        )
+        # A quoted decimal comma is not among the texts, and could make up for an absent separator.
+        countable = self.decimal != self._separator or not self._floats
+        return (
+            countable
+            and not blank.any()
+            and text.count(self._separator) - quoted == n_lines * (self._width - 1)
+        )
+
+
+def _integers_or_text(cells: "pd.Series[Any]") -> "TextCells | pd.Series[Any]":
+    """Convert a column of identifiers at once, provided that each would print back as it was written."""
+    texts = cells.to_numpy()
+    written = "".join(texts)
+    if (
+        written.isascii()
+        and written.isdigit()
+        and 0 < min(lengths := set(map(len, texts))) <= max(lengths) <= 15
+    ):
+        values = texts.astype(np.int64)
+        if len(written) == len(values) + np.searchsorted(10 ** np.arange(1, 16), values, side="right").sum():
+            return pd.Series(values)
+    codes, distinct = pd.factorize(texts)
+    return TextCells(codes.astype(np.int32), distinct.tolist())
+
+
+def _blank(cells: "TextCells | pd.Series[Any]") -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    if isinstance(cells, TextCells):
+        return np.array([*(not text.strip() for text in cells.texts), True])[cells.codes]
+    return cells.isna().to_numpy()
+
+
+def _proves(text: str, mark: str, marks: Sequence[str]) -> bool:
+    """Whether `text` is a number with this decimal mark and with no other."""
+    return mark in text and [other for other in marks if not math.isnan(parse_number(text, other))] == [mark]

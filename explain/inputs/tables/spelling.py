@@ -1,0 +1,53 @@
+"""The ways in which people spell the same word, a yes or no, and a missing value."""
+
+import unicodedata
+
+_NEVER_A_NAME = (
+    *("", "nan", "-nan", "nat", "null", "n/a", "<na>", "\\n", "(blank)", "(null)"),
+    *("#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"),
+    *("#n/d", "#¡valor!", "#¡div/0!", "#¡ref!", "#¡num!", "#¿nombre?", "#¡nulo!"),
+)
+_SOMETIMES_A_NAME = (
+    "na",
+    "none",
+    "nil",
+    "missing",
+    "n.a.",
+    "n/d",
+    "n.d.",
+    "nd",
+    "s/d",
+    "-",
+    "--",
+    "–",
+    "—",
+    "?",
+    ".",
+)
+
+# Among numbers, dates or known categories, any of these is a gap. In free text, NA may be Namibia.
+MISSING = frozenset(_NEVER_A_NAME + _SOMETIMES_A_NAME)
+MISSING_IN_TEXT = frozenset(_NEVER_A_NAME)
+
+TRUTH_WORDS = {"true": True, "false": False, "verdadero": True, "falso": False}
+FLAG_WORDS = TRUTH_WORDS | {
+    **dict.fromkeys(("yes", "y", "sí", "si", "s", "t"), True),
+    **dict.fromkeys(("no", "n", "f"), False),
+}
+
+
+def tidy(text: str) -> str:
+    """Drop what nobody sees: outer spaces, padding and the choice between two encodings of an accent."""
+    text = text.replace("\0", "").strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+
+
+def tidy_all(texts: list[str]) -> list[str]:
+    """`tidy` for many texts, quicker where all are plain."""
+    joined = "".join(texts)
+    return list(map(str.strip if joined.isascii() and "\0" not in joined else tidy, texts))
+
+
+def fold(text: str) -> str:
+    """A key that is the same whatever the letter case, the spacing or the width of the letters."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())

@@ -1,0 +1,230 @@
+"""Open a table of any format and read it, whole or in blocks."""
+
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from explain.errors import InputError, suggestion
+from explain.inputs.schema import ColumnSchema
+from explain.inputs.tables.blocks import Block, Column, Source, TextCells
+from explain.inputs.tables.columns import ColumnReader
+from explain.inputs.tables.delimited import DelimitedFile
+from explain.inputs.tables.header import find_column, match_columns
+from explain.inputs.tables.options import ReadOptions
+from explain.inputs.tables.spelling import fold
+from explain.output import PathLike
+
+_DETECT = ReadOptions()
+_TOTALS = frozenset(
+    ["total", "totals", "totales", "grand total", "total general", "sum", "suma", "suma total"]
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file whose columns have been matched, and whose rows have not been read yet."""
+
+    path: PathLike
+    source: Source
+    columns: tuple[Column, ...]
+    options: ReadOptions
+
+    @property
+    def names(self) -> list[str]:
+        """The names that the columns will have."""
+        return [column.name for column in self.columns]
+
+    def copying(self, names: Iterable[str]) -> "Table":
+        """Keep only the model's columns, and `names` exactly as they are written."""
+        with _naming(self.path):
+            copied = {find_column(name, self.names) for name in names}
+        columns = [
+            replace(column, role="verbatim", categories=(), model_input=False)
+            if column.name in copied and not (column.model_input and column.needed)
+            else column
+            for column in self.columns
+            if column.model_input or column.name in copied
+        ]
+        return replace(self, columns=tuple(columns))
+
+    def parts(self) -> list["Table"]:
+        """Consecutive stretches that can be read apart from each other. Only Parquet has several."""
+        split = getattr(self.source, "parts", None)
+        return [replace(self, source=source) for source in split()] if split else [self]
+
+    def read(self) -> pd.DataFrame:
+        """Every row, in one pass over the file."""
+        with _naming(self.path):
+            blocks = list(self.source.blocks(self.columns))
+            readers, _ = self._survey(blocks)
+            blocks.reverse()
+            # Letting go of each block once it is converted keeps one copy of the data, not two.
+            return pd.concat(_convert(readers, (blocks.pop() for _ in range(len(blocks)))), ignore_index=True)
+
+    def stream(self, on_rows: Callable[[int], object] | None = None) -> tuple[int, Iterator[pd.DataFrame]]:
+        """Check the whole file, telling `on_rows` of each block, then give its row count and its blocks."""
+        with _naming(self.path):
+            readers, n_rows = self._survey(self.source.blocks(self.columns), on_rows)
+
+        def frames() -> Iterator[pd.DataFrame]:
+            with _naming(self.path):
+                yield from _convert(readers, self.source.blocks(self.columns))
+
+        return n_rows, frames()
+
+    def _survey(
+        self, blocks: Iterable[Block], on_rows: Callable[[int], object] | None = None
+    ) -> tuple[list[ColumnReader], int]:
+        readers = [ColumnReader(column, self.options) for column in self.columns]
+        n_rows, block = 0, None
+        for block in blocks:
+            for reader, cells in zip(readers, block.columns, strict=True):
+                reader.survey(cells, block)
+            n_rows += len(block.lines)
+            if on_rows is not None:
+                on_rows(len(block.lines))
+        if block is None:
+            raise InputError("There are no rows below the header. Export the table again.")
+        _refuse_totals(self.columns, block)
+        proven = {style for reader in readers if (style := reader.proven_style)}
+        for reader in readers:
+            reader.settle(proven)
+        return readers, n_rows
+
+
+def _refuse_totals(columns: Sequence[Column], block: Block) -> None:
+    """Refuse a last row whose first cell says "Total", unless that is an ordinary value of its column."""
+    for column, cells in zip(columns, block.columns, strict=True):
+        if not isinstance(cells, TextCells):
+            if cells.iloc[-1:].notna().any():
+                return
+        elif (code := cells.codes[-1]) >= 0 and (text := fold(cells.texts[code])):
+            repeated = np.count_nonzero(cells.codes == code) > 1
+            ordinary = repeated or text in (fold(str(category)) for category in column.categories)
+            if text.rstrip(":") in _TOTALS and not ordinary:
+                cell = block.cell(-1, cells.texts[code])
+                raise InputError(
+                    f"{cell} ({cell.place}) starts a row of totals, not a case. Delete that row."
+                )
+            return
+
+
+def _convert(readers: list[ColumnReader], blocks: Iterable[Block]) -> Iterator[pd.DataFrame]:
+    start = 0
+    for block in blocks:
+        columns = {
+            reader.column.name: reader.convert(cells)
+            for reader, cells in zip(readers, block.columns, strict=True)
+            if not (reader.column.unnamed and reader.is_empty)
+        }
+        frame = pd.DataFrame(columns, copy=False)
+        frame.index = pd.RangeIndex(start, start + len(frame))
+        start += len(frame)
+        yield frame
+
+
+@contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    """Start every message with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the file.") from error
+
+
+def _open_source(path: Path, names: Sequence[str], options: ReadOptions) -> Source:
+    """Tell the format by the content, since exports often carry the wrong ending."""
+    if not path.exists():
+        nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        hint = suggestion(path.name, nearby)
+        raise InputError(f"There is no such file. {hint if hint.startswith('Did') else 'Check the path.'}")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError("A pipe or device cannot be read twice. Save the table to a file first.")
+    start = b"PAR1"
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(8)
+    if start.startswith(b"PAR1") and (path.is_dir() or not start.decode("latin-1").isprintable()):
+        from explain.inputs.tables.parquet import ParquetFiles
+
+        return ParquetFiles.open(path)
+    if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\x03\x04") and _is_workbook(path)):
+        from explain.inputs.tables.workbook import Workbook
+
+        return Workbook(path, names, options.sheet)
+    return DelimitedFile(path, names, options)
+
+
+def _is_workbook(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+    except zipfile.BadZipFile:
+        return path.suffix.lower() != ".zip"
+
+
+def open_table(
+    path: PathLike,
+    schema: Sequence[ColumnSchema],
+    *,
+    extra: Sequence[ColumnSchema] = (),
+    optional: Sequence[ColumnSchema] = (),
+    options: ReadOptions = _DETECT,
+) -> Table:
+    """Find a file's header and match its columns. The parameters are those of `read_table`."""
+    with _naming(path):
+        names = [column.name for column in (*schema, *extra, *optional)]
+        source = _open_source(Path(path).expanduser(), names, options)
+        return Table(path, source, tuple(match_columns(source.header, schema, extra, optional)), options)
+
+
+def read_table(
+    path: PathLike,
+    schema: Sequence[ColumnSchema],
+    *,
+    extra: Sequence[ColumnSchema] = (),
+    optional: Sequence[ColumnSchema] = (),
+    options: ReadOptions = _DETECT,
+) -> pd.DataFrame:
+    """Read a table into the names and types that a model was trained on.
+
+    Parameters
+    ----------
+    path : path
+        CSV or TSV (also gzip, bzip2, xz or zip), a workbook, a Parquet file or a folder of them.
+    schema : sequence of ColumnSchema
+        The model's columns. Empty for a model that keeps no names.
+    extra : sequence of ColumnSchema
+        Other columns that the job needs, such as the outcome with the model's classes as its categories.
+    optional : sequence of ColumnSchema
+        Like `extra`, but they may be absent.
+    options : ReadOptions
+        Settles what the file leaves in doubt.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Every column and every row that is not empty, in the file's order, with rows numbered from 0.
+    """
+    return open_table(path, schema, extra=extra, optional=optional, options=options).read()
+
+
+def read_blocks(
+    path: PathLike,
+    schema: Sequence[ColumnSchema],
+    *,
+    extra: Sequence[ColumnSchema] = (),
+    options: ReadOptions = _DETECT,
+) -> Iterator[pd.DataFrame]:
+    """The frame that `read_table` gives, in consecutive blocks and in bounded memory.
+
+    The file is read twice, so that any fault in it is raised before the first block.
+    """
+    return open_table(path, schema, extra=extra, options=options).stream()[1]

@@ -1,0 +1,213 @@
+"""Whole files: formats, headers, ragged rows and blocks."""
+
+import datetime
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from explain.errors import InputError
+from explain.inputs.schema import ColumnSchema
+from explain.inputs.tables import ReadOptions, delimited, open_table, read_blocks, read_table
+
+SCHEMA = [ColumnSchema("a", "number"), ColumnSchema("b", "number")]
+CLEAN = pd.DataFrame({"a": [1.5, 2.25], "b": [3, 4], "town": ["Cádiz", "León"]})
+
+
+@pytest.fixture
+def write(tmp_path):
+    def file(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return file
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["d.csv.gz", "d.csv.bz2", "d.csv.xz", "d.zip", "d.xlsx", "d.parquet"])
+def test_formats_are_told_by_content(tmp_path, name):
+    path = tmp_path / name
+    save = {".xlsx": CLEAN.to_excel, ".parquet": CLEAN.to_parquet}.get(path.suffix, CLEAN.to_csv)
+    save(path, index=False)
+    assert_frame_equal(read_table(path, SCHEMA), CLEAN)
+    assert_frame_equal(read_table(path.rename(tmp_path / "export.dat"), SCHEMA), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["d.csv.gz", "d.csv.bz2", "d.csv.xz", "d.zip", "d.xlsx", "d.parquet"])
+def test_a_truncated_file_is_named_as_such(tmp_path, name):
+    path = tmp_path / name
+    save = {".xlsx": CLEAN.to_excel, ".parquet": CLEAN.to_parquet}.get(path.suffix, CLEAN.to_csv)
+    save(path, index=False)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path, SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3\n4,5\n", "line 3.*1 cell but the header has 2"),
+        ("a,b,c\n0.5,0.5,x\n0.5,0.5\n", "line 3.*2 cells"),
+        ('a,b,c\n0.5,0.5,"x,y"\n0.5,0.5\n', "line 3.*2 cells"),
+        ("a,b\n1,2,3\n4,5,6\n", "line 2.*3 cells"),
+        ('a,b,c\n1,2,"two\nlines"\n\n3,x,y\n', r"'x' \(line 5"),
+        ('a,b,c\n1,2,"open\n3,4,x\n5,6,y\n', "line 2.*quotation mark"),
+        ('a,b,c\n1,2,"open\n3,4,"x"\n5,6,y\n', "line 2.*quotation mark"),
+        ("a,b\nkg,m\n1,2\n", r"'kg' \(line 2"),
+        ("id,a,b\nx,1,2\ny,1,2\nTotal,2,4\n", r"line 4.*totals"),
+        ("a,b,a\n1,2,3\n", "Columns 1 and 3 are both named 'a'"),
+        ("a,bb\n1,2\n", "lacks the column.*'b'. Did you mean 'bb'"),
+        (bytes(range(256)) * 4, "not a table"),
+    ],
+)
+def test_faults_are_named(write, content, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        read_table(write(content), SCHEMA)
+    assert "\n" not in str(refusal.value)
+
+
+def test_wrong_paths_and_options(write, tmp_path):
+    write("a,b\n1,2\n")
+    with pytest.raises(InputError, match=r"Did you mean 'data\.csv'"):
+        read_table(tmp_path / "dta.csv", SCHEMA)
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("x.csv", "a,b\n1,2\n")
+        archive.writestr("y.csv", "a,b\n1,2\n")
+    with pytest.raises(InputError, match="holds 2 files"):
+        read_table(tmp_path / "two.zip", SCHEMA)
+    for option in {"decimal": ";"}, {"dates": "dmy"}, {"separator": "ab"}, {"encoding": "klingon"}:
+        with pytest.raises(InputError, match=f"--{next(iter(option))}"):
+            ReadOptions(**option)
+
+
+def test_names_take_the_models_spelling(write):
+    schema = [ColumnSchema(name, "number") for name in ("wind_speed", "x", "X")]
+    path = write(",Wind Speed ,X,x,note,note,\n0,1,2,3,p,q,\n")
+    frame = read_table(path, schema, optional=[ColumnSchema("absent")])
+    assert frame.iloc[0].to_dict() == {
+        "Unnamed: 0": 0,
+        "wind_speed": 1,
+        "X": 2,
+        "x": 3,
+        "note": "p",
+        "note.1": "q",
+    }
+
+
+def test_a_model_without_names(write):
+    frame = read_table(write("Export\n\nf;g\n0,5;yes\n1.500;no\n"), [])
+    assert frame.to_dict("list") == {"f": [0.5, 1500], "g": [True, False]}
+    with pytest.raises(InputError, match="--decimal"):
+        read_table(write("f;g\n1.500;2\n"), [])
+    with pytest.raises(InputError, match="row of column names"):
+        read_table(write("0.5,2\n1.5,3\n"), [])
+
+
+def test_only_used_columns_vouch_for_a_decimal_mark(write):
+    assert read_table(write("a;b\n1.727;0,5\n"), SCHEMA)["a"][0] == 1727
+    assert read_table(write("a;b\n1.727;0.5\n"), SCHEMA)["a"][0] == 1.727
+    with pytest.raises(InputError, match="--decimal"):
+        read_table(write("a;b;version\n1.727;5;1.2\n"), SCHEMA)
+
+
+def test_a_quoted_gap_in_a_single_column_is_a_row(write):
+    assert len(read_table(write('a\n1\n""\n\n2\n'), SCHEMA[:1])) == 3
+
+
+def test_encodings(write):
+    late = "a,b,town\n" + "1,2,x\n" * 30_000 + "1,2,Cádiz\n"
+    assert read_table(write(gzip.compress(late.encode("cp1252"))), SCHEMA)["town"].iloc[-1] == "Cádiz"
+    russian = write("a,b,town\n1,2,Омск\n".encode("cp1251"))
+    assert read_table(russian, SCHEMA, options=ReadOptions(encoding="cp1251"))["town"][0] == "Омск"
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(russian, SCHEMA, options=ReadOptions(encoding="utf-8"))
+
+
+@pytest.mark.usefixtures("small_blocks")
+class TestBlocks:
+    def test_a_late_cell_settles_the_early_ones(self, write):
+        path = write("a;b;id\n" + "1.727;1;7\n" * 300 + "0,5;;007\n")
+        first = next(read_blocks(path, SCHEMA))
+        assert len(first) < 300
+        assert first.iloc[0].tolist() == [1727, 1, "7"]
+        assert first["b"].dtype == np.float64
+
+    @pytest.mark.parametrize(("early", "late"), [("0.5", "0,5"), ("0,5", "0.5"), ("3", "1.000")])
+    def test_a_late_doubt_comes_before_any_block(self, write, early, late):
+        path = write("a;b\n" + f"{early};1\n" * 300 + f"{late};1\n")
+        with pytest.raises(InputError, match=rf"'{late}' \(line 302"):
+            read_blocks(path, SCHEMA)
+
+    def test_a_cell_may_span_blocks(self, write):
+        note = "line\n" * 200
+        frame = pd.concat(read_blocks(write(f'a,b,note\n1,2,"{note}end"\n3,4,x\n'), SCHEMA))
+        assert frame["note"].tolist() == [f"{note}end", "x"]
+
+    def test_copied_columns_are_as_written(self, write):
+        path = write("n,code,day,skip,a,b\n" + "1,1.50,01/02/2024,x,1,2\n" * 50)
+        frame = open_table(path, SCHEMA).copying(["N", "code", "day"]).read()
+        assert frame.iloc[-1].tolist() == [1, "1.50", "01/02/2024", 1, 2]
+
+
+def test_the_sheet_with_the_models_columns_is_read(tmp_path):
+    rows = [
+        ["Title"],
+        [],
+        [None, "A", "b", "day"],
+        [None, 1.727, datetime.time(17), datetime.date(2024, 2, 1)],
+    ]
+    rows += [[], [None, "0,5", "NA", "13/02/2024"]]
+    frame = read_table(workbook(tmp_path / "d.xlsx", Notes=[["read me"]], Data=rows), SCHEMA)
+    days = pd.to_datetime(["2024-02-01", "2024-02-13"]).as_unit("us")
+    assert_frame_equal(frame, pd.DataFrame({"a": [1.727, 0.5], "b": [17, np.nan], "day": days}))
+
+
+def test_two_fitting_sheets_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "d.xlsx", Train=[["a", "b"], [1, 2]], Test=[["a", "b"], [3, 4], [5, "x"]])
+    with pytest.raises(InputError, match=r"'Train', 'Test'\. Name one with --sheet"):
+        read_table(path, SCHEMA)
+    with pytest.raises(InputError, match="Did you mean 'Train'"):
+        read_table(path, SCHEMA, options=ReadOptions(sheet="trian"))
+    with pytest.raises(InputError, match="sheet 'Test', row 3"):
+        read_table(path, SCHEMA, options=ReadOptions(sheet="Test"))
+    assert read_table(path, SCHEMA, options=ReadOptions(sheet="train"))["a"].tolist() == [1]
+
+
+def test_a_parquet_folder_is_read_in_natural_order(tmp_path):
+    for number in range(12):
+        folder = tmp_path / f"shop={number // 6:03}"
+        folder.mkdir(exist_ok=True)
+        ids = pd.array([None if number == 3 else 2**60 + number], dtype="Int64")
+        pd.DataFrame({"a": [number], "b": [True], "id": ids}).to_parquet(folder / f"part.{number}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    frame = read_table(tmp_path, SCHEMA)
+    assert frame["a"].tolist() == list(range(12))
+    assert frame["shop"].tolist() == ["000"] * 6 + ["001"] * 6
+    assert frame["id"][11] == 2**60 + 11
+    assert frame["b"].dtype == np.int64
+
+    pd.DataFrame({"a": [1], "id": [1]}).to_parquet(tmp_path / "shop=001" / "part.99.parquet")
+    with pytest.raises(InputError, match=r"part\.99\.parquet differs.*'b'"):
+        read_table(tmp_path, SCHEMA)
