@@ -1,1 +1,10 @@
-"""One array-based form for every library's trees."""
+"""Fitted models of any supported library, behind one verified interface."""
+
+from explain.models.ensemble import Ensemble
+from explain.models.links import Scale
+from explain.models.loading import column_schema, load_model
+from explain.models.model import Model
+from explain.models.readers.base import Family
+from explain.models.sums import WhyEstimated
+
+__all__ = ["Ensemble", "Family", "Model", "Scale", "WhyEstimated", "column_schema", "load_model"]

@@ -1,1 +1,1 @@
-"""One small reader per library."""
+"""One small reader per library. Each library's casts, comparisons and missing-value rules live in its own."""

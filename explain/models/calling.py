@@ -1,0 +1,162 @@
+"""Call the user's model on a frame, and say which value is at fault when it refuses."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats
+from explain.errors import ExplainError, InputError
+from explain.inputs.frames import require_unique
+from explain.models.binding import missing_columns
+from explain.models.feed import Feed
+from explain.models.readers.base import REFUSALS, Column, Reader
+from explain.models.readers.coding import Coding
+
+T = TypeVar("T")
+
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_MOST_SUSPECTS = 30
+_MOST_CELLS_A_CALL = 8_000_000
+_FEW_ROWS = 8
+
+
+@contextmanager
+def steady() -> Iterator[None]:
+    """Quiet and repeatable calls: a forest's threads would add its trees up in whatever order they finish."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        if joblib := sys.modules.get("joblib"):
+            stack.enter_context(joblib.parallel_config(backend="sequential"))
+        yield
+
+
+def stand_in(column: Column) -> object:
+    """A value that the estimator should accept."""
+    return next((value for value in column.categories if not pd.isna(value)), 0)  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, eq=False)
+class Caller:
+    """An estimator and the way to feed it."""
+
+    reader: Reader
+    feed: Feed
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(name for name in self.feed.names if name not in self.feed.fillers)
+
+    def require_features(self, frame: pd.DataFrame) -> None:
+        features = self.features
+        require_unique(frame, features)
+        present = set(frame.columns.tolist())
+        if missing := [name for name in features if name not in present]:
+            raise missing_columns(missing, present - set(features))
+
+    def call(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T:
+        """Apply one of the reader's functions to the frame's rows."""
+        self.require_features(frame)
+        try:
+            with steady():
+                return function(self.feed(frame))
+        except ExplainError:
+            raise
+        except (*REFUSALS, *self.reader.errors) as error:
+            raise self._refusal(frame, error) from error
+
+    def in_blocks(self, function: Callable[[Any], Floats], frame: pd.DataFrame) -> Floats:
+        """As `call`, a bounded number of cells at a time."""
+        step = max(1_000, _MOST_CELLS_A_CALL // len(self.features))
+        if len(frame) <= step:
+            return self.call(function, frame)
+        starts = range(0, len(frame), step)
+        return np.concatenate([self.call(function, frame.iloc[start : start + step]) for start in starts])
+
+    def accepts(self, frame: pd.DataFrame) -> bool:
+        try:
+            with steady():
+                self.reader.predict(self.feed(frame))
+        except (*REFUSALS, *self.reader.errors):
+            return False
+        return True
+
+    def _refusal(self, frame: pd.DataFrame, error: Exception) -> InputError:
+        row = frame[list(self.features)]
+        while len(row) > 1:
+            half = row.iloc[: len(row) // 2]
+            row = row.iloc[len(half) :] if self.accepts(half) else half
+        expected = dict(zip(self.feed.names, self.feed.expected, strict=True))
+        faults = {name: _fault(name, column.iloc[0], expected[str(name)]) for name, column in row.items()}
+        suspects = [str(name) for name, fault in faults.items() if fault]
+
+        def mended(names: list[str]) -> pd.DataFrame:
+            return row.assign(**{name: self._usual(frame[name], expected[name]) for name in names})
+
+        if suspects and self.accepts(mended(suspects)):
+            for name in suspects[:_MOST_SUSPECTS]:
+                if not self.accepts(mended([other for other in suspects if other != name])):
+                    return InputError(faults[name])
+        said = str(error).strip().partition("\n")[0][:200].rstrip(". ")
+        return InputError(
+            f"The model refuses this data ({type(error).__name__}: {said}). "
+            "Pass rows with the columns and types that it was fitted on."
+        )
+
+    @staticmethod
+    def _usual(column: "pd.Series[Any]", expected: Column) -> Any:
+        sound = (value for value in column.iloc[:1_000] if not _fault("", value, expected))
+        return next(sound, stand_in(expected))
+
+
+def _fault(name: object, value: Any, expected: Column) -> str | None:
+    """What would be wrong with this cell, if the model turns out to refuse it."""
+    start = f"Column {str(name)!r}"
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return f"{start} has missing values, which this model refuses. Fill them in or leave those rows out."
+    if expected.categories and value not in expected.categories:
+        return (
+            f"{start} holds the category {str(value)!r}, which this model never saw and refuses. "
+            "Correct it or leave those rows out."
+        )
+    try:
+        if abs(float(value)) > _LARGEST_SINGLE:
+            return f"{start} holds {value}, which this model refuses. Replace it or leave those rows out."
+    except (ValueError, TypeError):
+        if expected.kind == "number":
+            return f"{start} holds {str(value)!r} where the model needs a number. Correct that value."
+    return None
+
+
+class Encoder:
+    """From a frame of source columns to the trees' inputs."""
+
+    def __init__(self, caller: Caller, encode: Callable[[Any], Floats], n_inputs: int) -> None:
+        self._caller, self._encode, self._n_inputs = caller, encode, n_inputs
+        self._direct = encode if isinstance(encode, Coding) else None
+        self._sources = [caller.feed.names[column] for column in self._direct.columns] if self._direct else []
+
+    def __call__(self, frame: pd.DataFrame) -> Floats:
+        if self._direct is not None:
+            try:
+                return self._direct.of_chosen(self._chosen(frame))
+            except REFUSALS:
+                pass  # the long way mends the types, or names the fault
+        if not len(frame):
+            return np.zeros((0, self._n_inputs))
+        return self._caller.in_blocks(self._encode, frame)
+
+    def _chosen(self, frame: pd.DataFrame) -> Any:
+        """The tested columns. Selecting from a frame costs more than converting a few whole rows."""
+        place = {name: position for position, name in enumerate(frame.columns.tolist())}
+        if len(place) < frame.shape[1]:
+            require_unique(frame, self._sources)
+        positions = [place[name] for name in self._sources]
+        if len(frame) <= _FEW_ROWS:
+            return frame.to_numpy()[:, positions]
+        return frame.take(positions, axis=1)

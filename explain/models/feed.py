@@ -1,0 +1,144 @@
+"""From a frame of source columns to the container, order and types that the estimator was fitted on."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from explain.inputs.frames import plain_column
+from explain.models.readers.base import Column
+
+Container = Literal["frame", "array", "sparse", "series", "polars"]
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """Builds what the estimator takes.
+
+    Attributes
+    ----------
+    names, labels
+        The estimator's columns in its order: as the source names them, and as the estimator does.
+    expected, dtypes
+        What the estimator says of each, and the type to restore.
+    fillers
+        A stand-in for each column that the estimator insists on but never reads.
+    absent
+        The value that a sparse matrix leaves out.
+    """
+
+    names: tuple[str, ...]
+    labels: tuple[Hashable, ...]
+    expected: tuple[Column, ...]
+    dtypes: tuple[Any, ...]
+    container: Container
+    fillers: Mapping[str, object] = field(default_factory=dict)
+    absent: float = 0.0
+
+    def __call__(self, frame: pd.DataFrame) -> Any:
+        if self.container == "sparse":
+            return self._sparse(frame)
+        table = self._restored(frame)
+        if self.container == "array":
+            return np.array(table.to_numpy())
+        if self.container == "series":
+            return table.iloc[:, 0]
+        table = table.set_axis(list(self.labels), axis=1)
+        if self.container == "polars":
+            import polars
+
+            return polars.from_pandas(table)
+        return table
+
+    def _restored(self, frame: pd.DataFrame) -> pd.DataFrame:
+        read = [name for name in self.names if name not in self.fillers]
+        table = frame if frame.columns.tolist() == read else frame[read]
+        table = table.reset_index(drop=True)
+        if self.fillers:
+            filled = pd.DataFrame(dict(self.fillers), index=table.index)
+            table = pd.concat([table, filled], axis=1)[list(self.names)]
+        for position, (found, wanted) in enumerate(zip(table.dtypes, self.dtypes, strict=True)):
+            if not (isinstance(wanted, np.dtype) and wanted.kind != "O" and found == wanted):
+                table.isetitem(position, _restored(table.iloc[:, position], wanted, self.expected[position]))
+        return table
+
+    def _sparse(self, frame: pd.DataFrame) -> Any:
+        from scipy.sparse import csc_matrix
+
+        rows, cells = [np.zeros(0, np.int32)], [np.zeros(0)]
+        counts = np.zeros(len(self.names) + 1, np.int64)
+        for position, name in enumerate(self.names):
+            if name not in self.fillers:
+                values = np.asarray(plain_column(frame[name]), dtype=np.float64)
+                present = np.flatnonzero(values if self.absent == 0 else values == values).astype(np.int32)
+                rows.append(present)
+                cells.append(values[present])
+                counts[position + 1] = len(present)
+        parts = np.concatenate(cells).astype(self.dtypes[0]), np.concatenate(rows), np.cumsum(counts)
+        return csc_matrix(parts, shape=(len(frame), len(self.names))).tocsr()
+
+
+def expected_dtype(found: Any, expected: Column) -> Any:
+    """The type in which to pass a column that the data holds as `found`."""
+    if isinstance(found, pd.SparseDtype):
+        found = found.subtype
+    if expected.dtype == "category":
+        if expected.categories:
+            return pd.CategoricalDtype(
+                pd.Index(expected.categories), ordered=getattr(found, "ordered", False)
+            )
+        return found
+    if expected.dtype == "label":
+        return np.dtype(np.int64) if found.kind == "f" else found
+    if expected.kind == "number" and found.kind not in "biufmM":
+        return np.dtype(np.float64)
+    return found
+
+
+def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
+    """The column in the type `wanted` where that loses nothing; otherwise the estimator judges it."""
+    column = plain_column(column)
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(wanted, pd.CategoricalDtype):
+        return _categorical(column, wanted)
+    try:
+        if wanted.kind in "biuf":
+            return _numeric(column, wanted)
+        if wanted.kind == "M":
+            return column if column.dtype.kind == "M" else pd.to_datetime(column)
+    except (ValueError, TypeError):
+        return column
+    if None in expected.categories:
+        return column.astype(object).where(column.notna(), None)
+    if isinstance(wanted, pd.StringDtype) and pd.api.types.infer_dtype(column) not in ("string", "empty"):
+        return column.astype(object)
+    return column.astype(wanted)
+
+
+def _numeric(column: "pd.Series[Any]", wanted: Any) -> Any:
+    if column.dtype.kind in "mM":
+        return column
+    values = (
+        np.asarray(column) if column.dtype.kind in "biuf" else pd.to_numeric(column.astype(object)).to_numpy()
+    )
+    if values.dtype == object:
+        values = values.astype(np.float64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        cast = values.astype(wanted)
+    return cast if np.array_equal(cast, values, equal_nan=True) else values
+
+
+def _categorical(column: "pd.Series[Any]", wanted: pd.CategoricalDtype) -> Any:
+    """Known categories keep their codes, and others follow them."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.equals(wanted.categories):
+        return column
+    rows, distinct = pd.factorize(column)
+    values = pd.Index(np.asarray(distinct, dtype=object), dtype=object)
+    codes = wanted.categories.astype(object).get_indexer(values)
+    if (unseen := codes < 0).any():
+        codes[unseen] = len(wanted.categories) + np.arange(unseen.sum())
+        wanted = pd.CategoricalDtype(pd.Index([*wanted.categories, *values[unseen]]), ordered=wanted.ordered)
+    return pd.Categorical.from_codes(np.append(codes, -1)[rows], dtype=wanted)

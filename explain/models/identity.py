@@ -1,0 +1,98 @@
+"""What identifies a fitted model: its settings, its libraries' versions and a fingerprint."""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.models.dispatch import reader_for
+from explain.models.readers.base import Reader, is_a
+
+_LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
+_WORD = re.compile(r"[\w:=+-]{1,30}")
+_INCIDENTAL = re.compile(
+    r"verbos|silent|n_jobs|thread|logging|file|_dir|path|snapshot|memory|copy|cv_results|_time"
+)
+_DEEPEST = 24
+
+
+def settings_of(reader: Reader) -> dict[str, object]:
+    """The core's non-default parameters that are numbers, flags or short words, and that shape the model."""
+    core = reader.core
+    defaults: dict[str, Any] = {}
+    for kind in reversed(type(core.estimator).__mro__[:-1]):
+        parameters = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
+        defaults |= {name: parameter.default for name, parameter in parameters.items()}
+    settings = {}
+    for name, given in sorted(core.parameters.items()):
+        value = given.item() if isinstance(given, np.generic) else given
+        is_plain = np.isfinite(value) if isinstance(value, int | float) else _is_word(value)
+        if is_plain and value != defaults.get(name) and not _INCIDENTAL.search(name):
+            settings[name] = value
+    return settings
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and _WORD.fullmatch(value) is not None
+
+
+def versions_of(reader: Reader) -> dict[str, str]:
+    """The installed version of each library that the model comes from."""
+    versions = {}
+    for part in reader.walk():
+        packages = (kind.__module__.partition(".")[0] for kind in type(part.estimator).__mro__)
+        if package := next((package for package in packages if package in _LIBRARIES), None):
+            versions[_LIBRARIES[package]] = str(sys.modules[package].__version__)
+    return versions
+
+
+def fingerprint_of(reader: Reader) -> str:
+    """A SHA-256 digest of what the model learned, whatever the process, the data or the way it was stored."""
+    digest = hashlib.sha256()
+    for piece in _pieces(reader.estimator, _DEEPEST):
+        digest.update(len(piece).to_bytes(8, "little") + piece)
+    return digest.hexdigest()
+
+
+def _pieces(value: Any, depth: int) -> Iterator[bytes]:
+    if isinstance(value, pd.Series | pd.DataFrame | pd.Index):
+        value = value.to_numpy()
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float | slice):
+        yield repr(value).encode()
+    elif isinstance(value, np.ndarray) and value.dtype.kind in "biufmM":
+        yield value.tobytes()
+    elif depth:
+        for part in _parts(value):
+            yield from _pieces(part, depth - 1)
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, np.ndarray):
+        return [value[name] for name in value.dtype.names] if value.dtype.names else list(value.flat)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, dict):
+        return sorted(value.items(), key=lambda item: str(item[0]))
+    if is_a(value, "sklearn", "Tree"):
+        state = value.__getstate__()
+        return [state["nodes"], state["values"]]
+    if is_a(value, "sklearn", "BaseDecisionTree"):
+        return [
+            getattr(value, name, None) for name in ("tree_", "classes_", "feature_names_in_", "_preprocessor")
+        ]
+    if not hasattr(value, "fit") and not hasattr(value, "predict"):
+        return [getattr(value, "__name__", type(value).__name__)]
+    state = reader_for(value).state()
+    if state is not value:
+        return [state]
+    public = {
+        name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)
+    }
+    return [type(value).__name__, public]

@@ -1,0 +1,115 @@
+"""A fitted model, bound to the data's columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats
+from explain.inputs.frames import as_frame, has_names
+from explain.inputs.schema import ColumnSchema
+from explain.models.calling import Caller
+from explain.models.ensemble import Ensemble
+from explain.models.identity import fingerprint_of, settings_of, versions_of
+from explain.models.readers.base import Family
+from explain.models.sums import WhyEstimated
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """What the rest of the package knows of a model. Made by `load_model`; it can be pickled.
+
+    Attributes
+    ----------
+    estimator
+        The user's object, never changed.
+    name, family, n_trees
+        Of the estimator inside any pipeline, search or other single wrapper.
+    features, schema
+        The source columns that the model reads.
+    classes : tuple or None
+        In the model's order; None for regression.
+    n_outputs : int
+        Columns of `predict`.
+    own_threshold, own_positive
+        The model's own threshold, if it has one, on the probability of `classes[own_positive]`.
+    reweighted : bool
+        Whether class weights or resampling have shifted the probabilities.
+    ensemble : Ensemble or None
+        The verified trees. Without them, `why_estimated` gives the reason.
+    checked_predictions : array or None
+        `predict` on the data given to `load_model`, if all of its rows were checked. Not pickled.
+    """
+
+    estimator: Any
+    name: str
+    family: Family
+    n_trees: int
+    features: tuple[str, ...]
+    schema: tuple[ColumnSchema, ...]
+    classes: tuple[Any, ...] | None
+    n_outputs: int
+    own_threshold: float | None
+    own_positive: int
+    reweighted: bool
+    ensemble: Ensemble | None
+    why_estimated: WhyEstimated | None
+    checked_predictions: Floats | None
+    caller: Caller
+    """For this layer only."""
+
+    def __repr__(self) -> str:
+        return f"Model({self.name}, {self.n_trees} trees, {len(self.features)} features)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "checked_predictions": None}
+
+    @cached_property
+    def settings(self) -> dict[str, object]:
+        """The non-default parameters that are numbers, flags or short words."""
+        return settings_of(self.caller.reader)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """The version of each library that the model comes from."""
+        return versions_of(self.caller.reader)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint_of(self.caller.reader)
+
+    def fingerprint(self) -> str:
+        """A hex digest of what the model learned, the same in any process and after a save and load."""
+        return self._fingerprint
+
+    def table(self, X: Any) -> pd.DataFrame:
+        """`X` as a pandas frame with string column names, its index and all its columns.
+
+        Raises
+        ------
+        InputError
+            If one of `features` is missing or repeated.
+        """
+        feed = self.caller.feed
+        if has_names(X):
+            frame = as_frame(X)
+        else:
+            is_narrow = np.shape(X)[1:] == (len(self.features),) if feed.fillers else False
+            frame = as_frame(X, names=self.features if is_narrow else feed.names, absent=feed.absent)
+        self.caller.require_features(frame)
+        return frame
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """The model's own predictions, shaped (rows, outputs).
+
+        They are in target units; for two classes, the probability of `classes[1]`; for more, of each class.
+        """
+        if not len(frame):
+            return np.zeros((0, self.n_outputs))
+        return self.caller.in_blocks(self.caller.reader.predict, frame)
+
+    def prepared(self, frame: pd.DataFrame) -> pd.DataFrame | None:
+        """What the pipeline makes of the rows, or None without a pipeline."""
+        return None

@@ -1,0 +1,165 @@
+"""What every reader answers about an estimator. The defaults follow scikit-learn's conventions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from explain.arrays import Floats
+from explain.models.sums import NotATreeSum, TreeSum
+
+Family = Literal["tree", "forest", "boosting", "other"]
+
+# What estimators, and users' functions inside them, raise on data that they cannot take.
+REFUSALS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError)
+
+
+def is_a(estimator: object, library: str, *names: str) -> bool:
+    """`isinstance` for a library's classes, without importing them."""
+    return any(
+        kind.__name__ in names and kind.__module__.partition(".")[0] == library
+        for kind in type(estimator).__mro__
+    )
+
+
+def plain_values(values: Any) -> tuple[Any, ...]:
+    """Labels as Python's own types."""
+    return tuple(
+        value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values
+    )
+
+
+def as_outputs(predictions: Any, *, classes: Sequence[object] | None) -> Floats:
+    """Predictions as float64 (rows, outputs), with one output for two classes."""
+    values = np.asarray(predictions, dtype=np.float64)
+    values = values.reshape(len(values), -1)
+    return np.ascontiguousarray(values[:, -1:]) if classes is not None and len(classes) == 2 else values
+
+
+@dataclass(frozen=True)
+class Column:
+    """What an estimator expects of one of its columns."""
+
+    kind: Literal["number", "category", "unknown"] = "unknown"
+    categories: tuple[object, ...] = ()
+    """May include the value that marked a missing one."""
+    dtype: Literal["category", "label"] | None = None
+    """Whether the library insists on pandas categories, or on text and whole numbers."""
+
+
+NUMBER = Column("number")
+
+
+class Reader:
+    """Any fitted estimator. Subclasses know where its trees are.
+
+    `data` is always what the estimator itself takes: a frame, an array or a sparse matrix.
+    """
+
+    family: Family = "other"
+    has_trees = False
+    absent = 0.0
+    """What a sparse matrix's absent cells mean."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @property
+    def members(self) -> Sequence["Reader"]:
+        """The estimators that a wrapper holds."""
+        return ()
+
+    @property
+    def core(self) -> "Reader":
+        """The estimator that gives the model its name."""
+        return self
+
+    def walk(self) -> Iterator["Reader"]:
+        """This reader and all within it, outermost first."""
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
+    @property
+    def n_trees(self) -> int:
+        return sum(member.n_trees for member in self.members)
+
+    @property
+    def n_nodes(self) -> int:
+        """Counted only where that is quick."""
+        return sum(member.n_nodes for member in self.members)
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """The column names seen in training."""
+        names = getattr(self.estimator, "feature_names_in_", None)
+        return None if names is None else tuple(map(str, names))
+
+    def spelling(self, name: str) -> str:
+        """How the library would have stored a column's name."""
+        return name
+
+    @property
+    def width(self) -> int | None:
+        return getattr(self.estimator, "n_features_in_", None)
+
+    def columns(self, data: Any = None) -> Sequence[Column]:
+        """What is expected of each column; empty if even their number is unknown."""
+        return [Column()] * (self.width or 0)
+
+    def columns_read(self, data: Any = None) -> set[int] | None:
+        """The columns that reach a predictor, or None for all."""
+        return None
+
+    @property
+    def classes(self) -> tuple[Any, ...] | None:
+        classes = getattr(self.estimator, "classes_", None)
+        return None if classes is None else plain_values(classes)
+
+    @property
+    def threshold(self) -> tuple[float, int] | None:
+        """The model's own threshold, and the index of the class whose probability it is on."""
+        return None
+
+    @property
+    def reweighted(self) -> bool:
+        weights = getattr(self.estimator, "class_weight", None)
+        uneven = len({1, *weights.values()}) > 1 if isinstance(weights, dict) else weights is not None
+        return uneven or any(member.reweighted for member in self.members)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return dict(self.estimator.get_params(deep=False)) if hasattr(self.estimator, "get_params") else {}
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        """What the library raises beside `REFUSALS`."""
+        return tuple(error for member in self.members for error in member.errors)
+
+    @property
+    def is_conventional(self) -> bool:
+        """Whether `predict_proba`, or for regression `predict`, gives the outputs."""
+        return self.classes is None or hasattr(self.estimator, "predict_proba")
+
+    def predict(self, data: Any) -> Floats:
+        """The estimator's own predictions, as (rows, outputs)."""
+        classes = self.classes
+        if classes is None:
+            return as_outputs(self.estimator.predict(data), classes=None)
+        if hasattr(self.estimator, "predict_proba"):
+            return as_outputs(self.estimator.predict_proba(data), classes=classes)
+        chosen = np.asarray(self.estimator.predict(data)).reshape(-1, 1)
+        return as_outputs(chosen == np.asarray(classes), classes=classes)
+
+    def prepared(self, data: Any) -> Any:
+        """What `core` is given."""
+        return data
+
+    def read(self, data: Any) -> TreeSum:
+        """The trees, given a sample of the data. Raises `NotATreeSum` where there is no such form."""
+        raise NotATreeSum("unreadable")
+
+    def state(self) -> object:
+        """What identifies the fitted model, for its fingerprint."""
+        return self.estimator

@@ -1,0 +1,217 @@
+"""scikit-learn's models that are built of `tree_` objects."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from explain.arrays import Floats, Ints
+from explain.models import links
+from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, plain_values
+from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.nodes import Nodes, packed
+from explain.models.sums import NotATreeSum, TreeSum
+
+_HASHED_SPLIT = 2
+
+
+def is_tree(estimator: object) -> bool:
+    return is_a(estimator, "sklearn", "BaseDecisionTree")
+
+
+def native_categories(estimator: Any) -> dict[int, Labels]:
+    """The categories of the columns that the estimator splits as such."""
+    chosen = getattr(estimator, "is_categorical_", None)
+    if chosen is None or getattr(estimator, "_preprocessor", None) is None:
+        return {}
+    known = estimator._preprocessor.transformers_[0][1].categories_
+    return {
+        column: Labels(pd.Index(values).dropna())
+        for column, values in zip(np.flatnonzero(chosen).tolist(), known, strict=True)
+    }
+
+
+def native_columns(estimator: Any) -> list[Column]:
+    labels = native_categories(estimator)
+    return [
+        Column("category", plain_values(labels[column].known)) if column in labels else NUMBER
+        for column in range(estimator.n_features_in_)
+    ]
+
+
+class TreeReader(Reader):
+    """One decision tree, and the base of the models that hold several."""
+
+    family: Family = "tree"
+    has_trees = True
+
+    @property
+    def trees(self) -> Sequence[Any]:
+        return [self.estimator]
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.trees)
+
+    @property
+    def n_nodes(self) -> int:
+        return sum(tree.tree_.node_count for tree in self.trees)
+
+    def columns(self, data: Any = None) -> Sequence[Column]:
+        return native_columns(self.estimator)
+
+    def read(self, data: Any) -> TreeSum:
+        nodes = self.nodes()
+        average = self.assembled(nodes, weight=1 / len(nodes.sizes))
+        return replace(average, scale="target" if self.classes is None else "probability")
+
+    def assembled(
+        self, nodes: Nodes, *, weight: Any, base: Any = None, output: Ints | None = None
+    ) -> TreeSum:
+        coding = Coding(
+            single=True,
+            labels=native_categories(self.estimator),
+            takes_missing=self.estimator.__sklearn_tags__().input_tags.allow_nan,
+            takes_infinite=False,
+        )
+        base = np.zeros(nodes.value.shape[1]) if base is None else base
+        return nodes.tree_sum(
+            coding, width=self.estimator.n_features_in_, base=base, output=output, weight=weight
+        )
+
+    def nodes(self) -> Nodes:
+        states = [tree.tree_.__getstate__() for tree in self.trees]
+        # As bytes, because NumPy compares the fields of every structured array that it joins.
+        table = np.concatenate([state["nodes"].view(np.uint8) for state in states]).view(
+            states[0]["nodes"].dtype
+        )
+        nodes = Nodes(
+            sizes=np.array([state["node_count"] for state in states]),
+            left=table["left_child"].astype(np.int32),
+            right=table["right_child"].astype(np.int32),
+            column=table["feature"],
+            threshold=table["threshold"],
+            missing_left=table["missing_go_to_left"],
+            cover=table["weighted_n_node_samples"],
+            value=self.outputs([state["values"] for state in states]),
+            rows=table["n_node_samples"],
+        )
+        return self._with_categories(nodes)
+
+    def outputs(self, values: list[Floats]) -> Floats:
+        """What each node would add, from each tree's (nodes, targets, classes)."""
+        joined = np.concatenate(values)
+        if self.classes is None:
+            return joined[:, :, 0]
+        return joined[:, 0, 1:] if len(self.classes) == 2 else joined[:, 0]
+
+    def _with_categories(self, nodes: Nodes) -> Nodes:
+        labels = native_categories(self.estimator)
+        if not labels:
+            return nodes
+        kind = np.concatenate([tree.tree_.split_kind for tree in self.trees])
+        chosen = np.flatnonzero((kind > 0) & (nodes.left >= 0))
+        words = np.concatenate([tree.tree_._left_cat_bitset for tree in self.trees])[chosen]
+        hashed = kind[chosen] == _HASHED_SPLIT
+        if hashed.any():
+            codes = np.arange(max(len(column.known) for column in labels.values()), dtype=np.uint32)
+            sets = packed(_mixed(words[hashed, :1] ^ codes) & 1 == 1)
+            words = np.pad(words, [(0, 0), (0, max(0, sets.shape[1] - words.shape[1]))])
+            words[hashed, : sets.shape[1]] = sets
+        return replace(nodes, category_nodes=chosen, category_words=words)
+
+
+def _mixed(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The hash by which extra trees send a category left."""
+    x = (x ^ (x >> 16)) * np.uint32(0x7FEB352D)
+    x = (x ^ (x >> 15)) * np.uint32(0x846CA68B)
+    return (x ^ (x >> 16)).astype(np.uint32)
+
+
+class ForestReader(TreeReader):
+    """Random forests and extra trees."""
+
+    family: Family = "forest"
+
+    @property
+    def trees(self) -> Sequence[Any]:
+        return list(self.estimator.estimators_)
+
+    @property
+    def reweighted(self) -> bool:
+        return (
+            super().reweighted
+            or hasattr(self.estimator, "sampling_strategy")
+            or Reader(getattr(self.estimator, "estimator", None)).reweighted
+        )
+
+
+class BaggingReader(ForestReader):
+    """Bagged trees, each of which saw its own list of columns and perhaps not every class."""
+
+    def nodes(self) -> Nodes:
+        nodes = super().nodes()
+        columns = np.array(self.estimator.estimators_features_)
+        tree = np.repeat(np.arange(len(columns)), nodes.sizes)
+        return replace(nodes, column=columns[tree, np.maximum(nodes.column, 0)])
+
+    def outputs(self, values: list[Floats]) -> Floats:
+        classes = self.classes
+        for position, tree in enumerate(self.trees):
+            if classes is not None and len(tree.classes_) < len(classes):
+                complete = np.zeros((len(values[position]), 1, len(classes)))
+                complete[:, :, tree.classes_.astype(int)] = values[position]
+                values[position] = complete
+        return super().outputs(values)
+
+
+class AdaBoostReader(ForestReader):
+    """Weighted votes of trees. The regressor takes their median, which is no sum."""
+
+    family: Family = "boosting"
+
+    def outputs(self, values: list[Floats]) -> Floats:
+        fractions = np.concatenate(values)[:, 0]
+        count = fractions.shape[1]
+        votes = np.where(fractions.argmax(axis=1)[:, None] == np.arange(count), 1.0, -1 / (count - 1))
+        return 2 * votes[:, 1:] if count == 2 else votes / (count - 1)
+
+    def read(self, data: Any) -> TreeSum:
+        if self.classes is None:
+            raise NotATreeSum("median")
+        nodes, weights = self.nodes(), self.estimator.estimator_weights_
+        link, scale = links.of_classes(nodes.value.shape[1])
+        votes = self.assembled(nodes, weight=weights[: self.n_trees] / weights.sum())
+        return replace(votes, link=link, scale=scale, stage=np.arange(self.n_trees))
+
+
+class GradientBoostingReader(TreeReader):
+    family: Family = "boosting"
+
+    @property
+    def trees(self) -> Sequence[Any]:
+        return list(self.estimator.estimators_.ravel())
+
+    def outputs(self, values: list[Floats]) -> Floats:
+        return np.concatenate(values)[:, 0]
+
+    def read(self, data: Any) -> TreeSum:
+        model = self.estimator
+        constant = is_a(model.init_, "sklearn", "DummyRegressor", "DummyClassifier")
+        if (
+            not (constant or isinstance(model.init_, str))
+            or getattr(model.init_, "strategy", "") == "stratified"
+        ):
+            raise NotATreeSum("custom-start")
+        n_outputs = model.estimators_.shape[1]
+        stage, output = np.divmod(np.arange(self.n_trees), n_outputs)
+        base = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
+        total = self.assembled(self.nodes(), weight=model.learning_rate, base=base, output=output)
+        total = replace(total, stage=stage)
+        if self.classes is None:
+            return total
+        link, scale = links.of_classes(n_outputs)
+        return replace(total.scaled(2.0) if model.loss == "exponential" else total, link=link, scale=scale)

@@ -1,0 +1,55 @@
+"""Compare our reading of the trees with the model's own predictions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.arrays import Floats, Ints
+from explain.models.sums import TreeSum
+
+MOST_ROWS = 10_000
+_MOST_CATEGORIES = 1_000
+
+
+def telling_rows(frame: pd.DataFrame, columns: Sequence[str], *, limit: int = MOST_ROWS) -> Ints:
+    """All rows up to `limit`; beyond, a spread of them plus extremes, missing values and rare categories."""
+    if len(frame) <= limit:
+        return np.arange(len(frame))
+    chosen = [np.linspace(0, len(frame) - 1, limit).astype(np.intp)]
+    for name in columns:
+        column = frame[name]
+        if column.dtype.kind in "biufmM":
+            values = np.asarray(column.array if column.dtype.kind not in "mM" else column.astype("int64"))
+            low = values.argmin()  # finds the first NaN, if there is one
+            if values[low] == values[low]:
+                chosen.append(np.array([low, values.argmax()]))
+            elif (known := np.flatnonzero(values == values)).size:
+                chosen.append(np.array([low, known[values[known].argmin()], known[values[known].argmax()]]))
+        else:
+            codes = pd.factorize(column)[0] + 1
+            counts = np.bincount(codes)
+            example = np.zeros(len(counts), np.intp)
+            example[codes] = np.arange(len(codes))
+            chosen.append(example[np.argsort(counts, kind="stable")[:_MOST_CATEGORIES]])
+    return np.unique(np.concatenate(chosen))
+
+
+def largest_error(total: TreeSum, inputs: Floats, own: Floats, *, n_jobs: int) -> float | None:
+    """The largest gap from `own`, or None if any is more than the library's rounding can explain."""
+    trees = total.trees
+    raw = kernels.predict(trees, inputs, n_jobs=n_jobs)
+    ours = total.link(raw)
+    if ours.shape != own.shape:
+        return None
+    # Each addition rounds in proportion to the running total, and the errors add up like a random walk.
+    additions = len(trees.output) * trees.value.shape[1] / len(trees.base)
+    size = np.maximum(np.abs(raw), np.abs(raw).mean(axis=0) + np.abs(trees.base))
+    slack = total.precision * (2 + np.sqrt(additions)) * size
+    allowed = np.maximum(np.abs(total.link(raw + slack) - ours), np.abs(total.link(raw - slack) - ours))
+    allowed += 4 * total.precision * (np.abs(ours) + (total.scale not in ("target", "log")))
+    if total.scale == "class-score":  # a shift of all scores together cancels
+        allowed += 2 * slack.max(axis=1, keepdims=True) * ours
+    gap = np.abs(ours - own)
+    return float(gap.max()) if (gap <= allowed).all() else None
