@@ -1,7 +1,31 @@
 """What would change the decision?"""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import combinations, product
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.analyses.rules.options import Options, options_of
+from explain.analyses.rules.probes import source_values, with_columns
+from explain.analyses.study import Study
+from explain.arrays import Flags, Floats, Ints
+from explain.inputs.options import whole_number
+from explain.kernels.counterfactuals import option_grids
+
+# Bounds on the work: for sums of trees, and for models that have to be asked.
+_MOST_GRID_CELLS = 600_000
+_MOST_WALKS = 25_000
+_MOST_ROWS_ASKED = 6_000
+_MOST_CELLS_ASKED = 2_000_000
+_PAIRED_FEATURES = 10, 30
+_MOST_TIES = 1_000
 
 
 @dataclass(frozen=True)
@@ -19,7 +43,10 @@ class Counterfactual:
 
 @dataclass(frozen=True)
 class Counterfactuals:
-    """The smallest changes first. If `complete`, the search left nothing out, so none found means none exists."""
+    """The smallest change for each input or pair of inputs: single ones first, and then by distance.
+
+    If `complete`, the search left nothing out: none that is smaller exists, and none at all if none was found.
+    """
 
     found: tuple[Counterfactual, ...]
     complete: bool
@@ -32,3 +59,236 @@ class Counterfactuals:
 
     def __getitem__(self, position: int) -> Counterfactual:
         return self.found[position]
+
+
+class _Candidate(NamedTuple):
+    n_changes: int
+    distance: float
+    is_sure: bool
+    """False where the trees' sum is within rounding of a tie, which only the model itself can settle."""
+    options: tuple[int, ...]
+    features: tuple[int, ...]
+
+
+def find_counterfactuals(
+    study: Study, frame_row: pd.DataFrame, *, fixed: Iterable[object] = (), most: int = 5
+) -> Counterfactuals:
+    """The smallest changes to one or two inputs of a one-row table that alter the model's decision.
+
+    New values are ones that occur in the data. Two changes are offered only where neither suffices alone.
+    The features in `fixed` are left as they are.
+    """
+    most = whole_number("most", most)
+    frozen = {study.feature_name(name) for name in ([fixed] if isinstance(fixed, str | int) else fixed)}
+    if not study.task.classes:
+        return Counterfactuals((), True)
+    options = options_of(study.whole)
+    free = [place for place, name in enumerate(study.features) if name not in frozen]
+    search = _Search(study, options, frame_row[list(study.features)])
+    candidates = search.candidates(free, most)
+    found = search.confirmed(candidates, most)
+    return Counterfactuals(found, search.is_exhaustive and all(options.covers[place] for place in free))
+
+
+class _Search:
+    """The search for one row. `is_exhaustive` turns false once anything is skipped."""
+
+    def __init__(self, study: Study, options: Options, row: pd.DataFrame) -> None:
+        self._study, self._options, self._row = study, options, row
+        self._ensemble = ensemble = study.model.ensemble
+        self._tolerance = 0.0 if ensemble is None else 4 * ensemble.max_error + 1e-9
+        self._value_distances = options.distances(row)
+        self._distances = np.minimum.reduceat(self._value_distances, options.members[:-1])
+        self._sizes = np.diff(options.starts)
+        self._alone = np.full(options.starts[-1], -np.inf)
+        self.is_exhaustive = True
+
+    def candidates(self, free: list[int], most: int) -> list[_Candidate]:
+        chosen = np.repeat(np.isin(np.arange(len(self._sizes)), free), self._sizes)
+        if not chosen.any():
+            return []
+        if self._ensemble is None:
+            chosen = self._thinned(chosen, self._budget, paired=False)
+        singles = [(feature,) for feature in np.flatnonzero(self._counts(chosen)).tolist()]
+        self._alone[chosen] = margins = self._margins(chosen, singles)
+        found = list(self._crossings(chosen, singles, margins))
+        if sum(candidate.is_sure for candidate in found) >= most:
+            return found
+        chosen = self._thinned(
+            self._promising(chosen & (self._alone <= self._tolerance)), self._budget, paired=True
+        )
+        pairs = list(combinations(np.flatnonzero(self._counts(chosen)).tolist(), 2))
+        return found + list(self._crossings(chosen, pairs, self._margins(chosen, pairs))) if pairs else found
+
+    def confirmed(self, candidates: list[_Candidate], most: int) -> tuple[Counterfactual, ...]:
+        """Put the smallest candidates to the model itself, all in one call."""
+        candidates = sorted(candidates)
+        sure = [place for place, candidate in enumerate(candidates) if candidate.is_sure]
+        candidates = candidates[: sure[most - 1] + 1] if len(sure) >= most else candidates
+        self.is_exhaustive &= len(candidates) <= _MOST_TIES
+        candidates = candidates[:_MOST_TIES] + [late for late in candidates[_MOST_TIES:] if late.is_sure]
+        if not candidates:
+            return ()
+        halves = [(option,) for candidate in candidates for option in candidate.options]
+        trials = list(dict.fromkeys([*(candidate.options for candidate in candidates), *halves]))
+        scores = dict(zip(trials, self._own_scores(trials), strict=True))
+        decided = {trial: int(self._study.decide(score)) for trial, score in scores.items()}
+        found: dict[tuple[int, ...], Counterfactual] = {}
+        for n_changes, distance, is_sure, trial, features in candidates:
+            needs_both = n_changes == 1 or all(decided[(option,)] == self._decision for option in trial)
+            if decided[trial] == self._decision or not needs_both:
+                self.is_exhaustive &= not is_sure
+            elif features not in found and len(found) < most:
+                score = scores[trial][decided[trial] if self._study.threshold is None else 0]
+                found[features] = Counterfactual(self._changes(trial), float(score), decided[trial], distance)
+        return tuple(found.values())
+
+    @cached_property
+    def _inputs(self) -> Floats:
+        return np.empty((1, 0)) if self._ensemble is None else np.array(self._ensemble.encode(self._row))
+
+    @cached_property
+    def _decision(self) -> int:
+        study, ensemble = self._study, self._ensemble
+        if ensemble is not None:
+            scores = study.task.scores(ensemble.link(kernels.predict(ensemble.trees, self._inputs)))
+            decision = int(study.decide(scores)[0])
+            if self._past_the_line(scores, decision)[0] < -self._tolerance:
+                return decision
+        return int(study.decide(study.scores(self._row))[0])
+
+    @property
+    def _budget(self) -> int:
+        if self._ensemble is None:
+            return min(_MOST_ROWS_ASKED, _MOST_CELLS_ASKED // len(self._sizes))
+        return _MOST_GRID_CELLS // self._study.model.n_outputs
+
+    def _counts(self, chosen: Flags) -> Ints:
+        return np.diff(np.append(0, np.cumsum(chosen))[self._options.starts])
+
+    def _of(self, feature: int, chosen: Flags) -> Ints:
+        start, stop = self._options.starts[feature : feature + 2]
+        return np.asarray(start + np.flatnonzero(chosen[start:stop]))
+
+    def _promising(self, chosen: Flags) -> Flags:
+        """Where there are too many pairs, keep the features that come nearest to sufficing alone."""
+        n_trees = np.inf if self._ensemble is None else len(self._ensemble.trees.output)
+        room = int(np.clip(np.sqrt(2 * _MOST_WALKS / n_trees), *_PAIRED_FEATURES))
+        present = np.flatnonzero(self._counts(chosen))
+        if len(present) <= room:
+            return chosen
+        self.is_exhaustive = False
+        reach = np.maximum.reduceat(np.where(chosen, self._alone, -np.inf), self._options.starts[present])
+        kept = present[np.argsort(-reach, kind="stable")[:room]]
+        return chosen & np.repeat(np.isin(np.arange(len(self._sizes)), kept), self._sizes)
+
+    def _thinned(self, chosen: Flags, budget: int, *, paired: bool) -> Flags:
+        """Cap each feature's options so that the grids fit, keeping near ones densely and far ones thinly."""
+        counts = self._counts(chosen)
+
+        def cells(cap: int) -> int:
+            capped = np.minimum(counts, cap)
+            return int((capped.sum() ** 2 - capped @ capped) // 2 if paired else capped.sum())
+
+        cap = max(3, bisect_right(range(counts.max() + 1), budget, key=cells) - 1)
+        chosen = chosen.copy()
+        for feature in np.flatnonzero(counts > cap).tolist():
+            self.is_exhaustive = False
+            own = self._of(feature, chosen)
+            nearest = own[np.argsort(self._distances[own], kind="stable")]
+            chosen[own] = False
+            chosen[
+                nearest[(np.linspace(0, 1, cap - 2, endpoint=False) ** 1.5 * len(own)).astype(np.intp)]
+            ] = True
+            chosen[own[[0, -1]]] = True
+        return chosen
+
+    def _margins(self, chosen: Flags, sets: Sequence[tuple[int, ...]]) -> Floats:
+        """How far past the line of the row's decision each cell of each set's grid lies."""
+        ensemble, options = self._ensemble, self._options
+        if ensemble is None or options.sides is None:
+            trials = [
+                trial for own in sets for trial in product(*(self._of(f, chosen).tolist() for f in own))
+            ]
+            scores = self._own_scores(trials)
+            sizes = np.abs(self._past_the_line(scores, self._decision)) + 1e-300
+            return np.where(self._study.decide(scores) == self._decision, -sizes, sizes)
+        before = np.append(0, np.cumsum(chosen))
+        pairs = np.array([(*own, -1)[:2] for own in sets], dtype=np.intp)
+        spans = before[options.starts[pairs[..., None] + [0, 1]]]
+        spans[pairs < 0] = 0, 1
+        raw = option_grids(ensemble.trees, options.sides, self._inputs[0], before, pairs, spans)
+        return self._past_the_line(self._study.task.scores(ensemble.link(raw)), self._decision)
+
+    def _past_the_line(self, scores: Floats, decision: int) -> Floats:
+        if self._study.threshold is None:
+            return np.asarray(np.delete(scores, decision, axis=1).max(axis=1) - scores[:, decision])
+        line = self._study.threshold.value
+        return line - scores[:, 0] if decision else scores[:, 0] - line
+
+    def _crossings(
+        self, chosen: Flags, sets: Sequence[tuple[int, ...]], margins: Floats
+    ) -> Iterator[_Candidate]:
+        """For each set of features, the nearest cell that is surely past the line, and nearer ties."""
+        counts = self._counts(chosen).tolist()
+        offsets = np.cumsum([0, *(prod(counts[feature] for feature in own) for own in sets)])
+        is_past = margins >= -self._tolerance
+        for place in np.flatnonzero(np.logical_or.reduceat(is_past, offsets[:-1])).tolist():
+            axes, grid = (
+                [self._of(feature, chosen) for feature in sets[place]],
+                slice(*offsets[place : place + 2]),
+            )
+            distances = reduce(np.add.outer, [self._distances[own] for own in axes]).ravel()
+            is_sure = margins[grid] > self._tolerance
+            if len(axes) == 2:
+                is_sure &= np.logical_and.outer(
+                    *(self._alone[own] < -self._tolerance for own in axes)
+                ).ravel()
+            best = int(np.where(is_sure, distances, np.inf).argmin())
+            ties = np.flatnonzero(
+                is_past[grid] & (distances < (distances[best] if is_sure[best] else np.inf))
+            )
+            self.is_exhaustive &= len(ties) <= _MOST_TIES
+            for cell in [
+                *ties[np.argsort(distances[ties])[:_MOST_TIES]].tolist(),
+                *[best] * bool(is_sure[best]),
+            ]:
+                at = divmod(cell, len(axes[-1]))[-len(axes) :]
+                trial = tuple(int(own[position]) for own, position in zip(axes, at, strict=True))
+                yield _Candidate(len(axes), float(distances[cell]), bool(is_sure[cell]), trial, sets[place])
+
+    def _nearest_values(self, options: Iterable[int]) -> Ints:
+        members = self._options.members
+        return np.array(
+            [
+                members[own] + self._value_distances[members[own] : members[own + 1]].argmin()
+                for own in options
+            ]
+        )
+
+    def _changes(self, trial: tuple[int, ...]) -> dict[str, object]:
+        values = self._nearest_values(trial)
+        changes: dict[str, object] = {}
+        for feature, point in zip(
+            self._options.feature_of(values), self._options.points[values], strict=True
+        ):
+            column = self._options.columns[feature]
+            changes[column.name] = column.values[np.flatnonzero(column.points == point)[:1]].tolist()[0]
+        return changes
+
+    def _own_scores(self, trials: list[tuple[int, ...]]) -> Floats:
+        rows = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])
+        distinct, place = np.unique([option for trial in trials for option in trial], return_inverse=True)
+        values = self._nearest_values(distinct.tolist())[place]
+        features = self._options.feature_of(values)
+        columns: dict[str, pd.Series[Any]] = {}
+        for feature in np.unique(features).tolist():
+            name, is_own = self._study.features[feature], features == feature
+            new = source_values(self._study, name, self._options.points[values[is_own]])
+            picks = np.zeros(len(trials), dtype=np.intp)
+            picks[rows[is_own]] = 1 + np.arange(len(new))
+            old = self._row[name]
+            if old.dtype != new.dtype:
+                old, new = old.astype(object), new.astype(object)
+            columns[name] = pd.concat([old, new]).iloc[picks].infer_objects()
+        return self._study.scores(with_columns(self._row, columns, len(trials)))

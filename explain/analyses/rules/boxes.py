@@ -1,0 +1,157 @@
+"""Rows coded as bins, and sets of bins that read as conditions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from explain.analyses.rules.conditions import PART_VALUES, Condition, Part, positions
+from explain.analyses.study import Study
+from explain.arrays import Flags, Floats, Ints
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.columns import Column
+from explain.inputs.structure import lookup
+from explain.kernels import rules as rule_kernels
+
+N_BINS = 128
+MISSING = N_BINS - 1
+
+Box = dict[int, Flags]
+"""For each axis that is tested, the bins that pass."""
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column, or a part of a timestamp, in bins of at least `SMALLEST_SHOWN` rows.
+
+    `marks` holds the cuts between bins; for categories, the points of those with a bin of their own, after which
+    comes one bin for all others.
+    """
+
+    column: Column
+    part: Part | None
+    marks: Floats
+
+    def code(self, points: Floats) -> NDArray[np.uint8]:
+        codes = np.searchsorted(self.marks, points)
+        if self.column.kind == "category":
+            codes[np.append(self.marks, np.nan)[codes] != points] = len(self.marks)
+        return np.where(np.isnan(points), MISSING, codes).astype(np.uint8)
+
+    def condition(self, passes: Flags) -> Condition:
+        column, inside, missing = self.column, passes[: len(self.marks) + 1], bool(passes[MISSING])
+        if column.kind == "category":
+            listed = tuple(column.values[self.marks[inside[:-1] != inside[-1]].astype(np.intp)].tolist())
+            return Condition(column.name, "category", (), listed, bool(inside[-1]), missing)
+        bounds = np.concatenate([[-inf], self.marks, [inf]])[
+            np.diff(inside, prepend=False, append=False)
+        ].tolist()
+        ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
+        return Condition(column.name, column.kind, ranges, missing=missing, part=self.part)
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Rows as bin codes, shaped (rows, axes)."""
+
+    axes: Sequence[Axis]
+    codes: NDArray[np.uint8]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([len(axis.marks) + 1 for axis in self.axes], dtype=np.intp)
+
+    @cached_property
+    def is_ordered(self) -> Flags:
+        return np.array([axis.column.kind != "category" for axis in self.axes], dtype=bool)
+
+    def totals(self, gains: Floats, box: Box) -> Floats:
+        """Within a box, the gains above zero and the sizes of those below: (axes, bins, 2)."""
+        passes = np.array(list(box.values()), dtype=bool).reshape(len(box), N_BINS)
+        return rule_kernels.histogram(self.codes, gains, np.array(list(box), dtype=np.intp), passes)
+
+    def sums(self, values: Floats, box: Box) -> Floats:
+        totals = self.totals(np.ascontiguousarray(values), box)
+        return totals[..., 0] - totals[..., 1]
+
+    def best_sets(self, gains: Floats, penalty: float) -> tuple[Flags, Floats]:
+        return rule_kernels.best_sets(gains, self.sizes, self.is_ordered, float(penalty))
+
+    def inside(self, box: Box) -> Flags:
+        inside = np.ones(len(self.codes), dtype=bool)
+        for axis, passes in box.items():
+            inside &= passes.take(self.codes[:, axis])
+        return inside
+
+    def conditions(self, box: Box) -> tuple[Condition, ...]:
+        return tuple(self.axes[axis].condition(passes) for axis, passes in sorted(box.items()))
+
+
+def bin_columns(
+    study: Study, frame: pd.DataFrame, names: Iterable[str], *, most: int, emphasis: Floats
+) -> Binned:
+    """Cut each column into at most `most` bins with about equal totals of `emphasis`."""
+    axes, codes = [], []
+    for name in names:
+        for part, points in _views(study.column(name), frame):
+            axis = Axis(study.column(name), part, _marks(study.column(name), part, points, most, emphasis))
+            if (coded := axis.code(points)).min() < coded.max():
+                axes.append(axis)
+                codes.append(coded)
+    return Binned(
+        axes, np.ascontiguousarray(np.array(codes, dtype=np.uint8).reshape(len(axes), len(frame)).T)
+    )
+
+
+def tightened(box: Box, axis: int, passes: Flags) -> Box:
+    return box | {axis: box[axis] & passes if axis in box else passes}
+
+
+def without(box: Box, axis: int) -> Box:
+    return {other: passes for other, passes in box.items() if other != axis}
+
+
+def _views(column: Column, frame: pd.DataFrame) -> Iterator[tuple[Part | None, Floats]]:
+    series = lookup(frame, column.name)
+    for part in PART_VALUES if column.kind == "time" else ():
+        yield part, positions(series, "time", part)
+    yield None, column.to_points(series)
+
+
+def _marks(column: Column, part: Part | None, points: Floats, most: int, emphasis: Floats) -> Floats:
+    present = np.isfinite(points)
+    distinct, place, counts = np.unique(points[present], return_inverse=True, return_counts=True)
+    if column.kind == "category":
+        commonest = np.argsort(-counts, kind="stable")[: most - 1]
+        return np.sort(
+            distinct[commonest[(counts[commonest] >= SMALLEST_SHOWN) & (distinct[commonest] >= 0)]]
+        )
+    ends = np.arange(len(distinct) - 1)
+    if len(distinct) > most:
+        below = np.cumsum(np.bincount(place, emphasis[present]))
+        ends = np.intersect1d(np.searchsorted(below, below[-1] * np.arange(1, most) / most), ends)
+    kept, passed, reached = [], 0, np.cumsum(counts).tolist()
+    for end in ends.tolist():
+        if reached[end] - passed >= SMALLEST_SHOWN and reached[-1] - reached[end] >= SMALLEST_SHOWN:
+            kept.append(end)
+            passed = reached[end]
+    if not kept:
+        return np.empty(0)
+    # A cut may move a little towards its neighbours in order to be round.
+    at, edges = np.array(kept), np.array([0, *kept, len(distinct) - 1])
+    low, high = distinct[at - np.diff(edges)[:-1] // 3], distinct[at + 1 + (np.diff(edges)[1:] - 1) // 3]
+    return _round_cuts(low, high, is_whole=column.is_whole or part is not None)
+
+
+def _round_cuts(low: Floats, high: Floats, *, is_whole: bool) -> Floats:
+    """For each gap, a number with few digits that is at least `low` and below `high`."""
+    cuts, middle = low.copy(), low / 2 + high / 2
+    finest = int(np.clip(np.ceil(-np.log10((high - low).min())), -300, 300))
+    for digits in range(min(finest, 0) if is_whole else finest, finest - 8, -1):
+        rounded = np.round(middle, digits)
+        cuts = np.where((low <= rounded) & (rounded < high), rounded + 0.0, cuts)
+    return cuts

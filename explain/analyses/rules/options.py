@@ -1,0 +1,153 @@
+"""The known values of each feature, grouped into those that the model cannot tell apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.analyses.rules.probes import by_input, encoded, flips, owned_inputs, source_values
+from explain.analyses.study import Study, once
+from explain.arrays import Floats, Ints
+from explain.inputs.columns import Column
+from explain.kernels.counterfactuals import Sides
+from explain.models import Ensemble
+
+UNORDERED_DISTANCE = 0.5
+"""As far as from one value to the other of a yes-or-no column."""
+_MOST_VALUES = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Feature `f` has options `starts[f]:starts[f + 1]`; option `o` has values `members[o]:members[o + 1]`.
+
+    Of a run of values within one option, only the ends are kept, since one of them is always the nearest.
+    """
+
+    columns: list[Column]
+    starts: Ints
+    members: Ints
+    points: Floats
+    ranks: Floats
+    """For each value, the share of known rows below it, counting its own by half; NaN for a category."""
+    sides: Sides | None
+    covers: list[bool]
+    """For each feature, whether no known value was left out."""
+
+    def distances(self, frame_row: pd.DataFrame) -> Floats:
+        """From the row's own to each value."""
+        cells = dict(zip(frame_row.columns.tolist(), frame_row.to_numpy(dtype=object)[0], strict=True))
+        own = np.full(len(self.columns), np.nan)
+        for place, column in enumerate(self.columns):
+            cell = cells[column.name]
+            if (
+                column.kind != "category"
+                and self.starts[place] < self.starts[place + 1]
+                and not pd.isna(cell)
+            ):
+                point = column.to_points(frame_row[column.name])[0] if column.kind == "time" else float(cell)
+                below = self._shares_below[place]
+                own[place] = (
+                    below[column.points.searchsorted(point)]
+                    + below[column.points.searchsorted(point, "right")]
+                ) / 2
+        moved = np.abs(self.ranks - np.repeat(own, np.diff(self.members[self.starts])))
+        return np.where(np.isnan(moved), UNORDERED_DISTANCE, moved)
+
+    def feature_of(self, values: Ints) -> Ints:
+        return np.searchsorted(self.members[self.starts], values, "right") - 1
+
+    @cached_property
+    def _shares_below(self) -> list[Floats]:
+        return [_shares_below(column) for column in self.columns]
+
+
+@once
+def options_of(study: Study) -> Options:
+    columns, ensemble = [study.column(name) for name in study.features], study.model.ensemble
+    tried = [_tried(column, is_exact=ensemble is not None) for column in columns]
+    covers = [
+        len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)
+    ]
+    n_rows = sum(len(split.frame) for split in filter(None, (study.train, study.data)))
+    if len(study.reference) < n_rows:
+        # A sample is taken to hold every value only where none of them is rare in it (Good and Turing).
+        covers = [
+            whole and column.counts.min(initial=2) > 1 for whole, column in zip(covers, columns, strict=True)
+        ]
+    sides, labels = None, [np.arange(len(own)) for own in tried]
+    if ensemble is not None:
+        sides, labels = _group(
+            study, ensemble, [column.points[own] for column, own in zip(columns, tried, strict=True)]
+        )
+    points, ranks, sizes = [], [], []
+    for column, own, label in zip(columns, tried, labels, strict=True):
+        is_end = (np.diff(label, prepend=-1) != 0) | (np.diff(label, append=-1) != 0)
+        kept = own[: len(label)][is_end][np.argsort(label[is_end], kind="stable")]
+        below = _shares_below(column)
+        points.append(column.points[kept])
+        ranks.append(
+            np.full(len(kept), np.nan) if column.kind == "category" else (below[kept] + below[kept + 1]) / 2
+        )
+        sizes.append(np.bincount(label[is_end]))
+    starts, members = np.cumsum([0, *map(len, sizes)]), np.append(0, np.cumsum(np.concatenate(sizes)))
+    return Options(columns, starts, members, np.concatenate(points), np.concatenate(ranks), sides, covers)
+
+
+def _shares_below(column: Column) -> Floats:
+    return np.asarray(np.append(0, np.cumsum(column.counts)) / max(1, column.counts.sum()))
+
+
+def _tried(column: Column, *, is_exact: bool) -> Ints:
+    """Positions among the column's values: numbers in order, categories with the commonest first."""
+    if column.kind == "category":
+        return np.argsort(-column.counts, kind="stable")[:_MOST_VALUES]
+    finite = np.flatnonzero(np.isfinite(column.points))
+    if is_exact or len(finite) <= _MOST_VALUES:
+        return finite
+    return finite[np.linspace(0, len(finite) - 1, _MOST_VALUES).astype(np.intp)]
+
+
+def _group(study: Study, ensemble: Ensemble, points: list[Floats]) -> tuple[Sides, list[Ints]]:
+    """Give each feature's values their option; a feature that no node tests has none."""
+    trees = ensemble.trees
+    testers = by_input(trees, np.flatnonzero(trees.left != kernels.LEAF))
+    used = {
+        study.features[owner]: points[owner] for owner in trees.owner[list(testers)] if len(points[owner])
+    }
+    inputs = encoded(study, ensemble, {name: source_values(study, name, own) for name, own in used.items()})
+    first_left = np.zeros(len(trees.left), dtype=bool)
+    changers, changes, labels, offset = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [], 0
+    for name in study.features:
+        label = np.empty(0, dtype=np.intp)
+        if name in inputs:
+            owned = zip(owned_inputs(study, ensemble, name).tolist(), inputs[name].T, strict=True)
+            tests = [(testers[place], values) for place, values in owned if place in testers]
+            examples, label = _alike(trees, tests)
+            for nodes, values in tests:
+                first_left[nodes], which, where = flips(trees, nodes, values[examples])
+                changers.append(nodes[which])
+                changes.append(offset + where + 1)
+            offset += len(examples)
+        labels.append(label)
+    nodes = np.concatenate(changers)
+    starts = np.append(0, np.cumsum(np.bincount(nodes, minlength=len(trees.left))))
+    return Sides(first_left, starts, np.concatenate(changes)[np.argsort(nodes, kind="stable")]), labels
+
+
+def _alike(trees: kernels.Trees, tests: list[tuple[Ints, Floats]]) -> tuple[Ints, Ints]:
+    """One value for each option, and each value's option.
+
+    Options are ordered by what the pipeline makes of them, so that most nodes change sides only once.
+    """
+    label = np.zeros(len(tests[0][1]), dtype=np.intp)
+    for nodes, values in tests:
+        has_sets = (trees.category_set[nodes] >= 0).any()
+        edges = np.unique(values[~np.isnan(values)] if has_sets else trees.threshold[nodes])
+        bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+        _, examples, label = np.unique(
+            label * (len(edges) + 2) + bins, return_index=True, return_inverse=True
+        )
+    return examples, label

@@ -1,0 +1,147 @@
+"""The rows on which a stand-in for the model is sought, and those on which it is judged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.analyses.rows import Rows, spread_sample, stratified_sample
+from explain.analyses.rules.boxes import MISSING, Binned, bin_columns
+from explain.analyses.rules.evidence import MOST_HELD_OUT
+from explain.analyses.rules.splits import telling_axes
+from explain.analyses.study import Study, once
+from explain.arrays import Flags, Floats, Ints
+from explain.inputs.overlap import shared_rows
+
+_MOST_REAL_ROWS = 10_000
+_POOL_ROWS = 24_000
+_MOST_CELLS = 8_000_000
+_MOST_AXES = 32
+_MOST_COPIES = 40
+_SWAPPED_SHARE = 0.3
+_COPY_WEIGHT = 1.0
+"""Of all copies together, where the real rows weigh 1."""
+_HELD_OUT_SHARE = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Real rows, then copies of them with some cells swapped, all labelled by the model.
+
+    The copies show the model's boundaries where real rows are thin. `decisions` is None for regression.
+    """
+
+    binned: Binned
+    scores: Floats
+    decisions: Ints | None
+    weight: Floats
+    real: Rows
+    seen: Rows
+    """The rows of which `real` is a sample."""
+    is_training: bool
+    held_out: Rows
+
+
+@once
+def pool(study: Study) -> Pool:
+    seen, held_out, is_training = _divide(study.whole)
+    size = min(_MOST_REAL_ROWS, max(2_000, _MOST_CELLS // 2 // len(study.features)))
+    real = seen
+    if len(seen) > size:
+        chosen, weight = stratified_sample(_strata(study, seen), size, study.seed)
+        real = seen.take(chosen, weight * seen.weight[chosen])
+    strata = _strata(study, real)
+    # Half of the cuts go where a rare decision is made.
+    emphasis = 1 / len(real) + 1 / (np.bincount(strata)[strata] * len(np.unique(strata)))
+    binned = bin_columns(study, real.frame, study.features, most=MISSING, emphasis=emphasis)
+    if len(binned.axes) > _MOST_AXES:
+        decisions = strata if study.task.classes else None
+        kept = telling_axes(binned, targets(real.scores, decisions), real.weight, _MOST_AXES)
+        binned = Binned([binned.axes[axis] for axis in kept], np.ascontiguousarray(binned.codes[:, kept]))
+    codes, scores, weight = _copies(study, real, binned)
+    scores = np.vstack([real.scores, scores])
+    return Pool(
+        replace(binned, codes=np.vstack([binned.codes, codes])),
+        scores,
+        study.decide(scores) if study.task.classes else None,
+        np.append(real.weight, weight),
+        real,
+        seen,
+        is_training,
+        held_out,
+    )
+
+
+def targets(scores: Floats, decisions: Ints | None) -> Floats:
+    """What a tree should tell apart: decisions first and probabilities second, or standardised targets."""
+    if decisions is None:
+        spread = scores.std(axis=0)
+        is_constant = spread <= 1e-9 * np.abs(scores).max(axis=0)
+        return np.asarray((scores - scores.mean(axis=0)) / np.where(is_constant, np.inf, spread))
+    wanted = np.arange(scores.shape[1]) if scores.shape[1] > 1 else np.ones(1)
+    return np.asarray((decisions[:, None] == wanted) + scores / 4)
+
+
+def some_groups(rows: Rows, share: float, balance: Floats | Ints) -> Flags:
+    """Mark the rows of about `share` of the groups, so that either side has its part of `balance`."""
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    level = np.bincount(groups, balance) / np.bincount(groups)
+    order = np.lexsort((np.random.default_rng([rows.seed, 20]).random(len(level)), level))
+    is_marked = np.empty(len(order), dtype=bool)
+    is_marked[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
+    return is_marked[groups]
+
+
+def _strata(study: Study, rows: Rows) -> Ints:
+    return study.decide(rows.scores) if study.task.classes else np.zeros(len(rows), dtype=np.intp)
+
+
+def _divide(study: Study) -> tuple[Rows, Rows, bool]:
+    """Rows to search, rows to judge on, and whether the former are the training rows."""
+    rows, train = study.sampled(MOST_HELD_OUT).rows, study.train_rows
+    if train is not None:
+        is_new = ~shared_rows(rows.frame, train.frame)
+        if is_new.mean() >= _HELD_OUT_SHARE:
+            return train, rows.where(is_new), True
+    if len(rows) == 1:
+        return rows, rows, False
+    grouped = rows if np.ptp(rows.groups) else replace(rows, groups=np.arange(len(rows)))
+    is_held = some_groups(grouped, _HELD_OUT_SHARE, _strata(study, rows))
+    return rows.where(~is_held), rows.where(is_held), False
+
+
+def _copies(study: Study, real: Rows, binned: Binned) -> tuple[np.ndarray, Floats, Floats]:
+    room = min(_POOL_ROWS, _MOST_CELLS // len(study.features)) - len(real)
+    size = min(room, _MOST_COPIES * len(real)) if binned.axes else 0
+    if size <= 0:
+        return binned.codes[:0], real.scores[:0], real.weight[:0]
+    random = np.random.default_rng([study.seed, 21])
+    origin = (
+        np.resize(np.arange(len(real)), size)
+        if size > len(real)
+        else spread_sample(len(real), size, study.seed)
+    )
+    donors = {
+        name: np.where(
+            random.random(size) < _SWAPPED_SHARE,
+            random.choice(len(real), size, p=real.weight / real.weight.sum()),
+            origin,
+        )
+        for name in dict.fromkeys(axis.column.name for axis in binned.axes)
+    }
+    codes = [binned.codes[donors[axis.column.name], place] for place, axis in enumerate(binned.axes)]
+    weight = real.weight[origin] * _COPY_WEIGHT * real.weight.sum() / real.weight[origin].sum()
+    return np.column_stack(codes), _scores(study, real.frame, origin, donors), weight
+
+
+def _scores(study: Study, frame: pd.DataFrame, origin: Ints, donors: dict[str, Ints]) -> Floats:
+    ensemble = study.model.ensemble
+    if ensemble is None:
+        cells = {name: frame[name].array.take(donors.get(name, origin)) for name in study.features}
+        return study.scores(pd.DataFrame(cells))
+    real = ensemble.encode(frame)
+    inputs = np.empty((len(origin), real.shape[1]), order="F")
+    for place, owner in enumerate(ensemble.trees.owner):
+        inputs[:, place] = real[donors.get(study.features[owner], origin), place]
+    return study.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, n_jobs=study.n_jobs)))
