@@ -76,7 +76,7 @@ def background_shap(trees, inputs, background):
 
 
 def pair_shap(trees, inputs):
-    """Interaction values (rows, features, features, outputs): half a pair in each cell, the rest on the diagonal."""
+    """Shaped (rows, features, features, outputs): half a pair in each cell, the rest on the diagonal."""
     n = trees.n_features
     known = _coalitions(n)
     worth = _worth(trees, inputs, known)

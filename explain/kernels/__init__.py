@@ -1,17 +1,11 @@
 """Compiled loops over plain arrays."""
 
-from explain.kernels.plain import (
-    background_shap,
-    expected_output,
-    goes_left,
-    leaves,
-    node_means,
-    pair_shap,
-    pair_strength,
-    path_shap,
-    predict,
-    what_if,
-)
+from explain.kernels.interventional import background_shap
+from explain.kernels.means import expected_output, node_means
+from explain.kernels.path_dependent import pair_shap, pair_strength, path_shap
+from explain.kernels.prediction import leaves, predict
+from explain.kernels.routing import goes_left
+from explain.kernels.sweep import what_if
 from explain.kernels.trees import LEAF, Trees
 
 __all__ = [

@@ -1,16 +1,84 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled, cached and handed their arrays.
 
+Compiled code here allocates nothing: callers pass in outputs and scratch space. That spares every loop
+Numba's reference counting, and halves the time to compile.
+"""
+
+import hashlib
+import os
+import sys
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from math import prod
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Widens an index in compiled code, where mixing signed and unsigned 64-bit integers would give a float."""
+
+_CACHE_LINE = 64
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
-def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Compile a function on its first call, and keep the machine code for later processes."""
-    return cast(
-        Callable[Arguments, Result], numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call from Python, and keep the machine code for later processes."""
+    # Numba names a cache after its function and watches that one file only, but kernels inline other files.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        # Neither the package's folder nor the user's cache folder can be written.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the kernels that call it. Python cannot call it."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """A read-only, C-ordered form of an array, so that no layout or flag makes a kernel compile again."""
+    view = np.require(values, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once. Numba raises the event only when its cache has no answer."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.has_spoken = True
+            print("explain: compiling for this processor, which takes a few seconds once.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        """Stay silent."""
+
+
+event.register("numba:compile", _Announcer())
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would wait for that thread's lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
     )

@@ -18,3 +18,9 @@ def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block], n_j
         return [function(block) for block in pending]
     with ThreadPoolExecutor(min(n_jobs, len(pending))) as pool:
         return list(pool.map(function, pending))
+
+
+def row_blocks(n_rows: int, most: int, n_jobs: int) -> list[slice]:
+    """Nearly equal runs of at most `most` rows, as many for each thread."""
+    count = min(n_rows, n_jobs * -(-n_rows // (most * n_jobs)))
+    return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]

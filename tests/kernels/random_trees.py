@@ -51,3 +51,48 @@ def random_trees(seed, *, depths=(0, 1, 2, 4, 7), width=1, n_outputs=1, owners=O
         base=rng.normal(size=n_outputs),
         n_features=max(owners) + 1,
     )
+
+
+def chain(columns, thresholds, leaf_values, shares):
+    """One tree whose split `i` has leaf `i` on its right and sends `shares[i]` of the cover left."""
+    n, n_features = len(columns), max(columns) + 1
+    splits, size = np.arange(0, 2 * n, 2), 2 * n + 1
+    left, right, column = (
+        np.full(size, LEAF, np.int32),
+        np.full(size, LEAF, np.int32),
+        np.zeros(size, np.int32),
+    )
+    threshold, cover, value = np.zeros(size), np.ones(size), np.zeros((size, 1))
+    left[splits], right[splits], column[splits], threshold[splits] = (
+        splits + 2,
+        splits + 1,
+        columns,
+        thresholds,
+    )
+    cover[splits + 2], cover[splits + 1] = shares, 1 - np.asarray(shares)
+    value[left == LEAF, 0] = leaf_values
+    return random_trees(0, depths=(0,))._replace(
+        starts=np.array([0, size], np.int32),
+        left=left,
+        right=right,
+        column=column,
+        threshold=threshold,
+        missing_left=np.zeros(size, bool),
+        category_set=np.full(size, -1, np.int32),
+        cover=cover,
+        value=value,
+        owner=np.arange(n_features, dtype=np.int32),
+        n_features=n_features,
+    )
+
+
+SHAPES = {
+    "one output": {},
+    "a tree for each output": {"n_outputs": 3},
+    "vector leaves": {"width": 3, "n_outputs": 3},
+    "vector leaves at an offset": {"width": 2, "n_outputs": 4},
+    "one-leaf trees": {"depths": (0, 0)},
+    "no trees": {"depths": ()},
+    "one feature": {"owners": (0, 0), "depths": (6, 3)},
+    "deep": {"depths": (13,), "owners": tuple(range(9)), "stop": 0.36},
+}

@@ -1,0 +1,100 @@
+"""Path-dependent SHAP values and pair interactions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from explain.arrays import Flags, Floats, Ints
+from explain.kernels.compiled import kernel
+from explain.kernels.lanes import WIDE
+from explain.kernels.memo import per_trees
+from explain.kernels.plan import Plan, plan_by_output
+from explain.kernels.quadrature import NO_PAIRS, credit_cells, rules_of
+from explain.kernels.routing import Words
+from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.trees import Trees
+
+_MOST_ROWS = 1024
+_MOST_SUMS = 2**19
+"""Numbers in a block's credit: few enough to stay in the processor's cache."""
+_BLOCKS_AT_ONCE = 16
+
+
+class _Pairs(NamedTuple):
+    """The pairs of features that share a path. Their cells follow those of the single features."""
+
+    first: Ints
+    second: Ints
+    cells: Words
+
+
+def path_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
+    """Path-dependent SHAP values, shaped (rows, features, outputs)."""
+    values = np.empty((len(inputs), trees.n_features, len(trees.base)))
+
+    def run(rows: slice) -> None:
+        values[rows] = credit_cells(trees, inputs[rows], NO_PAIRS, trees.n_features)
+
+    map_blocks(run, row_blocks(len(inputs), _block_rows(trees, trees.n_features), n_jobs), n_jobs)
+    return values
+
+
+def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
+    """SHAP interaction values, shaped (rows, features, features, outputs).
+
+    Each of a pair's two cells holds half of its interaction; the diagonal holds the rest of a SHAP value.
+    """
+    n, (first, second, cells) = trees.n_features, _pairs_of(trees)
+    values = np.zeros((len(inputs), n, n, len(trees.base)))
+
+    def run(rows: slice) -> None:
+        credit, block = credit_cells(trees, inputs[rows], cells, n + len(first)), values[rows]
+        block[:, first, second] = block[:, second, first] = credit[:, n:] / 2
+        block[:, np.arange(n), np.arange(n)] = credit[:, :n] - block.sum(axis=1)
+
+    map_blocks(run, row_blocks(len(inputs), _block_rows(trees, n + len(first)), n_jobs), n_jobs)
+    return values
+
+
+def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
+    """The mean absolute off-diagonal cell of `pair_shap`, shaped (features, features, outputs)."""
+    n, (first, second, cells) = trees.n_features, _pairs_of(trees)
+
+    def run(rows: slice) -> Floats:
+        return np.asarray(np.abs(credit_cells(trees, inputs[rows], cells, n + len(first))[:, n:]).sum(axis=0))
+
+    # The blocks ignore `n_jobs`, so that the order of the sum does too.
+    blocks = row_blocks(len(inputs), min(_block_rows(trees, n + len(first)), _MOST_ROWS // 4), 1)
+    total = np.zeros((len(first), len(trees.base)))
+    for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        total += sum(map_blocks(run, blocks[start : start + _BLOCKS_AT_ONCE], n_jobs))
+    strength = np.zeros((n, n, len(trees.base)))
+    strength[first, second] = strength[second, first] = total / (2 * max(len(inputs), 1))
+    return strength
+
+
+def _block_rows(trees: Trees, n_cells: int) -> int:
+    # Before the threads start, so that they do not each work it out.
+    rules_of(trees)
+    return WIDE * max(1, min(_MOST_ROWS, _MOST_SUMS // (n_cells * len(trees.base))) // WIDE)
+
+
+@per_trees
+def _pairs_of(trees: Trees) -> _Pairs:
+    meet = np.zeros((trees.n_features, trees.n_features), np.bool_)
+    _mark_pairs(plan_by_output(trees), meet)
+    first, second = np.nonzero(np.triu(meet | meet.T, 1))
+    cells = np.zeros(meet.shape, np.uint32)
+    cells[first, second] = cells[second, first] = trees.n_features + np.arange(len(first))
+    return _Pairs(first, second, cells)
+
+
+@kernel
+def _mark_pairs(plan: Plan, meet: Flags) -> None:
+    for index in range(len(plan.parts)):
+        start = plan.parts[index].start
+        for position in range(start + 1, plan.parts[index].stop):
+            above = split = plan.splits[position]
+            while above.parent:
+                above = plan.splits[start + above.parent // 2]
+                meet[split.feature, above.feature] = True
