@@ -76,6 +76,7 @@ def test_a_truncated_file_is_named_as_such(tmp_path, name):
         ('a,b,c\n1,2,"open\n3,4,x\n5,6,y\n', "line 2.*quotation mark"),
         ('a,b,c\n1,2,"open\n3,4,"x"\n5,6,y\n', "line 2.*quotation mark"),
         ("a,b\nkg,m\n1,2\n", r"'kg' \(line 2"),
+        ("a,b,c\n-,-,\n0.5,2,x\n", "line 2 holds only dashes"),
         ("id,a,b\nx,1,2\ny,1,2\nTotal,2,4\n", r"line 4.*totals"),
         ("a,b,a\n1,2,3\n", "Columns 1 and 3 are both named 'a'"),
         ("a,bb\n1,2\n", "lacks the column.*'b'. Did you mean 'bb'"),
@@ -130,6 +131,11 @@ def test_only_used_columns_vouch_for_a_decimal_mark(write):
     assert read_table(write("a;b\n1.727;0.5\n"), SCHEMA)["a"][0] == 1.727
     with pytest.raises(InputError, match="--decimal"):
         read_table(write("a;b;version\n1.727;5;1.2\n"), SCHEMA)
+
+
+def test_day_counts_are_dates_only_where_the_name_says_so(write):
+    frame = read_table(write("a,b,order date,pay,date code\n1,2,40544.7083333333,40544,7\n"), SCHEMA)
+    assert frame.iloc[0].tolist() == [1, 2, pd.Timestamp("2011-01-01 17:00"), 40544, 7]
 
 
 def test_a_quoted_gap_in_a_single_column_is_a_row(write):

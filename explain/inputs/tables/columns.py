@@ -14,13 +14,13 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
 from explain.inputs.tables.blocks import Block, Cell, Column, TextCells, as_text
 from explain.inputs.tables.categories import CategoryMatcher
-from explain.inputs.tables.numbers import number_advice
+from explain.inputs.tables.dates import are_serials, from_serials, may_hold_serials
+from explain.inputs.tables.numbers import are_whole, number_advice
 from explain.inputs.tables.options import ReadOptions
 from explain.inputs.tables.readings import Reading, readings_for
 from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy, tidy_all
 
 _FIRST_TRIAL = 16
-_EXACT_INTEGERS = 2**53
 
 
 class _Filled:
@@ -66,6 +66,7 @@ class ColumnReader:
         self._reading: Reading | None = None
         self._fractions: set[Reading] = set()
         self._has_gaps = False
+        self._serials = column.role == "inferred" and not column.model_input and may_hold_serials(column.name)
         self._gaps = frozenset([""]) if column.role == "verbatim" else MISSING
         self._matcher = CategoryMatcher(column.categories) if column.role == "category" else None
 
@@ -105,7 +106,8 @@ class ColumnReader:
             self._doubt = filled.first(differ, block)
         if results and self._fitting[0].kind == "number":
             pairs = zip(self._fitting, results, strict=True)
-            self._fractions.update(reading for reading, values in pairs if not _are_whole(values))
+            self._fractions.update(reading for reading, values in pairs if not are_whole(values))
+            self._serials = self._serials and all(map(are_serials, results))
 
     def _survey_numbers(self, cells: "pd.Series[Any]", block: Block) -> None:
         gaps = cells.isna().to_numpy()
@@ -113,11 +115,13 @@ class ColumnReader:
         if gaps.all():
             return
         self.is_empty = False
+        self._serials = self._serials and are_serials(cells[~gaps].to_numpy(dtype=float))
         row = 0
         if cells.dtype.kind == "f":
             values = cells.to_numpy()
             row = int((~gaps & (values != np.floor(values))).argmax())
-            if not _are_whole(values[~gaps]):
+            # In text, 12.0 is a way to write 12. Stored floats stay floats, so that a folder's parts agree.
+            if block.decimal is None or not are_whole(values[~gaps]):
                 self._fractions.update(self._fitting)
         written = block.decimal if cells.dtype.kind == "f" else None
         for reading in list(self._fitting):
@@ -214,6 +218,8 @@ class ColumnReader:
         return pd.Series(values == 1)
 
     def _as_numbers(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        if self._serials and not self.is_empty:
+            return from_serials(values)
         if self.column.holds_flags:
             return values.astype("float64").astype("boolean" if self._has_gaps else "bool")
         if self.is_empty or self._reading in self._fractions:
@@ -223,7 +229,3 @@ class ColumnReader:
         # Integers with gaps are floats to a model, but an identifier should not come back as 17.0.
         is_amount = self.column.model_input or (self.column.role == "number" and not self.column.categories)
         return values.astype("float64" if is_amount else "Int64")
-
-
-def _are_whole(values: Floats) -> bool:
-    return bool(((values == np.floor(values)) & (np.abs(values) < _EXACT_INTEGERS)).all())

@@ -1,10 +1,14 @@
 """Read dates and timestamps, day first or month first."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from explain.arrays import Floats
+from explain.inputs.columns import name_words
 
 _MONTH_NAMES = (
     "january enero|february febrero|march marzo|april abril|may mayo|june junio|july julio|august agosto|"
@@ -28,6 +32,7 @@ _DAY_THEN_NAME = re.compile(
     r"([0-9]{1,2})(?: de |[-/ ]|\. )?([a-z]+)\.?(?: de |[-/ ]|, )?([0-9]{4}|[0-9]{2})"
 )
 _NAME_THEN_DAY = re.compile(r"([a-z]+)\.? ([0-9]{1,2}),? ([0-9]{4})")
+_DATE_WORDS = {"date", "datetime", "timestamp", "stamp", "fecha", "dteday"}
 _LONGEST = 60
 # A million timestamps have only a few shapes between them.
 _ALL_ZEROS = str.maketrans("123456789", "0" * 9)
@@ -41,6 +46,22 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
         standard = [_to_iso(text.lower(), order) for text in texts]
     moments = pd.to_datetime(np.array(standard, dtype=object), format="ISO8601", errors="coerce")
     return moments.to_numpy().astype("datetime64[us]")
+
+
+def may_hold_serials(name: str) -> bool:
+    """Whether a column's name says that it holds dates, so that its numbers may be a spreadsheet's day counts."""
+    return bool(name_words(name) & _DATE_WORDS)
+
+
+def are_serials(values: Floats) -> bool:
+    """Whether all are day counts from 1970 to 2099."""
+    return bool(((values >= 25_569) & (values < 73_051)).all())
+
+
+def from_serials(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The moments that day counts stand for, to the second."""
+    seconds = (values.astype("float64") * 86_400).round()
+    return pd.to_datetime(seconds, unit="s", origin="1899-12-30").astype("datetime64[us]")
 
 
 def _to_iso(text: str, order: str) -> str:

@@ -100,16 +100,15 @@ def match_columns(
     if not schema:
         _refuse_numbers_as_names(written)
 
-    names = {column.name for column in wanted.values()}
-    columns = []
-    for position, name in enumerate(written):
-        if position in wanted:
-            columns.append(describe(wanted[position], position, model_input=wanted[position].name in inputs))
-        else:
-            name, unnamed = _unused_name(tidy(name), names), not header[position].strip()
-            # A model that keeps no names may read any column.
-            columns.append(Column(name, position, "inferred", model_input=not schema, unnamed=unnamed))
-    return columns
+    columns = [describe(column, at, model_input=column.name in inputs) for at, column in wanted.items()]
+    others = [position for position in range(len(written)) if position not in wanted]
+    names = distinct_names((tidy(written[at]) for at in others), taken=[column.name for column in columns])
+    # A model that keeps no names may read any column.
+    columns += [
+        Column(name, at, "inferred", model_input=not schema, unnamed=not header[at].strip())
+        for at, name in zip(others, names, strict=True)
+    ]
+    return sorted(columns, key=lambda column: column.position)
 
 
 def describe(column: ColumnSchema, position: int, *, model_input: bool) -> Column:
@@ -146,10 +145,14 @@ def _refuse_numbers_as_names(header: Sequence[str]) -> None:
         raise InputError("The first row holds numbers, not names. Add a row of column names above it.")
 
 
-def _unused_name(name: str, names: set[str]) -> str:
-    unused, copy = name, 0
-    while unused in names:
-        copy += 1
-        unused = f"{name}.{copy}"
-    names.add(unused)
-    return unused
+def distinct_names(names: Iterable[str], *, taken: Iterable[str] = ()) -> list[str]:
+    """Number the names that repeat as pandas does: note, note.1, note.2."""
+    used, distinct = set(taken), []
+    for name in names:
+        candidate, copy = name, 0
+        while candidate in used:
+            copy += 1
+            candidate = f"{name}.{copy}"
+        used.add(candidate)
+        distinct.append(candidate)
+    return distinct

@@ -87,6 +87,11 @@ def read_numbers(texts: list[str], mark: str) -> Floats:
     return values
 
 
+def are_whole(values: Floats) -> bool:
+    """Whether all are integers that a float holds exactly."""
+    return bool(((values == np.floor(values)) & (np.abs(values) < 2**53)).all())
+
+
 def number_advice(text: str) -> str:
     """The next step for a cell that is not a number."""
     if text.endswith("%"):

@@ -33,7 +33,7 @@ class _Piece:
     label: str
     keys: dict[str, str]
     groups: tuple[int, ...]
-    rows_before: int
+    rows: range
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,11 @@ class ParquetFiles:
             raise InputError(f"The columns clash ({error}). Give each one name and one type.") from error
         return cls(header or [], {field.name: field.type for field in schema}, tuple(pieces))
 
+    @property
+    def n_rows(self) -> int:
+        """The rows in all pieces."""
+        return sum(len(piece.rows) for piece in self.pieces)
+
     def parts(self) -> list["ParquetFiles"]:
         """Stretches that can be read apart from each other."""
         return [replace(self, pieces=(piece,)) for piece in self.pieces]
@@ -79,7 +84,7 @@ class ParquetFiles:
         names = [self.header[column.position] for column in columns]
         for piece in self.pieces:
             stored = [name for name in names if name not in piece.keys]
-            row = piece.rows_before + 1
+            row = piece.rows.start + 1
             with _opened(piece.path, piece.label) as file:
                 for batch in file.iter_batches(max(1, BLOCK_CELLS // len(names)), piece.groups, stored):
                     cells = [self._cells(piece, batch, *pair) for pair in zip(names, columns, strict=True)]
@@ -125,15 +130,15 @@ def _files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: re.sub(r"[0-9]+", lambda run: run[0].zfill(20), path.as_posix()))
 
 
-def _runs(sizes: list[int]) -> Iterator[tuple[tuple[int, ...], int]]:
-    """Gather row groups into runs worth a task of their own, each with the count of rows before it."""
+def _runs(sizes: list[int]) -> Iterator[tuple[tuple[int, ...], range]]:
+    """Gather row groups into runs worth a task of their own, each with the rows that it spans."""
     groups: list[int] = []
     start = end = 0
     for group, size in enumerate(sizes):
         groups += [group] if size else []
         end += size
         if groups and (end - start >= _PART_ROWS or group == len(sizes) - 1):
-            yield tuple(groups), start
+            yield tuple(groups), range(start, end)
             groups, start = [], end
 
 

@@ -20,6 +20,7 @@ from explain.inputs.tables.spelling import fold
 from explain.output import PathLike
 
 _DETECT = ReadOptions()
+_NO_ROWS = "There are no rows below the header. Export the table again."
 _TOTALS = frozenset(
     ["total", "totals", "totales", "grand total", "total general", "sum", "suma", "suma total"]
 )
@@ -38,6 +39,11 @@ class Table:
     def names(self) -> list[str]:
         """The names that the columns will have."""
         return [column.name for column in self.columns]
+
+    @property
+    def n_rows(self) -> int | None:
+        """The row count, where the format states it."""
+        return getattr(self.source, "n_rows", None)
 
     def copying(self, names: Iterable[str]) -> "Table":
         """Keep only the model's columns, and `names` exactly as they are written."""
@@ -83,18 +89,32 @@ class Table:
         readers = [ColumnReader(column, self.options) for column in self.columns]
         n_rows, block = 0, None
         for block in blocks:
+            if not n_rows:
+                _refuse_dashes(block)
             for reader, cells in zip(readers, block.columns, strict=True):
                 reader.survey(cells, block)
             n_rows += len(block.lines)
             if on_rows is not None:
                 on_rows(len(block.lines))
         if block is None:
-            raise InputError("There are no rows below the header. Export the table again.")
+            raise InputError(_NO_ROWS)
         _refuse_totals(self.columns, block)
         proven = {style for reader in readers if (style := reader.proven_style)}
         for reader in readers:
             reader.settle(proven)
         return readers, n_rows
+
+
+def _refuse_dashes(block: Block) -> None:
+    """A first row of nothing but dashes gives units or underlines the header. It would pass for missing values."""
+    texts = [
+        fold(cells.texts[cells.codes[0]]) if isinstance(cells, TextCells) and cells.codes[0] >= 0 else "?"
+        for cells in block.columns
+    ]
+    if len(texts) > 1 and any(texts) and not "".join(texts).strip("-–—"):
+        raise InputError(
+            f"The row on {block.cell(0, '').place} holds only dashes, not a case. Delete that row."
+        )
 
 
 def _refuse_totals(columns: Sequence[Column], block: Block) -> None:
@@ -182,7 +202,10 @@ def open_table(
     with _naming(path):
         names = [column.name for column in (*schema, *extra, *optional)]
         source = _open_source(Path(path).expanduser(), names, options)
-        return Table(path, source, tuple(match_columns(source.header, schema, extra, optional)), options)
+        table = Table(path, source, tuple(match_columns(source.header, schema, extra, optional)), options)
+        if table.n_rows == 0:
+            raise InputError(_NO_ROWS)
+    return table
 
 
 def read_table(

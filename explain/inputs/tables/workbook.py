@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from explain.errors import InputError, listing, suggestion
 from explain.inputs.tables.blocks import Block, Column, TextCells, as_text
 from explain.inputs.tables.header import HEADER_WITHIN, HeaderRow, find_header
+from explain.inputs.tables.numbers import are_whole
 from explain.inputs.tables.spelling import fold
 
 
@@ -75,7 +76,8 @@ def _choose_sheet(book: CalamineWorkbook, names: Sequence[str], asked: str | Non
 def _cells(values: list[Any]) -> "TextCells | pd.Series[Any]":
     """A spreadsheet types each cell, so one column can hold both the number 1.727 and the text "1.727"."""
     if all(type(value) in (int, float) or value == "" for value in values):
-        return pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)
+        column = pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)
+        return column.astype("Int64") if are_whole(column.dropna().to_numpy()) else column
     indices: dict[tuple[bool, str], int] = {}
     codes = [
         indices.setdefault((type(value) in (int, float), _text(value)), len(indices)) for value in values
