@@ -45,7 +45,7 @@ class Counterfactual:
 class Counterfactuals:
     """The smallest change for each input or pair of inputs: single ones first, and then by distance.
 
-    If `complete`, the search left nothing out: none that is smaller exists, and none at all if none was found.
+    If `complete`, the search left nothing out: no smaller one exists, and none at all if none was found.
     """
 
     found: tuple[Counterfactual, ...]
@@ -215,7 +215,7 @@ class _Search:
             return np.where(self._study.decide(scores) == self._decision, -sizes, sizes)
         before = np.append(0, np.cumsum(chosen))
         pairs = np.array([(*own, -1)[:2] for own in sets], dtype=np.intp)
-        spans = before[options.starts[pairs[..., None] + [0, 1]]]
+        spans = before[options.starts[pairs[..., None] + np.arange(2)]]
         spans[pairs < 0] = 0, 1
         raw = option_grids(ensemble.trees, options.sides, self._inputs[0], before, pairs, spans)
         return self._past_the_line(self._study.task.scores(ensemble.link(raw)), self._decision)

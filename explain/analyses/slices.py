@@ -38,9 +38,9 @@ _LEVELS = (0.0, 0.1, 0.3, 0.8, 2.0)
 class Segment:
     """Rows on which the model does worse than on the rest.
 
-    `excess`, the segment's loss minus the rest's, and `p_value`, corrected for all that were tested, come from
-    the confirming groups alone. The other figures are on all judged rows. With several classes, `observed` is
-    the share of right decisions and `predicted` the model's confidence in them; otherwise the first output.
+    `excess`, the segment's loss minus the rest's, and `p_value`, corrected for all that were tested, come
+    from the confirming groups alone. The other figures are on all judged rows. `observed` and `predicted` are
+    of the first output; with several classes, the share of right decisions and the confidence in them.
     """
 
     conditions: tuple[Condition, ...]
@@ -102,7 +102,7 @@ class Slices(Result):
 
 
 def find_slices(study: Study, *, exclude: Iterable[str] = ()) -> Slices:
-    """Segments of one or two conditions in which the loss is clearly higher. `exclude` names columns to skip."""
+    """Segments of one or two conditions with a clearly higher loss. `exclude` names columns to skip."""
     names = [exclude] if isinstance(exclude, str) else exclude
     return _slices(study, frozenset(str(lookup(study.data.frame, name).name) for name in names))
 
@@ -126,7 +126,7 @@ def _slices(study: Study, exclude: frozenset[str]) -> Slices:
     )
     loss = study.task.loss(confirming.truth, confirming.scores)
     is_free = np.ones(len(confirming), dtype=bool)
-    segments = []
+    segments: list[Segment] = []
     for conditions, share in zip(candidates, _risk_shares(len(candidates)), strict=True):
         inside = all_hold(conditions, confirming.frame)
         excess, p_value = _test(confirming, loss, inside, np.ones_like(inside))
@@ -189,7 +189,7 @@ class _Scan:
         cells = np.stack(
             [
                 binned.sums(values, box)
-                for values in (self.weight * self.loss, self.weight, 1.0 * (self.weight > 0))
+                for values in (self.weight * self.loss, self.weight, np.sign(self.weight))
             ],
             axis=-1,
         )

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
-from explain.kernels.compiled import kernel
-from explain.kernels.trees import LEAF, Trees
+from explain.kernels.compiled import frozen, kernel, signed
+from explain.kernels.routing import Routes, check_width, routes_of, side_taken
+from explain.kernels.trees import Trees
 
 
 class Sides(NamedTuple):
-    """Which way each node sends the options of its feature, all features' options being numbered in one run."""
+    """Which way each node sends its feature's options. All features' options are numbered in one run."""
 
     first_left: Flags
     """Where the feature's first option goes."""
@@ -28,14 +29,17 @@ def option_grids(
     `spans[g, i, 0]` up to `spans[g, i, 1]`. These are counted by `chosen_before`, which gives for each option
     the number of chosen ones before it.
     """
+    check_width(trees, inputs[None])
     lengths = spans[..., 1] - spans[..., 0]
     offsets = np.append(0, np.cumsum(lengths.prod(axis=1)))
     cells = np.zeros((offsets[-1], len(trees.base)))
     cells[offsets[:-1]] = trees.base
     # Each waiting entry holds options that the one being followed has given up.
     stack = np.empty((lengths.sum(axis=1).max() + 1, 5), dtype=np.intp)
-    last_tested = np.full(trees.n_features + 1, -1)
-    _mark_corners(trees, sides, inputs, chosen_before, pairs, spans, offsets, stack, last_tested, cells)
+    grids = frozen(np.column_stack([offsets[:-1], spans.reshape(-1, 4), pairs]), np.intp)
+    forest = routes_of(trees), frozen(trees.output, np.int32), frozen(trees.value, np.float64)
+    scratch = stack, np.full(trees.n_features + 1, -1), cells
+    _mark_corners(*forest, sides, frozen(inputs, np.float64), frozen(chosen_before, np.intp), grids, *scratch)
     for start, (height, width) in zip(offsets.tolist(), lengths.tolist(), strict=False):
         grid = cells[start : start + height * width].reshape(height, width, -1)
         np.add.accumulate(grid, axis=0, out=grid)
@@ -45,70 +49,55 @@ def option_grids(
 
 @kernel
 def _mark_corners(
-    trees: Trees,
+    routes: Routes,
+    first_output: Ints,
+    values: Floats,
     sides: Sides,
     inputs: Floats,
     chosen_before: Ints,
-    pairs: Ints,
-    spans: Ints,
-    offsets: Ints,
+    grids: Ints,
     stack: Ints,
     last_tested: Ints,
     cells: Floats,
 ) -> None:
     """Each leaf holds on a rectangle of a grid, and is added at its corners, to be spread by running sums."""
-    for tree in range(len(trees.output)):
-        own = trees.starts[tree]
-        while trees.left[own] != LEAF:
-            last_tested[trees.owner[trees.column[own]]] = tree
-            own = _follow(trees, own, inputs[trees.column[own]])
-        for grid in range(len(pairs)):
-            one, other = pairs[grid, 0], pairs[grid, 1]
-            top, bottom, first, last = (
-                spans[grid, 0, 0],
-                spans[grid, 0, 1],
-                spans[grid, 1, 0],
-                spans[grid, 1, 1],
-            )
-            stack[0, 0] = trees.starts[tree] if tree in (last_tested[one], last_tested[other]) else own
+    nodes = routes.nodes
+    for tree in range(len(routes.roots)):
+        root = own = signed(routes.roots[tree])
+        while nodes[own].child[0] != own:
+            last_tested[nodes[own].feature] = tree
+            own = signed(nodes[own].child[side_taken(nodes[own], inputs[nodes[own].column], routes.words)])
+        for grid in range(len(grids)):
+            top, bottom, first, last = grids[grid, 1], grids[grid, 2], grids[grid, 3], grids[grid, 4]
+            one, other = grids[grid, 5], grids[grid, 6]
+            stack[0, 0] = root if last_tested[one] == tree or last_tested[other] == tree else own
             stack[0, 1], stack[0, 2], stack[0, 3], stack[0, 4] = top, bottom, first, last
             waiting = 1
             while waiting:
                 waiting -= 1
-                node = stack[waiting, 0]
-                while trees.left[node] != LEAF:
-                    feature = trees.owner[trees.column[node]]
-                    if feature != one and feature != other:
-                        node = _follow(trees, node, inputs[trees.column[node]])
+                at = stack[waiting, 0]
+                while nodes[at].child[0] != at:
+                    node = nodes[at]
+                    if node.feature != one and node.feature != other:
+                        at = signed(node.child[side_taken(node, inputs[node.column], routes.words)])
                         continue
-                    low, is_left = 1 if feature == one else 3, sides.first_left[node]
-                    for change in range(sides.starts[node], sides.starts[node + 1]):
+                    low, side = 1 if node.feature == one else 3, 0 if sides.first_left[at] else 1
+                    for change in range(sides.starts[at], sides.starts[at + 1]):
                         cut = chosen_before[sides.changes[change]]
                         if cut >= stack[waiting, low + 1]:
                             break
                         if cut > stack[waiting, low]:
                             for field in range(1, 5):
                                 stack[waiting + 1, field] = stack[waiting, field]
-                            stack[waiting, 0] = trees.left[node] if is_left else trees.right[node]
+                            stack[waiting, 0] = node.child[side]
                             stack[waiting, low + 1] = stack[waiting + 1, low] = cut
                             waiting += 1
-                        is_left = not is_left
-                    node = trees.left[node] if is_left else trees.right[node]
+                        side = 1 - side
+                    at = signed(node.child[side])
                 for corner in range(4):
                     row, column = stack[waiting, 1 + corner // 2], stack[waiting, 3 + corner % 2]
                     if row < bottom and column < last:
-                        cell = offsets[grid] + (row - top) * (last - first) + column - first
+                        cell = grids[grid, 0] + (row - top) * (last - first) + column - first
                         sign = -1.0 if 0 < corner < 3 else 1.0
-                        for output in range(trees.value.shape[1]):
-                            cells[cell, trees.output[tree] + output] += sign * trees.value[node, output]
-
-
-@kernel
-def _follow(trees: Trees, node: int, value: float) -> int:
-    is_left = value <= trees.threshold[node]
-    if np.isnan(value):
-        is_left = trees.missing_left[node]
-    elif (row := trees.category_set[node]) >= 0:
-        is_coded = -1 < value < 32 * trees.category_words.shape[1]
-        is_left = is_coded and (trees.category_words[row, int(value) // 32] >> (int(value) % 32)) & 1 == 1
-    return trees.left[node] if is_left else trees.right[node]  # type: ignore[no-any-return]
+                        for output in range(values.shape[1]):
+                            cells[cell, first_output[tree] + output] += sign * values[at, output]

@@ -20,8 +20,8 @@ def histogram(codes: NDArray[np.uint8], gains: Floats, tested: Ints, passes: Fla
 def best_sets(gains: Floats, sizes: Ints, is_ordered: Flags, penalty: float) -> tuple[Flags, Floats]:
     """For each axis, the bins with the highest total gain, and that gain less `penalty` for each bound.
 
-    `gains` is (axes, bins). On an ordered axis the first `sizes[axis]` bins can only pass as one range. The last
-    bin holds the missing values.
+    `gains` is (axes, bins). On an ordered axis the first `sizes[axis]` bins can only pass as one range.
+    The last bin holds the missing values.
     """
     passes, best = np.zeros(gains.shape, dtype=bool), np.zeros(len(gains))
     _best_sets(gains, sizes, is_ordered, penalty, passes, best)

@@ -28,8 +28,8 @@ Box = dict[int, Flags]
 class Axis:
     """A column, or a part of a timestamp, in bins of at least `SMALLEST_SHOWN` rows.
 
-    `marks` holds the cuts between bins; for categories, the points of those with a bin of their own, after which
-    comes one bin for all others.
+    `marks` holds the cuts between bins; for categories, the points of those with a bin of their own, after
+    which comes one bin for all others.
     """
 
     column: Column

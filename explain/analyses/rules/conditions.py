@@ -31,7 +31,8 @@ _ROUNDING_SHARE = 0.02
 class Reading:
     """A condition as a reader should see it.
 
-    No values and no ranges, with `missing`, means "is missing"; the one range (None, None) means "is not missing".
+    No values and no ranges, with `missing`, means "is missing"; the one range (None, None) means
+    "is not missing".
     """
 
     values: tuple[object, ...] = ()
@@ -39,7 +40,7 @@ class Reading:
     negated: bool = False
     """Whether the column is none of `values`."""
     ranges: tuple[tuple[float | None, float | None], ...] = ()
-    """In the column's points, None for an open end. Inclusive for whole numbers; otherwise low < x <= high."""
+    """In the column's points, None for an open end. Inclusive for whole numbers; else low < x <= high."""
     missing: bool = False
     """Whether to say "or missing"."""
     part: Part | None = None
@@ -153,7 +154,8 @@ def narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Conditi
 def positions(series: "pd.Series[Any]", kind: Literal["number", "time"], part: Part | None = None) -> Floats:
     """The numbers that a condition's ranges speak of."""
     if part is not None:
-        return np.asarray(getattr(pd.to_datetime(series).dt, part).to_numpy(dtype=float, na_value=np.nan))
+        numbers = getattr(pd.to_datetime(series).dt, "day_of_week" if part == "weekday" else part)
+        return np.asarray(numbers.to_numpy(dtype=float, na_value=np.nan))
     return Column("", kind, pd.Index([]), np.empty(0), np.empty(0, dtype=int), 0).to_points(series)
 
 
@@ -207,7 +209,7 @@ def _occupied(ranges: tuple[Range, ...], column: Column) -> tuple[Range, ...]:
 
 
 def _rounded(cut: float, column: Column, leeway: float) -> float:
-    """A round bound with the same known values on either side, no further than `leeway` from the exact one."""
+    """A round bound with the same known values on either side, within `leeway` of the exact one."""
     if isinf(cut):
         return cut
     place = int(np.searchsorted(column.points, cut, "right"))

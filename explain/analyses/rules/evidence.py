@@ -89,7 +89,7 @@ def _rates(hits: Flags, rule: Ints, groups: Ints, weight: Floats, size: int) -> 
     span = int(groups.max()) + 1
     cells, cell = np.unique(rule.astype(np.int64) * span + groups, return_inverse=True)
     owner, total = cells // span, np.bincount(rule, weight, size).astype(float)
-    rate = means_by(rule, hits[:, None] * 1.0, weight, size)[:, 0]
+    rate = means_by(rule, hits[:, None].astype(float), weight, size)[:, 0]
     n_groups = np.bincount(owner, minlength=size).astype(float)
     squares = np.bincount(owner, np.bincount(cell, weight * (hits - rate[rule])) ** 2, size)
     variance = ratio(squares * n_groups, total**2 * (n_groups - 1))

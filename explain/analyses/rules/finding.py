@@ -57,7 +57,7 @@ def _rules(study: Study, max_rules: int | None, max_conditions: int) -> Rules:
 
 
 def _clauses(study: Study, rows: Pool, max_rules: int, max_conditions: int) -> tuple[list[Clause], bool]:
-    """The rules with the default last, and whether they are flags, whose order is free: the widest come first."""
+    """The rules with the default last, and whether they are flags, of which the widest come first."""
     if study.task.kind == "binary":
         *flags, default = ListSearch(rows, only_flags=True, max_conditions=max_conditions).run(max_rules)
         flags_nearly_all = any(not flag.box for flag in flags) or (

@@ -67,7 +67,7 @@ class Member:
             raw /= self.ensemble.tree_weight[self.index]
         scores = np.array(task.scores(self.ensemble.link(raw + trees.base)))
         if self.kind == "whole":
-            # At a tie with the threshold the last digit decides, so the model's own is used wherever it is known.
+            # At a tie with the threshold the last digit decides, so the model's own is used where known.
             rows = self.study.sampled(_MOST_COUNTED_ROWS).rows
             scores[self.leaves_of(rows.frame)] = rows.scores
         return scores
@@ -115,7 +115,7 @@ def member(study: Study, index: int) -> Member:
     ensemble = study.model.ensemble
     if ensemble is None:
         raise ModelError(
-            f"The trees of this {study.model.name} cannot be shown on their own. Use the summary tree instead."
+            f"The trees of this {study.model.name} cannot be shown on their own. Use the summary tree."
         )
     count = len(ensemble.trees.starts) - 1
     if index >= count:

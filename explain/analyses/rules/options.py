@@ -77,7 +77,8 @@ def options_of(study: Study) -> Options:
         covers = [
             whole and column.counts.min(initial=2) > 1 for whole, column in zip(covers, columns, strict=True)
         ]
-    sides, labels = None, [np.arange(len(own)) for own in tried]
+    sides: Sides | None = None
+    labels: list[Ints] = [np.arange(len(own)) for own in tried]
     if ensemble is not None:
         sides, labels = _group(
             study, ensemble, [column.points[own] for column, own in zip(columns, tried, strict=True)]
@@ -119,9 +120,10 @@ def _group(study: Study, ensemble: Ensemble, points: list[Floats]) -> tuple[Side
     }
     inputs = encoded(study, ensemble, {name: source_values(study, name, own) for name, own in used.items()})
     first_left = np.zeros(len(trees.left), dtype=bool)
-    changers, changes, labels, offset = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [], 0
+    changers: list[Ints] = [np.empty(0, np.intp)]
+    changes, labels, offset = changers.copy(), [], 0
     for name in study.features:
-        label = np.empty(0, dtype=np.intp)
+        label: Ints = np.empty(0, dtype=np.intp)
         if name in inputs:
             owned = zip(owned_inputs(study, ensemble, name).tolist(), inputs[name].T, strict=True)
             tests = [(testers[place], values) for place, values in owned if place in testers]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from explain import kernels
-from explain.analyses.rows import Rows, spread_sample, stratified_sample
+from explain.analyses.rows import Rows, stratified_sample
 from explain.analyses.rules.boxes import MISSING, Binned, bin_columns
 from explain.analyses.rules.evidence import MOST_HELD_OUT
 from explain.analyses.rules.splits import telling_axes
@@ -20,8 +21,9 @@ _MOST_CELLS = 8_000_000
 _MOST_AXES = 32
 _MOST_COPIES = 40
 _SWAPPED_SHARE = 0.3
-_COPY_WEIGHT = 1.0
-"""Of all copies together, where the real rows weigh 1."""
+_COPY_WEIGHT = 0.5
+_ALL_COPIES_WEIGHT = 3.0
+"""The most that one copy weighs beside a real row, and all copies beside all real rows."""
 _HELD_OUT_SHARE = 0.4
 
 
@@ -52,14 +54,14 @@ def pool(study: Study) -> Pool:
         chosen, weight = stratified_sample(_strata(study, seen), size, study.seed)
         real = seen.take(chosen, weight * seen.weight[chosen])
     strata = _strata(study, real)
-    # Half of the cuts go where a rare decision is made.
+    # Half of the cuts and copies are shared evenly among the decisions, so that a rare one is seen.
     emphasis = 1 / len(real) + 1 / (np.bincount(strata)[strata] * len(np.unique(strata)))
     binned = bin_columns(study, real.frame, study.features, most=MISSING, emphasis=emphasis)
     if len(binned.axes) > _MOST_AXES:
         decisions = strata if study.task.classes else None
         kept = telling_axes(binned, targets(real.scores, decisions), real.weight, _MOST_AXES)
         binned = Binned([binned.axes[axis] for axis in kept], np.ascontiguousarray(binned.codes[:, kept]))
-    codes, scores, weight = _copies(study, real, binned)
+    codes, scores, weight = _copies(study, real, binned, emphasis)
     scores = np.vstack([real.scores, scores])
     return Pool(
         replace(binned, codes=np.vstack([binned.codes, codes])),
@@ -111,17 +113,15 @@ def _divide(study: Study) -> tuple[Rows, Rows, bool]:
     return rows.where(~is_held), rows.where(is_held), False
 
 
-def _copies(study: Study, real: Rows, binned: Binned) -> tuple[np.ndarray, Floats, Floats]:
+def _copies(
+    study: Study, real: Rows, binned: Binned, emphasis: Floats
+) -> tuple[NDArray[np.uint8], Floats, Floats]:
     room = min(_POOL_ROWS, _MOST_CELLS // len(study.features)) - len(real)
     size = min(room, _MOST_COPIES * len(real)) if binned.axes else 0
     if size <= 0:
         return binned.codes[:0], real.scores[:0], real.weight[:0]
     random = np.random.default_rng([study.seed, 21])
-    origin = (
-        np.resize(np.arange(len(real)), size)
-        if size > len(real)
-        else spread_sample(len(real), size, study.seed)
-    )
+    origin = np.searchsorted(np.cumsum(emphasis), (np.arange(size) + 0.5) * emphasis.sum() / size)
     donors = {
         name: np.where(
             random.random(size) < _SWAPPED_SHARE,
@@ -131,7 +131,10 @@ def _copies(study: Study, real: Rows, binned: Binned) -> tuple[np.ndarray, Float
         for name in dict.fromkeys(axis.column.name for axis in binned.axes)
     }
     codes = [binned.codes[donors[axis.column.name], place] for place, axis in enumerate(binned.axes)]
-    weight = real.weight[origin] * _COPY_WEIGHT * real.weight.sum() / real.weight[origin].sum()
+    weight = (
+        min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size)
+        * (real.weight * emphasis.mean() / emphasis)[origin]
+    )
     return np.column_stack(codes), _scores(study, real.frame, origin, donors), weight
 
 

@@ -96,7 +96,7 @@ def _on_categories(
     )
     for name, entries in tested.items():
         values = every[name].to_numpy(dtype=object) if name in known else np.empty(0, dtype=object)
-        for entry, node in ((entry, node) for entry in entries for node in entry.nodes.tolist()):
+        for entry, node in ((own, number) for own in entries for number in own.nodes.tolist()):
             left = kernels.goes_left(
                 ensemble.trees, node, known[name][:, entry.place] if name in known else np.empty(0)
             )
@@ -208,7 +208,7 @@ def _dense_zone(study: Study, column: Column) -> Range:
 
 
 def _usable(study: Study, column: Column, grid: Floats, values: Floats) -> Flags:
-    """Leave out the far points where an input turns back, as a sine does, or is undefined, as a logarithm is."""
+    """Leave out far points where an input turns back, like a sine, or is undefined, like a logarithm."""
     low, high = _dense_zone(study, column)
     usable = ~np.isnan(values) | (grid == 0) | np.isin(grid, column.points) | (len(grid) == 1)
     for beyond, with_edge in ((grid < low, grid <= low), (grid > high, grid >= high)):
@@ -228,7 +228,7 @@ def _on_time_part(
     for part, numbers in PART_VALUES.items():
         grouped = pd.Series(probe[1]).groupby(positions(times, "time", part))
         if grouped.ngroups == len(numbers) and grouped.nunique(dropna=False).max() == 1:
-            first, which, where = flips(trees, entry.nodes, grouped.first().to_numpy(dtype=float))
+            first, which, where = flips(trees, entry.nodes, np.array(grouped.first(), dtype=np.float64))
             cuts = [(where[which == place] + float(numbers[0])).tolist() for place in range(len(first))]
             return {
                 node: Condition(name, "time", _alternating(own, left), part=part)
@@ -265,7 +265,7 @@ def _inner_points(trees: kernels.Trees, bracket: _Brackets, at: Ints, is_first: 
     if is_first:
         # Most inputs are the column itself, and then the threshold is the answer.
         guess = np.nan_to_num(trees.threshold[bracket.node[at], None])
-        return np.clip(np.hstack([guess, np.nextafter(guess, high)]), low, high)
+        return np.asarray(np.clip(np.hstack([guess, np.nextafter(guess, high)]), low, high))
     shares = np.linspace(0, 1, int(np.clip(_PROBES_A_ROUND // len(at), 1, 255)) + 2)[1:-1]
     # Counting floats, and not distance, bounds the rounds near zero too. The grid holds zero, so signs agree.
     first, last = (np.abs(end).view(np.int64) for end in (low, high))

@@ -9,19 +9,20 @@ import numpy as np
 from explain.analyses.rules.beam import BoxSearch
 from explain.analyses.rules.boxes import Box
 from explain.analyses.rules.pool import Pool, targets
-from explain.analyses.rules.splits import best_split
+from explain.analyses.rules.splits import best_split, grow
 from explain.arrays import Flags, Floats
 from explain.inputs.bins import SMALLEST_SHOWN
 
 # What a rule, and each bound in it, must earn, as shares of the loss without any rules.
-_RULE_PRICE = 0.002
-_BOUND_PRICE = 0.001
+_RULE_PRICE = 0.0015
+_BOUND_PRICE = 0.0007
 _REGIONS_TRIED = 3
+_ATTEMPTS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """A box, the rows inside it, its answer (a decision, or standardised targets), and that answer's losses."""
+    """A box, its rows, its answer (a decision, or standardised targets), and that answer's losses."""
 
     box: Box
     inside: Flags
@@ -39,10 +40,24 @@ class ListSearch:
         self._start = self._clause({}, np.zeros(1) if only_flags else self._answer(everything))
 
     def run(self, max_rules: int) -> list[Clause]:
-        clauses = [self._start]
+        """The better of two searches: one from nothing, and one from the leaves of a tree."""
         if not self._pool.binned.axes or self._scale == 0:
-            return clauses
-        for _ in range(max_rules + 2):
+            return [self._start]
+        starts = [self._start], self._refitted(self._leaves(max_rules), afresh=False)
+        return min((self._improved(start, max_rules) for start in starts), key=self._loss)
+
+    def _leaves(self, max_rules: int) -> list[Clause]:
+        pool, size = self._pool, 2 * max_rules if self._only_flags else max_rules + 1
+        limits = {"n_leaves": size, "max_conditions": self._max_conditions}
+        boxes, _ = grow(pool.binned, self._targets, pool.weight, len(pool.real), **limits)
+        leaves = [self._clause(box, self._answer(pool.binned.inside(box))) for box in boxes]
+        leaves.sort(key=lambda leaf: pool.weight @ leaf.inside)
+        if self._only_flags:
+            return [*[leaf for leaf in leaves if leaf.answer[0]][-max_rules:], self._start]
+        return [*leaves[:-1], self._clause({}, leaves[-1].answer)]
+
+    def _improved(self, clauses: list[Clause], max_rules: int) -> list[Clause]:
+        for _ in range(max_rules + 3 - len(clauses)):
             if len(clauses) > max_rules:
                 # With the list full, the weakest rule may make way for a better one.
                 base = min((clauses[:at] + clauses[at + 1 :] for at in range(max_rules)), key=self._loss)
@@ -58,6 +73,13 @@ class ListSearch:
     @cached_property
     def _scale(self) -> float:
         return float(self._start.losses.sum())
+
+    @cached_property
+    def _rule_price(self) -> float:
+        """Where the loss comes from few rows, a rule must also gain more than one of them."""
+        losses = self._start.losses[: len(self._pool.real)]
+        one_row = float(losses.sum()) / max(1, np.count_nonzero(losses))
+        return _RULE_PRICE * self._scale + (0.0 if self._pool.decisions is None else one_row)
 
     def _search(self, gains: Floats) -> BoxSearch:
         return BoxSearch(self._pool.binned, gains, _BOUND_PRICE * self._scale, self._max_conditions)
@@ -87,7 +109,7 @@ class ListSearch:
                 and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN
             ):
                 return np.inf
-            total += float(clause.losses @ rows) + search.cost(clause.box) + _RULE_PRICE * self._scale
+            total += float(clause.losses @ rows) + search.cost(clause.box) + self._rule_price
         return total
 
     def _gains(self, earlier: list[Clause], later: list[Clause], losses: Floats) -> Floats:
@@ -107,23 +129,29 @@ class ListSearch:
         for at in [len(clauses) - 1] if self._only_flags else worst[:_REGIONS_TRIED].tolist():
             earlier, later = clauses[:at], clauses[at:]
             for answer, start in self._openings(clauses[at], rows[at]):
-                search = self._search(self._gains(earlier, later, self._losses(answer)))
-                boxes = [search.best()] if self._pool.decisions is not None else []
-                boxes += [search.polished(box) for box in start if len(box) <= self._max_conditions]
-                new = self._clause(max(boxes or [search.best()], key=search.worth), answer)
+                gains = self._gains(earlier, later, self._losses(answer))
+                for _ in range(_ATTEMPTS):
+                    search = self._search(gains)
+                    boxes = [search.polished(start)] if len(start) <= self._max_conditions else []
+                    boxes += [search.best()] if self._pool.decisions is not None or not boxes else []
+                    new = self._clause(max(boxes, key=search.worth), answer)
+                    if np.count_nonzero(new.inside[: len(self._pool.real)]) >= SMALLEST_SHOWN:
+                        break
+                    # This box lives on copies alone, so look elsewhere.
+                    gains = np.where(new.inside, np.minimum(gains, 0), gains)
                 yield self._answered([*earlier, new, *later])
 
-    def _openings(self, clause: Clause, rows: Flags) -> list[tuple[Floats, list[Box]]]:
-        """Answers that would suit some of a rule's rows better, each with boxes to start from."""
+    def _openings(self, clause: Clause, rows: Flags) -> list[tuple[Floats, Box]]:
+        """Answers that would suit some of a rule's rows better, each with a box to start from."""
         pool = self._pool
         if pool.decisions is not None:
             wrong = np.bincount(pool.decisions, clause.losses * rows)
             return [
-                (np.array([float(best)]), [clause.box]) for best in np.argsort(-wrong)[:2] if wrong[best] > 0
+                (np.array([float(best)]), clause.box) for best in np.argsort(-wrong)[:2] if wrong[best] > 0
             ]
         split = best_split(pool.binned, self._targets, pool.weight * rows, clause.box, len(pool.real))
         sides = split.sides(clause.box) if split else ()
-        return [(self._answer(rows & pool.binned.inside(side)), [side]) for side in sides]
+        return [(self._answer(rows & pool.binned.inside(side)), side) for side in sides]
 
     def _answered(self, clauses: list[Clause]) -> list[Clause]:
         """Give each rule the answer that suits the rows which it now decides."""
@@ -146,9 +174,7 @@ class ListSearch:
             search = self._search(self._gains(earlier, later, old.losses))
             box = search.best() if afresh else search.polished(old.box)
             options = (
-                [[*earlier, *later]]
-                if search.worth(old.box) < _RULE_PRICE * self._scale or loss == np.inf
-                else []
+                [[*earlier, *later]] if search.worth(old.box) < self._rule_price or loss == np.inf else []
             )
             if box is not old.box:
                 options.append(

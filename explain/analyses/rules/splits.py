@@ -8,7 +8,7 @@ from explain.analyses.rules.boxes import MISSING, N_BINS, Binned, Box, tightened
 from explain.arrays import Flags, Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
 
-_SCREENING_SPLITS = 24
+_SCREENING_LEAVES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,22 +60,34 @@ def best_split(binned: Binned, targets: Floats, weight: Floats, box: Box, n_real
     return Split(gains.max(axis=(1, 2)), int(axis), passes)
 
 
+def grow(
+    binned: Binned, targets: Floats, weight: Floats, n_real: int, *, n_leaves: int, max_conditions: int
+) -> tuple[list[Box], list[Split]]:
+    """The leaves and the splits of a tree that always takes the best split next."""
+    leaves: list[tuple[Box, Split | None]] = []
+    made: list[Split] = []
+    new: tuple[Box, ...] = ({},)
+    while True:
+        for box in new:
+            split = best_split(binned, targets, weight, box, n_real)
+            leaves.append((box, split if split and len({*box, split.axis}) <= max_conditions else None))
+        leaves.sort(key=lambda leaf: leaf[1].gain if leaf[1] else 0)
+        box, split = leaves[-1]
+        if split is None or len(leaves) >= n_leaves:
+            return [box for box, _ in leaves], made
+        leaves.pop()
+        made.append(split)
+        new = split.sides(box)
+
+
 def telling_axes(binned: Binned, targets: Floats, weight: Floats, count: int) -> Ints:
     """The axes that a small tree asks about, then those that were the best alternatives."""
     chosen, offered = np.zeros(len(binned.axes)), np.zeros(len(binned.axes))
-    waiting: list[tuple[Box, Split]] = []
-    boxes: tuple[Box, ...] = ({},)
-    for _ in range(_SCREENING_SPLITS):
-        waiting += [
-            (box, split) for box in boxes if (split := best_split(binned, targets, weight, box, len(weight)))
-        ]
-        if not waiting:
-            break
-        waiting.sort(key=lambda entry: entry[1].gain)
-        box, split = waiting.pop()
+    for split in grow(binned, targets, weight, len(weight), n_leaves=_SCREENING_LEAVES, max_conditions=count)[
+        1
+    ]:
         chosen[split.axis] += split.gain
         offered += split.gains
-        boxes = split.sides(box)
     return np.sort(np.lexsort((-offered, -chosen))[:count])
 
 

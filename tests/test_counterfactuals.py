@@ -1,0 +1,142 @@
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from explain.analyses.counterfactuals import find_counterfactuals
+from explain.errors import InputError
+from tests.rules.cases import FEATURES, HOSTILE, piped, study_of, weather
+
+DATA = weather().assign(load=weather().load.round())
+
+
+def distance(known, old, new):
+    if pd.isna(old) or isinstance(new, str):
+        return 0.5
+    known = known.dropna()
+    return (
+        abs(((known < new).mean() + (known <= new).mean()) - ((known < old).mean() + (known <= old).mean()))
+        / 2
+    )
+
+
+def brute_force(decide, known, row, names):
+    """The least distance for each set of one or two features, by asking the model about everything."""
+    values = {name: known[name].dropna().unique().tolist() for name in names}
+    far = {
+        (name, new): distance(known[name], row[name].iloc[0], new) for name in names for new in values[name]
+    }
+    sets = [*combinations(names, 1), *combinations(names, 2)]
+    trials = [tuple(zip(own, new, strict=True)) for own in sets for new in product(*map(values.get, own))]
+    frame = pd.DataFrame([row.iloc[0].to_dict() | dict(trial) for trial in [(), *trials]])
+    decided = decide(frame)
+    changes = dict(zip(trials, decided[1:] != decided[0], strict=True))
+    least = {}
+    for trial in trials:
+        if changes[trial] and (len(trial) == 1 or not any(changes[(half,)] for half in trial)):
+            own = frozenset(dict(trial))
+            least[own] = min(least.get(own, np.inf), sum(map(far.get, trial)))
+    return least
+
+
+def assert_smallest(study, model, known, rows, fixed=()):
+    def decide(frame):
+        frame = frame.astype({name: kind for name, kind in known.dtypes.items() if kind == "category"})
+        scores = model.predict_proba(frame)
+        return (
+            scores.argmax(axis=1)
+            if study.threshold is None
+            else scores[:, study.task.positive] >= study.threshold.value
+        )
+
+    n_pairs = 0
+    for place in range(len(rows)):
+        row = rows.iloc[[place]]
+        result = find_counterfactuals(study, row, fixed=fixed, most=99)
+        least = brute_force(decide, known, row, [name for name in known if name not in fixed])
+        assert result.complete
+        assert {frozenset(one.changes): one.distance for one in result} == pytest.approx(least)
+        order = [(len(one.changes), one.distance) for one in result]
+        assert order == sorted(order)
+        assert find_counterfactuals(study, row, fixed=fixed, most=2).found == result.found[:2]
+        n_pairs += sum(len(one.changes) == 2 for one in result)
+        if result.found:
+            changed = pd.DataFrame([row.iloc[0].to_dict() | one.changes for one in result]).astype(
+                known.select_dtypes("category").dtypes
+            )
+            assert (decide(changed) == [one.decision for one in result]).all()
+            outputs = [one.decision if study.threshold is None else study.task.positive for one in result]
+            own = model.predict_proba(changed)[np.arange(len(changed)), outputs]
+            assert [one.prediction for one in result] == pytest.approx(own, abs=1e-12)
+            assert all(new in set(known[name]) for one in result for name, new in one.changes.items())
+    assert n_pairs
+
+
+@pytest.mark.parametrize(
+    ("kind", "estimator", "outcome", "options"),
+    [
+        ("one-hot", GradientBoostingClassifier(n_estimators=15), "alarm", {"threshold": 0.3}),
+        ("curved", GradientBoostingClassifier(n_estimators=8), "grade", {}),
+        ("curved", RandomForestClassifier(4, random_state=0), "alarm", {"positive": "no"}),
+        ("ordinal", RandomForestClassifier(10, random_state=0), "alarm", {"threshold": 0.3}),
+        ("ordinal", RandomForestClassifier(4, random_state=0), "grade", {}),
+        ("one-hot", DecisionTreeClassifier(max_depth=6, random_state=0), "grade", {"positive": "b"}),
+        ("ordinal", CalibratedClassifierCV(DecisionTreeClassifier(max_depth=5), cv=2), "alarm", {}),
+    ],
+    ids=[
+        "boosting",
+        "multiclass",
+        "ties",
+        "ties in tenths",
+        "ties between classes",
+        "one class",
+        "estimated",
+    ],
+)
+def test_no_smaller_change_exists(kind, estimator, outcome, options):
+    model = piped(kind, estimator, outcome, DATA)
+    rows = weather(100, 1)[FEATURES][:7].copy()
+    rows.loc[0, "load"], rows.loc[1, HOSTILE] = np.nan, "never seen"
+    assert_smallest(study_of(model, DATA, **options), model, DATA[FEATURES], rows)
+
+
+def test_native_categories_and_fixed_inputs():
+    X = DATA[FEATURES].rename(columns={HOSTILE: "sky"}).astype({"sky": "category"})
+    model = LGBMClassifier(n_estimators=12, min_data_per_group=5, verbose=-1, n_jobs=1).fit(X, DATA.alarm)
+    assert_smallest(study_of(model, X), model, X, X[:6], fixed=["hour"])
+
+
+def test_none_exists_where_three_changes_are_needed():
+    X = pd.DataFrame(list(product([False, True], repeat=3)) * 5, columns=[*"abc"])
+    study = study_of(DecisionTreeClassifier().fit(X, X.all(axis=1)), X)
+    result = find_counterfactuals(study, X[:1])
+    assert (result.found, result.complete) == ((), True)
+    (only,) = find_counterfactuals(study, X[1:2])
+    assert only.changes == {"a": True, "b": True}
+    assert type(only.changes["a"]) is bool
+    assert not find_counterfactuals(study, X[1:2], fixed=[*"abc"]).found
+
+
+@pytest.mark.parametrize("is_estimated", [False, True])
+def test_a_bounded_search_says_so_and_still_flips_the_model(is_estimated):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 40)).astype(np.float32)).add_prefix("x")
+    y = (X.x3 > 0) & (X.x20 > 0) | (np.arange(500) % 17 == 0)
+    model = RandomForestClassifier(12, max_features=12, random_state=0)
+    model = (CalibratedClassifierCV(model, cv=2) if is_estimated else model).fit(X, y)
+    row = X[(X.x3 < -0.5) & (X.x20 < -0.5) & ~y][:1]
+    result = find_counterfactuals(study_of(model, X), row)
+    assert not result.complete
+    assert {"x3", "x20"} in [set(one.changes) for one in result]
+    assert all(model.predict_proba(row.assign(**one.changes))[0, 1] >= 0.5 for one in result)
+
+
+def test_regression_has_none_and_a_misspelt_input_is_named():
+    study = study_of(piped("ordinal", DecisionTreeRegressor(max_depth=3), "amount"), DATA)
+    assert find_counterfactuals(study, DATA[:1]).found == ()
+    with pytest.raises(InputError, match="Did you mean 'hour'"):
+        find_counterfactuals(study, DATA[:1], fixed=["huor"])
