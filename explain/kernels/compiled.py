@@ -47,8 +47,8 @@ def inlined(function: Function) -> Function:
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A read-only, C-ordered form of an array, so that no layout or flag makes a kernel compile again."""
-    view = np.require(values, dtype, ["C", "A", "E"]).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(values, dtype).view()
+    view.setflags(write=False)
     return view
 
 

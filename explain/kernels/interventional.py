@@ -103,7 +103,7 @@ def _credit_lot(
 ) -> Floats:
     """Total credit from some of the trees, shaped (outputs, features, rows)."""
     n_vectors = -(-int(lot.parts["distinct"].max()) // NARROW)
-    n_places, n_slots, width = n_vectors * NARROW, int(lot.parts["slots"].max()), trees.value.shape[1]
+    n_places, n_slots, width = n_vectors * NARROW, lot.most_slots, trees.value.shape[1]
 
     def side(n_rows: int, blocks: Floats) -> _Side:
         shape = -(-n_places // _KEY_BITS), len(blocks) * WIDE

@@ -36,6 +36,13 @@ def in_lanes(inputs: Floats) -> Floats:
     return blocks
 
 
+def out_of_lanes(blocks: Floats, rows: Floats) -> None:
+    """Copy from (blocks, WIDE, ...) to a C-ordered (rows, ...), leaving out the padding."""
+    whole, rest = divmod(len(rows), WIDE)
+    rows[: whole * WIDE].reshape(blocks[:whole].shape)[:] = blocks[:whole]
+    rows[whole * WIDE :] = blocks[-1, :rest]
+
+
 class _Vector(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any, width: int) -> None:
         self.element, self.width = element, width

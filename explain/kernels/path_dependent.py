@@ -6,6 +6,7 @@ import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import kernel
+from explain.kernels.few_rows import few_rows_shap
 from explain.kernels.lanes import WIDE
 from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, plan_by_output
@@ -14,10 +15,11 @@ from explain.kernels.routing import Words
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
+_FEW_ROWS = 3
 _MOST_ROWS = 1024
-_MOST_SUMS = 2**19
+_MOST_SUMS = 2**17
 """Numbers in a block's credit: few enough to stay in the processor's cache."""
-_BLOCKS_AT_ONCE = 16
+_BLOCKS_AT_ONCE = 8
 
 
 class _Pairs(NamedTuple):
@@ -30,12 +32,14 @@ class _Pairs(NamedTuple):
 
 def path_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """Path-dependent SHAP values, shaped (rows, features, outputs)."""
+    if len(inputs) <= _FEW_ROWS:
+        return few_rows_shap(trees, inputs)
     values = np.empty((len(inputs), trees.n_features, len(trees.base)))
 
     def run(rows: slice) -> None:
-        values[rows] = credit_cells(trees, inputs[rows], NO_PAIRS, trees.n_features)
+        credit_cells(trees, inputs[rows], NO_PAIRS, values[rows])
 
-    map_blocks(run, row_blocks(len(inputs), _block_rows(trees, trees.n_features), n_jobs), n_jobs)
+    map_blocks(run, _blocks(trees, len(inputs), trees.n_features, n_jobs), n_jobs)
     return values
 
 
@@ -44,27 +48,27 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
 
     Each of a pair's two cells holds half of its interaction; the diagonal holds the rest of a SHAP value.
     """
-    n, (first, second, cells) = trees.n_features, _pairs_of(trees)
+    n, (first, second, _) = trees.n_features, _pairs_of(trees)
     values = np.zeros((len(inputs), n, n, len(trees.base)))
 
     def run(rows: slice) -> None:
-        credit, block = credit_cells(trees, inputs[rows], cells, n + len(first)), values[rows]
+        credit, block = _pair_credit(trees, inputs[rows]), values[rows]
         block[:, first, second] = block[:, second, first] = credit[:, n:] / 2
         block[:, np.arange(n), np.arange(n)] = credit[:, :n] - block.sum(axis=1)
 
-    map_blocks(run, row_blocks(len(inputs), _block_rows(trees, n + len(first)), n_jobs), n_jobs)
+    map_blocks(run, _blocks(trees, len(inputs), n + len(first), n_jobs), n_jobs)
     return values
 
 
 def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """The mean absolute off-diagonal cell of `pair_shap`, shaped (features, features, outputs)."""
-    n, (first, second, cells) = trees.n_features, _pairs_of(trees)
+    n, (first, second, _) = trees.n_features, _pairs_of(trees)
 
     def run(rows: slice) -> Floats:
-        return np.asarray(np.abs(credit_cells(trees, inputs[rows], cells, n + len(first))[:, n:]).sum(axis=0))
+        return np.asarray(np.abs(_pair_credit(trees, inputs[rows])[:, n:]).sum(axis=0))
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
-    blocks = row_blocks(len(inputs), min(_block_rows(trees, n + len(first)), _MOST_ROWS // 4), 1)
+    blocks = _blocks(trees, len(inputs), n + len(first), _BLOCKS_AT_ONCE)
     total = np.zeros((len(first), len(trees.base)))
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         total += sum(map_blocks(run, blocks[start : start + _BLOCKS_AT_ONCE], n_jobs))
@@ -73,10 +77,17 @@ def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     return strength
 
 
-def _block_rows(trees: Trees, n_cells: int) -> int:
+def _pair_credit(trees: Trees, inputs: Floats) -> Floats:
+    pairs = _pairs_of(trees)
+    credit = np.empty((len(inputs), trees.n_features + len(pairs.first), len(trees.base)))
+    return credit_cells(trees, inputs, pairs.cells, credit)
+
+
+def _blocks(trees: Trees, n_rows: int, n_cells: int, n_jobs: int) -> list[slice]:
     # Before the threads start, so that they do not each work it out.
     rules_of(trees)
-    return WIDE * max(1, min(_MOST_ROWS, _MOST_SUMS // (n_cells * len(trees.base))) // WIDE)
+    fitting = _MOST_SUMS // (n_cells * len(trees.base))
+    return row_blocks(n_rows, min(_MOST_ROWS, fitting), n_jobs, step=WIDE)
 
 
 @per_trees

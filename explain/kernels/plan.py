@@ -36,15 +36,17 @@ _SPLIT = np.dtype(
     ],
     align=True,
 )
-_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "output", "distinct", "slots")])
+_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "output", "distinct")])
 
 
 class Plan(NamedTuple):
     splits: Records
     parts: Records
-    """Each part's range of splits, first output, most distinct features on a path and number of slots."""
+    """Each part's range of splits, first output and most distinct features on a path."""
     first_leaf: Words
     """For each node of the trees, the leftmost leaf below it."""
+    most_splits: int
+    most_slots: int
 
 
 @per_trees
@@ -65,16 +67,14 @@ def _plan(trees: Trees, span: int) -> Plan:
     varies = np.zeros((value.shape[1] // span, len(value)), np.bool_)
     _find_variation(routes.nodes, value, span, first_leaf, varies)
     tree, offset = np.nonzero(varies[:, routes.roots].T)
-    plan = Plan(
-        aligned_zeros(int(varies.sum()) + len(tree), dtype=_SPLIT),
-        np.zeros(len(tree), _PART),
-        first_leaf,
-    )
-    plan.parts["output"] = trees.output[tree] + offset
+    splits, parts = aligned_zeros(int(varies.sum()) + len(tree), dtype=_SPLIT), np.zeros(len(tree), _PART)
+    parts["output"] = trees.output[tree] + offset
+    plan = Plan(splits, parts, first_leaf, most_splits=0, most_slots=0)
     pending = np.empty((np.diff(trees.starts).max(initial=0), 2), np.int64)
     cover = frozen(trees.cover, np.float64)
     _list_splits(plan, routes.nodes, cover, value, varies, routes.roots[tree], offset.copy(), pending)
-    return plan
+    most_splits, deepest = (parts["stop"] - parts["start"]).max(initial=0), splits["slot"].max(initial=0)
+    return plan._replace(most_splits=int(most_splits), most_slots=int(deepest) + 4)
 
 
 @kernel
@@ -126,8 +126,6 @@ def _list_splits(
             _place_on_path(split, splits)
             if split.distinct > part.distinct:
                 part.distinct = split.distinct
-            if slots_below(split) + 2 > part.slots:
-                part.slots = slots_below(split) + 2
             n_splits += 1
         part.start, part.stop = stop, stop + n_splits
         stop += n_splits

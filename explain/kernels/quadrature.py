@@ -1,13 +1,25 @@
 """Path-dependent SHAP credit by Gauss-Legendre quadrature. docs/kernels.md has the algebra."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from explain.arrays import Floats
 from explain.kernels.compiled import aligned_zeros, inlined, kernel, signed
-from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, in_lanes, load, load_narrow, select, spread, store
+from explain.kernels.lanes import (
+    EVERY_LANE,
+    NARROW,
+    WIDE,
+    Lanes,
+    in_lanes,
+    load,
+    load_narrow,
+    out_of_lanes,
+    select,
+    spread,
+    store,
+)
 from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, first_rows, plan_by_output, reach_of, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
@@ -25,7 +37,7 @@ class Rules(NamedTuple):
 
 class _Scratch(NamedTuple):
     factors: Floats
-    """(splits, 2, points): how a turn moves the chance of the first edge, and the weight of its credit."""
+    """(splits, 2, points): from `node_factors`."""
     passes: Words
     """(slots,): the rows that pass every test so far of the edge's feature."""
     stack: Floats
@@ -57,16 +69,15 @@ def rules_of(trees: Trees) -> Rules:
     return rules
 
 
-def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, n_cells: int) -> Floats:
-    """Credit shaped (rows, cells, outputs).
+def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, credit: Floats) -> Floats:
+    """Fill and return `credit`, which is C-ordered and shaped (rows, cells, outputs).
 
     The first cells are the features' SHAP values. Unless `pair_cells` is `NO_PAIRS`, the whole interaction of
     features `i` and `j` goes to cell `pair_cells[i, j]`.
     """
     check_width(trees, inputs)
     plan, rules, blocks = plan_by_output(trees), rules_of(trees), in_lanes(inputs)
-    n_splits = int((plan.parts["stop"] - plan.parts["start"]).max(initial=0))
-    n_slots, n_points = int(plan.parts["slots"].max(initial=1)), rules.points.shape[1]
+    n_splits, n_slots, n_points = plan.most_splits, plan.most_slots, rules.points.shape[1]
     n_paired = n_splits if len(pair_cells) else 0
     scratch = _Scratch(
         factors=np.empty((n_splits, 2, n_points)),
@@ -77,9 +88,10 @@ def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, n_cells: int) 
         partners=np.empty((n_paired, 2, 2 * n_points), np.uint32),
         slopes=np.empty((2 * n_paired, n_points)),
     )
-    sums = aligned_zeros(len(trees.base), len(blocks), n_cells, WIDE)
+    sums = aligned_zeros(len(trees.base), len(blocks), credit.shape[1], WIDE)
     _credit_parts(routes_of(trees), plan, rules, pair_cells, blocks, scratch, sums)
-    return sums.transpose(1, 3, 2, 0).reshape(-1, n_cells, len(sums))[: len(inputs)]
+    out_of_lanes(sums.transpose(1, 3, 2, 0), credit)
+    return credit
 
 
 @kernel
@@ -109,10 +121,16 @@ def _tabulate(splits: Records, points: Floats, weights: Floats, factors: Floats)
     for vector in range(n_vectors):
         known, weight = load_narrow(points, vector), load_narrow(weights, vector)
         for index in range(1, len(splits)):
-            reach = splits[index].reach
-            inverse = 1.0 / (known + reach * (1.0 - known))
-            store(factors, 2 * index * n_vectors + vector, known * inverse)
-            store(factors, (2 * index + 1) * n_vectors + vector, weight * reach * inverse * inverse)
+            pull, worth = node_factors(known, weight, splits[index].reach)
+            store(factors, 2 * index * n_vectors + vector, pull)
+            store(factors, (2 * index + 1) * n_vectors + vector, worth)
+
+
+@inlined
+def node_factors(known: Lanes, weight: Lanes, reach: float) -> tuple[Lanes, Lanes]:
+    """At each point, how far a row's turn pulls the chance of a split's first edge, and what it is worth."""
+    inverse = 1.0 / (known + reach * (1.0 - known))
+    return known * inverse, weight * reach * inverse * inverse
 
 
 @inlined
@@ -169,7 +187,7 @@ def _sweep(
 
 
 @inlined
-def _close(splits: Records, index: int, turn: Any, n_points: int, scratch: _Scratch, sums: Floats) -> None:
+def _close(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Scratch, sums: Floats) -> None:
     """Credit a split whose children are done, and leave its mean leaf where its chance was."""
     split, factors, stack = splits[index], scratch.factors, scratch.stack
     own, child, share = split.slot * n_points, slots_below(split) * n_points, split.share
@@ -202,7 +220,7 @@ def _credit_pairs(splits: Records, index: int, n_points: int, scratch: _Scratch,
 
 
 @inlined
-def _weighted(terms: Floats, weights: Floats, n_points: int) -> Any:
+def _weighted(terms: Floats, weights: Floats, n_points: int) -> Lanes:
     total = spread(0.0)
     for point in range(n_points):
         total = total + load(terms, point) * weights[point]

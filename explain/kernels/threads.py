@@ -20,7 +20,8 @@ def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block], n_j
         return list(pool.map(function, pending))
 
 
-def row_blocks(n_rows: int, most: int, n_jobs: int) -> list[slice]:
-    """Nearly equal runs of at most `most` rows, as many for each thread."""
-    count = min(n_rows, n_jobs * -(-n_rows // (most * n_jobs)))
-    return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
+def row_blocks(n_rows: int, most: int, n_jobs: int, *, step: int = 1) -> list[slice]:
+    """Nearly equal runs of at most `most` rows, as many for each thread, starting at multiples of `step`."""
+    n_steps = -(-n_rows // step)
+    count = min(n_steps, n_jobs * -(-n_steps // (max(1, most // step) * n_jobs)))
+    return [slice(n_steps * i // count * step, n_steps * (i + 1) // count * step) for i in range(count)]
