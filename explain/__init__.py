@@ -1,1 +1,53 @@
 """Reports on fitted tree, forest and boosting models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from explain.errors import ExplainError, InputError, ModelError, SetupError
+
+if TYPE_CHECKING:
+    from explain.explainer import Explainer, compare
+    from explain.inputs.costs import Costs
+    from explain.inputs.labels import Label, Labels
+    from explain.report.document import Report
+    from explain.report.options import ReportOptions
+    from explain.scoring import score
+
+__version__ = "0.1.0"
+__all__ = [
+    "Costs",
+    "ExplainError",
+    "Explainer",
+    "InputError",
+    "Label",
+    "Labels",
+    "ModelError",
+    "Report",
+    "ReportOptions",
+    "SetupError",
+    "compare",
+    "score",
+]
+
+# Loaded on first use, so that `explain --help` does not wait for pandas and Numba.
+_HOMES = {
+    "Costs": "inputs.costs",
+    "Explainer": "explainer",
+    "Label": "inputs.labels",
+    "Labels": "inputs.labels",
+    "Report": "report.document",
+    "ReportOptions": "report.options",
+    "compare": "explainer",
+    "score": "scoring",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'explain' has no attribute {name!r}")
+        return getattr(import_module(f"explain.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

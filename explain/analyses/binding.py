@@ -1,6 +1,6 @@
 """Validate what the user gave, once, and bind it into a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -111,7 +111,9 @@ def _other_split(model: Model, given: Any, y: Any, name: str) -> Split | None:
     return _split(model, frame, table, f"The y of {name}")
 
 
-def _task(model: Model, data: Split, train: Split | None, table: pd.DataFrame | None, options: Options) -> Task:
+def _task(
+    model: Model, data: Split, train: Split | None, table: pd.DataFrame | None, options: Options
+) -> Task:
     if model.classes is None:
         if options.positive is not None:
             raise InputError("A regression model has no positive class. Leave out positive.")
@@ -124,4 +126,5 @@ def _task(model: Model, data: Split, train: Split | None, table: pd.DataFrame | 
         return float(model.predict(data.frame).mean())
 
     decides = options.costs is not None or options.threshold is not None
-    return classification_task(model.classes, options.positive, decides=decides, second_share=second_share)
+    task = classification_task(model.classes, options.positive, decides=decides, second_share=second_share)
+    return replace(task, targets=target_names(table, 1))

@@ -39,11 +39,20 @@ class Errors(Result):
 
 
 @once
-def errors(study: Study, by: str, *, output: int | None = None, smallest: int = 1, most: int = 300) -> Errors:
-    """`smallest` and `most` merge rare and surplus values, for a table that is to be handed on."""
-    rows, column = study.judged, study.column(by)
+def errors(
+    study: Study,
+    by: str,
+    *,
+    output: int | None = None,
+    smallest: int = 1,
+    most: int = 300,
+    like: Study | None = None,
+) -> Errors:
+    """`smallest` and `most` merge rare and surplus values. `like` is a study of the same rows to take `by` from."""
+    source = like or study
+    rows, column = study.judged, source.column(by)
     most = min(most, 300 if column.kind == "category" else 60 if column.is_whole else 24)
-    bins = bin_rows(column, study.points(rows.frame, by), most=most, ranges=10, smallest=smallest)
+    bins = bin_rows(column, source.points(source.judged.frame, by), most=most, ranges=10, smallest=smallest)
     return Errors(study, by, group_errors(study, rows, bins, output), output)
 
 
@@ -59,7 +68,11 @@ def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd
     cells = _Cells(rows, bins)
     observed, predicted = compared(study, rows, output)
     is_regression = study.task.kind == "regression"
-    table = {"n": np.bincount(bins.codes), "observed": cells.mean(observed), "predicted": cells.mean(predicted)}
+    table = {
+        "n": np.bincount(bins.codes),
+        "observed": cells.mean(observed),
+        "predicted": cells.mean(predicted),
+    }
 
     # A group with no event has almost no spread of its own; the spread that the model expects is the floor.
     expected = 0.0 if is_regression else cells.mean(np.maximum(predicted * (1 - predicted), 1e-3))
@@ -115,5 +128,7 @@ class _Cells:
         """A t quantile times the cluster-robust standard error; `floor` is the least variance of one row."""
         totals = self._bootstrap.cluster_totals(values, self.codes, self.size)
         deviations = totals - self._counts * totals.sum(axis=0) / self.n
-        variance = np.square(deviations).sum(axis=0) / self.n**2 * ratio(1.0 * self.clusters, self.clusters - 1.0)
+        variance = (
+            np.square(deviations).sum(axis=0) / self.n**2 * ratio(1.0 * self.clusters, self.clusters - 1.0)
+        )
         return np.asarray(-stdtrit(self.clusters - 1, tail) * np.sqrt(np.maximum(variance, floor / self.n)))

@@ -44,7 +44,7 @@ class Performance(Result):
 def performance(study: Study) -> Performance:
     rows = study.judged
     intervals = {name: rows.bootstrap.estimate(drawn) for name, drawn in drawn_metrics(study).items()}
-    confusion = None if study.task.kind == "regression" else _confusion(study, rows)
+    confusion = None if study.task.kind == "regression" else confusion_matrix(study, rows.truth, rows.scores)
     return Performance(
         study,
         {name: estimate.value for name, estimate in intervals.items()},
@@ -117,9 +117,9 @@ def _regression(rows: Rows, target: int) -> dict[str, Floats]:
     return {"rmse": np.sqrt(squared), "mae": mean(np.abs(error)), "r2": 1 - ratio(squared, variance)}
 
 
-def _confusion(study: Study, rows: Rows) -> pd.DataFrame:
+def confusion_matrix(study: Study, truth: Floats, scores: Floats) -> pd.DataFrame:
     names = [False, True] if study.task.kind == "binary" else list(study.task.classes)
-    cells = study.task.observed_class(rows.truth) * len(names) + study.decide(rows.scores)
+    cells = study.task.observed_class(truth) * len(names) + study.decide(scores)
     counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), len(names))
     return pd.DataFrame(counts, pd.Index(names, name="observed"), pd.Index(names, name="decided"))
 

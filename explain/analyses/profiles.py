@@ -1,7 +1,9 @@
 """How does the prediction move with one feature? Partial dependence."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,9 @@ from explain.analyses.result import Result
 from explain.analyses.study import Study, once
 from explain.analyses.sweep import N_REPEATS, default_grid, row_curves, shared_sweep, shares_profiles, sweep
 from explain.arrays import Floats, Ints
-from explain.errors import InputError
+from explain.errors import InputError, listing
 from explain.inputs.bins import bin_rows
+from explain.inputs.columns import UNSEEN, Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,21 @@ def profile(
         members = [codes == group for group in range(len(groups))]
         means = np.stack([np.average(curves[mine], axis=0, weights=rows.weight[mine]) for mine in members])
     return Profile(study, feature, split, points, groups, means, *_nearby(study, feature, points, codes))
+
+
+def grid_points(column: Column, values: Iterable[Any]) -> tuple[float, ...]:
+    """A grid given in the column's own values, as sorted points."""
+    given = pd.Series(list(values))
+    problem = (
+        f"The grid for {column.name!r} holds {listing(given)}. Give values like {listing(column.values[:3])}."
+    )
+    try:
+        points = np.unique(column.to_points(given))
+    except (TypeError, ValueError) as error:
+        raise InputError(problem) from error
+    if not len(points) or not np.isfinite(points).all() or (column.kind == "category" and UNSEEN in points):
+        raise InputError(problem)
+    return tuple(points.tolist())
 
 
 def _mean_curve(study: Study, feature: str, grid: Floats, *, is_default: bool) -> Floats:

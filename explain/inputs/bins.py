@@ -78,7 +78,9 @@ def _pool_rare(counts: Ints, other: int, most: int, smallest: int) -> Ints:
     target = np.arange(len(counts))
     ranked = [group for group in np.argsort(-counts, kind="stable") if counts[group] and group != other]
     room = most + int(counts[-1] > 0)
-    kept = [group for group in ranked if counts[group] >= smallest][: room if len(ranked) <= room else room - 1]
+    kept = [group for group in ranked if counts[group] >= smallest][
+        : room if len(ranked) <= room else room - 1
+    ]
     if kept and 0 < counts.sum() - counts[kept].sum() < smallest:
         kept.pop()
     target[np.setdiff1d(target, kept)] = other

@@ -64,9 +64,23 @@ class Column:
         if self.kind == "time":
             times = pd.Series(pd.to_datetime(points, unit="s"))
             zone = getattr(self.values, "tz", None)
-            return times.dt.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+            return times.dt.tz_localize(
+                zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward"
+            )
         keeps_integers = types.is_integer_dtype(self.values.dtype) and bool((points == points.round()).all())
         return pd.Series(points.astype(np.int64) if keeps_integers and np.isfinite(points).all() else points)
+
+    def share_below(self, points: Floats) -> Floats:
+        """The share of the known rows below each point, with ties counting half."""
+        below = self._rows_below
+        middle = (
+            below[np.searchsorted(self.points, points)] + below[np.searchsorted(self.points, points, "right")]
+        ) / 2
+        return np.where(np.isnan(points), np.nan, middle / max(1, below[-1]))
+
+    @cached_property
+    def _rows_below(self) -> Ints:
+        return np.append(0, np.cumsum(self.counts))
 
     def quantiles(self, shares: Floats) -> Floats:
         """Finite points below which the given shares of the rows lie. Empty when there are none."""

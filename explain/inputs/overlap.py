@@ -14,7 +14,7 @@ def shared_rows(rows: pd.DataFrame, others: pd.DataFrame) -> Flags:
     how many such matches to expect, and only an excess counts; failing that, matching index labels decide.
     """
     names = [name for name in rows.columns if _once_in(name, rows) and _once_in(name, others)]
-    mine, theirs = _hashes(rows, names), _hashes(others, names)
+    mine, theirs = row_hashes(rows, names), row_hashes(others, names)
     same = pd.Series(mine).isin(theirs).to_numpy()
     chance = pd.Series(theirs).duplicated(keep=False).mean()
     if same.mean() > chance + 4 * np.sqrt(chance * (1 - chance) * (1 / len(rows) + 2 / len(others))):
@@ -30,7 +30,7 @@ def _once_in(name: str, frame: pd.DataFrame) -> bool:
     return name in frame.columns and isinstance(frame.columns.get_loc(name), int)
 
 
-def _hashes(frame: pd.DataFrame, names: list[str]) -> Ints:
+def row_hashes(frame: pd.DataFrame, names: list[str]) -> Ints:
     combined = np.zeros(len(frame), dtype=np.uint64)
     for name in names:
         series = frame[name]

@@ -16,7 +16,18 @@ HOUR_OF_TIMESTAMP = "hour of day"
 """The name under which a timestamp's hour is looked up like any column."""
 
 _DAY_WORDS = {"day", "date", "dia", "fecha", "dteday"}
-_NOT_A_CALENDAR_DAY = {"week", "semana", "working", "work", "is", "type", "time", "per", "birth", "nacimiento"}
+_NOT_A_CALENDAR_DAY = {
+    "week",
+    "semana",
+    "working",
+    "work",
+    "is",
+    "type",
+    "time",
+    "per",
+    "birth",
+    "nacimiento",
+}
 _PEEK = 1000
 
 
@@ -27,6 +38,10 @@ class Grouping:
     kind: Literal["rows", "column", "calendar-day", "given"]
     codes: Ints
     column: str | None = None
+
+    @property
+    def is_daily(self) -> bool:
+        return self.kind == "calendar-day" or _is_named_like_a_day(self.column or "")
 
 
 def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
@@ -66,12 +81,16 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
             raise InputError(f"groups must name a column or hold one value for each of {len(frame):,} rows.")
         return Grouping("given", pd.factorize(np.asarray(groups), use_na_sentinel=False)[0])
     for name in [*_unique_columns(frame), *filter(None, frame.index.names)]:
-        words = name_words(str(name))
-        if name not in features and words & _DAY_WORDS and not words & _NOT_A_CALENDAR_DAY:
+        if name not in features and _is_named_like_a_day(str(name)):
             return _by_values(lookup(frame, name))
     for times in _timestamps(frame):
         return _by_values(times)
     return Grouping("rows", np.arange(len(frame)))
+
+
+def _is_named_like_a_day(name: str) -> bool:
+    words = name_words(name)
+    return bool(words & _DAY_WORDS) and not words & _NOT_A_CALENDAR_DAY
 
 
 def _by_values(series: "pd.Series[Any]") -> Grouping:
@@ -88,7 +107,9 @@ def _unique_columns(frame: pd.DataFrame) -> list[str]:
 
 def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
     unique = set(_unique_columns(frame))
-    names = [name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)]
+    names = [
+        name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)
+    ]
     candidates = [frame[name] for name in names if not name_words(str(name)) & {"birth", "nacimiento"}]
     if isinstance(frame.index, pd.DatetimeIndex):
         candidates.append(frame.index.to_series())

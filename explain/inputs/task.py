@@ -93,6 +93,11 @@ def find_label(label: object, known: Sequence[object]) -> int | None:
     return typed.index(_typed(label)) if typed.count(_typed(label)) == 1 else None
 
 
+def is_bare_label(label: object) -> bool:
+    """Whether a class label, such as 1 or "yes", says nothing without the name of its column."""
+    return not isinstance(label, str) or _typed(label) in _YES | _NO or label.isdigit()
+
+
 def classification_task(
     classes: tuple[object, ...], positive: object, *, decides: bool, second_share: Callable[[], float]
 ) -> Task:
@@ -104,7 +109,9 @@ def classification_task(
     if positive is not None:
         position = find_label(positive, classes)
         if position is None:
-            raise InputError(f"positive={positive!r} is not a class of the model. {suggestion(positive, classes)}")
+            raise InputError(
+                f"positive={positive!r} is not a class of the model. {suggestion(positive, classes)}"
+            )
         return Task("binary", classes, positive=position)
     if len(classes) == 2:
         for position, label in enumerate(classes):

@@ -1,0 +1,44 @@
+# Every target does its own set-up. Choose another Python with: make test PYTHON=python3.12 VENV=.venv-3.12
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench system browser
+
+demo: system $(VENV)/.installed
+	$(BIN)/python reports/bikeshare.py
+
+test: lint system browser
+	$(BIN)/python -m pytest -n auto --dist loadgroup
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: system $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+system:
+	@sh scripts/install-system.sh pango graphviz
+
+browser:
+	@sh scripts/install-system.sh chromium
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "explain needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
+	@PYTHON=$(PYTHON) sh scripts/install-system.sh venv
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+# uv installs several times faster than pip; it is told to trust the system's certificates, as pip does.
+INSTALL := UV_NATIVE_TLS=1 UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]'
+	@touch $@

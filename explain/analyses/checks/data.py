@@ -1,0 +1,148 @@
+"""Checks on the rows being judged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explain.analyses.checks.finding import Finding, Severity
+from explain.analyses.focus import costly
+from explain.analyses.resampling import FEWEST_GROUPS, ratio
+from explain.analyses.rows import Rows
+from explain.analyses.study import Study, once
+from explain.analyses.training_range import is_outside, trained_on
+from explain.arrays import Floats, Ints
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.overlap import shared_rows
+from explain.models import training
+
+_MOST_FINDINGS = 5
+_SERIOUS_SHARE = 0.2
+_DRIFT_GAP = 0.1
+_DRIFT_Z = 4.0
+
+
+@once
+def training_share(study: Study) -> float:
+    """The share of the judged rows that the model is known to have been trained on."""
+    if study.out_of_bag is not None or training.is_training_data(study.model, study.data.frame):
+        return 1.0
+    return 0.0 if study.train is None else float(shared_rows(study.data.frame, study.train.frame).mean())
+
+
+def evaluated_on_training_rows(study: Study) -> Iterator[Finding]:
+    code, share = "evaluated-on-training-rows", training_share(study)
+    if study.judged.uses is not None:
+        yield Finding(study, code, "out-of-bag", "note", (), {"share": share})
+    elif share >= 0.02:
+        yield Finding(study, code, "overlap", "serious" if share >= 0.1 else "warning", (), {"share": share})
+
+
+def few_cases(study: Study) -> Iterator[Finding]:
+    rows, code = study.judged, "few-cases"
+    if len(rows) < 100:
+        yield Finding(
+            study, code, "rows", "serious" if len(rows) < 30 else "warning", (), {"count": len(rows)}
+        )
+    elif rows.bootstrap.n_groups < FEWEST_GROUPS:
+        yield Finding(study, code, "groups", "warning", (), {"count": rows.bootstrap.n_groups})
+    if study.task.kind != "regression":
+        counts = np.bincount(study.task.observed_class(rows.truth), minlength=max(2, rows.truth.shape[1]))
+        fewest = int(counts.min())
+        if fewest == 0 or (fewest < 30 and len(rows) >= 100):
+            severity: Severity = "serious" if fewest < 10 and len(counts) == 2 else "warning"
+            evidence = {"count": fewest, "decision": int(counts.argmin())}
+            yield Finding(study, code, "class" if fewest else "absent", severity, (), evidence)
+
+
+@once
+def outside_training_range(study: Study) -> list[Finding]:
+    found = [finding for feature in study.features for finding in _outside(study, feature)]
+    found.sort(key=lambda finding: -finding.evidence["share"])
+    if len(found) <= _MOST_FINDINGS:
+        return found
+    rest = found[_MOST_FINDINGS - 1 :]
+    features = tuple(dict.fromkeys(name for finding in rest for name in finding.features))
+    evidence = {"share": rest[0].evidence["share"]}
+    return [*found[: _MOST_FINDINGS - 1], Finding(study, rest[0].code, "more", "note", features, evidence)]
+
+
+def _outside(study: Study, feature: str) -> Iterator[Finding]:
+    trained, values = trained_on(study, feature), study.data.frame[feature]
+    if trained is None:
+        return
+
+    def finding(variant: str, share: float, **evidence: object) -> Finding:
+        severity: Severity = "serious" if share >= _SERIOUS_SHARE else "warning" if share >= 0.02 else "note"
+        return Finding(
+            study, "outside-training-range", variant, severity, (feature,), {"share": share, **evidence}
+        )
+
+    outside = is_outside(trained, values)
+    if trained.kind == "category" or not len(trained.points):
+        if outside.any():
+            counts = values[outside].value_counts()
+            named = tuple(counts.index[counts >= SMALLEST_SHOWN][:3])
+            yield finding("categories" if named else "rare-categories", float(outside.mean()), values=named)
+    # Two rows in every n+1 fall outside n others by chance.
+    elif outside.mean() > max(0.02, 10 / trained.counts.sum()) and outside.sum() >= SMALLEST_SHOWN:
+        low, high = (float(point) for point in trained.points[[0, -1]])
+        beyond = trained.to_points(values[outside])
+        steps, counts = np.unique(beyond, return_counts=True)
+        if trained.is_whole and len(steps) <= 3 and counts.min() >= SMALLEST_SHOWN:
+            yield finding("values", float(outside.mean()), values=tuple(steps.tolist()), low=low, high=high)
+        else:
+            yield finding("range", float(outside.mean()), low=low, high=high)
+    if study.train is not None and not trained.n_missing and values.isna().mean() > 0.02:
+        yield finding("missing", float(values.isna().mean()))
+
+
+def drift(study: Study) -> Iterator[Finding]:
+    if study.train_rows is None:
+        return
+    then, now = study.train_rows, costly(study).rows
+    gaps = {name: _feature_gap(study, name, then, now) for name in study.features}
+    moved = sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name])
+    if moved:
+        yield Finding(study, "drift", "features", "warning", tuple(moved), {"gap": gaps[moved[0]]})
+    if study.has_outcomes and then.has_outcome.all():
+        means = [[rows.bootstrap.mean(outcome) for outcome in rows.truth.T] for rows in (then, study.judged)]
+        before, after = np.array(means)
+        spread = then.truth.std(axis=0)
+        shift = _clear_gaps(before.T, after.T, 0.2 * spread)
+        if shift.any():
+            output = int(np.nanargmax(ratio(shift, spread + 1e-300)))
+            evidence = {
+                "output": output,
+                "before": float(before[output, 0]),
+                "after": float(after[output, 0]),
+            }
+            yield Finding(study, "drift", "outcome", "warning", (), evidence)
+
+
+def _feature_gap(study: Study, feature: str, then: Rows, now: Rows) -> float:
+    """The largest clear difference in the share of rows below some value, in some category, or missing."""
+    column = study.column(feature)
+    is_ordered = column.kind != "category"
+    edges = np.unique(column.quantiles(np.linspace(0.1, 0.9, 9))) if is_ordered else column.points[:100]
+    size = len(edges) + 2
+
+    def codes(rows: Rows) -> Ints:
+        points = study.points(rows.frame, feature)
+        return np.where(np.isnan(points), size - 1, np.searchsorted(edges, points))
+
+    def shares(totals: Floats) -> Floats:
+        parts = ratio(totals, totals.sum(axis=1, keepdims=True))
+        return np.hstack([np.cumsum(parts[:, :-1], axis=1), parts[:, -1:]]) if is_ordered else parts
+
+    cells = [(rows.bootstrap, rows.bootstrap.cluster_totals(1.0, codes(rows), size)) for rows in (then, now)]
+    before, after = (shares(totals.sum(axis=0, keepdims=True)) for _, totals in cells)
+    if np.abs(before - after).max() <= _DRIFT_GAP or not all(part.supports_claims for part, _ in cells):
+        return 0.0
+    before, after = (shares(bootstrap.draws @ totals) for bootstrap, totals in cells)
+    return float(_clear_gaps(before, after, _DRIFT_GAP).max())
+
+
+def _clear_gaps(before: Floats, after: Floats, least: Floats | float) -> Floats:
+    gap = np.abs(before[0] - after[0])
+    error = np.sqrt(before[1:].var(axis=0) + after[1:].var(axis=0))
+    return np.where((gap > least) & (gap > _DRIFT_Z * error), gap, 0.0)

@@ -1,0 +1,78 @@
+"""Checks on what the model relies on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explain.analyses.association import related_groups
+from explain.analyses.checks.data import outside_training_range
+from explain.analyses.checks.finding import Finding
+from explain.analyses.focus import costly, report_importance, report_shap
+from explain.analyses.lookup import cross_fitted
+from explain.analyses.study import Study
+from explain.inputs.bins import bin_rows
+
+_CLOSELY_RELATED = 0.7
+_TOO_GOOD = {"binary": 0.7, "multiclass": 0.9, "regression": 0.92}
+"""The share of the loss that one feature alone may remove before it looks like the answer itself."""
+
+
+def possible_leakage(study: Study) -> Iterator[Finding]:
+    rows, table = costly(study).judged, report_importance(study).table
+    mean = np.average(rows.truth, axis=0, weights=rows.weight)
+    gains = table["importance"].clip(lower=0)
+    if len(rows) < 30 or not np.ptp(rows.truth, axis=0).any() or not gains.any():
+        return
+    guessing = np.average(study.task.loss(rows.truth, mean[None]), weights=rows.weight)
+    for feature in gains.index[gains >= 0.3 * gains.sum()]:
+        ranges = int(np.clip(len(rows) // 20, 4, 100))
+        cells = bin_rows(
+            study.column(feature), study.points(rows.frame, feature), most=100, ranges=ranges
+        ).codes
+        alone = np.average(study.task.loss(rows.truth, cross_fitted(cells, rows)), weights=rows.weight)
+        if 1 - alone / guessing >= _TOO_GOOD[study.task.kind]:
+            evidence = {"share": float(1 - alone / guessing)}
+            yield Finding(study, "possible-leakage", "alone", "serious", (feature,), evidence)
+
+
+def related_features(study: Study) -> list[Finding]:
+    found = {
+        group.features: ("close", {"association": group.association})
+        for group in sorted(related_groups(study), key=lambda group: -group.association)
+        if group.association >= _CLOSELY_RELATED
+    }
+    if study.has_outcomes:
+        table = report_importance(study).together()
+        hidden = {
+            row["features"]: ("hidden", {"together": row["importance"], "apart": row["apart"]})
+            for _, row in table[table["hidden"]].iterrows()
+        }
+        found = hidden | {features: entry for features, entry in found.items() if features not in hidden}
+    return [
+        Finding(study, "related-features", variant, "note", features, evidence)
+        for features, (variant, evidence) in list(found.items())[:3]
+    ]
+
+
+def importance_disagrees(study: Study) -> Iterator[Finding]:
+    """A feature that moves predictions, yet can be shuffled at almost no loss."""
+    moves, table = report_shap(study).frame()["in_units"], report_importance(study).table
+    # Loss grows with the square of an effect, so its root is what compares with SHAP.
+    total = np.sqrt(table["importance"].clip(lower=0)).sum()
+    if not total or not (table["low"] > 0).any() or not study.judged.bootstrap.supports_claims:
+        return
+    outside = {name for finding in outside_training_range(study) for name in finding.features}
+    related = {
+        name
+        for group in related_groups(study)
+        if group.association >= _CLOSELY_RELATED
+        for name in group.features
+    }
+    for rank, (feature, share) in enumerate((moves / moves.sum()).head(5).items(), start=1):
+        name = str(feature)
+        at_most = np.sqrt(max(0.0, table["high"][name])) / total
+        is_frozen = table["high"][name] == table["low"][name] == 0
+        if share >= (0.03 if is_frozen or name in outside else 0.1) and at_most < share / 3:
+            reason = "frozen" if is_frozen else "related" if name in related else "unhelpful"
+            evidence = {"rank": rank, "importance": float(table["importance"][name])}
+            yield Finding(study, "importance-disagrees", reason, "note", (name,), evidence)

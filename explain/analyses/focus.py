@@ -1,0 +1,70 @@
+"""What a report looks at: which rows, which features, and along which column."""
+
+import numpy as np
+
+from explain.analyses.contributions import ESTIMATE_BACKGROUND, Shap, shap_of_rows
+from explain.analyses.importance import PermutationImportance, permutation_importance
+from explain.analyses.interactions import Interactions, interactions_of_rows
+from explain.analyses.study import Study, once
+from explain.analyses.sweep import N_REPEATS
+from explain.inputs.structure import default_hour
+from explain.models.estimate import affordable_rows
+
+_MOST_ROWS = 20_000
+_ALWAYS_AFFORDABLE = 2_000
+_NODE_VISITS = 2e9
+_CELLS = 2e6
+_ESTIMATED_CELLS = 20_000
+
+
+@once
+def costly(study: Study) -> Study:
+    """The study on as many rows as a report's costlier sections can afford: all, unless the data is large."""
+    ensemble, n_features = study.model.ensemble, max(1, len(study.features))
+    if ensemble is None:
+        return study.sampled(int(np.clip(_ESTIMATED_CELLS / n_features, 200, _ALWAYS_AFFORDABLE)))
+    size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * study.model.n_outputs))
+    return study.sampled(int(np.clip(size, _ALWAYS_AFFORDABLE, _MOST_ROWS)))
+
+
+@once
+def report_shap(study: Study) -> Shap:
+    if study.model.ensemble is None:
+        return shap_of_rows(study.sampled(affordable_rows(study.model, ESTIMATE_BACKGROUND)))
+    return shap_of_rows(costly(study))
+
+
+def report_importance(study: Study) -> PermutationImportance:
+    return permutation_importance(costly(study), N_REPEATS)
+
+
+def report_interactions(study: Study) -> Interactions | None:
+    return None if study.model.ensemble is None else interactions_of_rows(costly(study))
+
+
+@once
+def main_features(study: Study) -> tuple[str, ...]:
+    """The features that matter, most first: by what their loss costs where outcomes show it, else by SHAP."""
+    by_shap = report_shap(study).frame()["in_units"]
+    ranked = [name for name in by_shap.index if by_shap[name] > 0]
+    if not study.has_outcomes:
+        return tuple(ranked)
+    table = report_importance(study).table
+    proven = list(table.index[table["low"] > 0])
+    return (*proven, *(name for name in ranked if name not in proven))
+
+
+@once
+def by_column(study: Study) -> str:
+    """The column for profiles and errors: the one given, else the hour, else the most important feature."""
+    chosen = study.given_by or default_hour(study.data.frame, study.features)
+    return chosen or (*main_features(study), *study.features)[0]
+
+
+def split_column(study: Study, feature: str) -> str | None:
+    """The feature that interacts most with this one, among those that vary in the rows being judged."""
+    pairs, rows = report_interactions(study), costly(study).rows
+    for partner in [] if pairs is None else pairs.partners(feature)[:5]:
+        if rows.frame[partner].value_counts(dropna=False).max() <= 0.95 * len(rows):
+            return partner
+    return None

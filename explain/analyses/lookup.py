@@ -1,0 +1,60 @@
+"""A look-up table of mean outcomes: the simplest model that a person could keep on paper."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from explain.analyses.rows import Rows
+from explain.analyses.study import Study
+from explain.arrays import Floats, Ints
+from explain.inputs.bins import bin_rows
+
+_MOST_CELLS = 60
+_FOLDS = 5
+_PRIOR_ROWS = 1.0
+
+
+def best_table(
+    study: Study, known: Rows, judged: Rows, features: Sequence[str]
+) -> tuple[tuple[str, ...], Floats]:
+    """The one or two features whose table does best on `known`, and its scores for `judged`.
+
+    Where the two are the same rows, each row is scored by a table made without its group.
+    """
+    codes = {}
+    for name in features:
+        points = np.concatenate([study.points(rows.frame, name) for rows in (known, judged)])
+        codes[name] = bin_rows(study.column(name), points, most=24, ranges=6).codes
+    tables: dict[tuple[str, ...], Ints] = {(name,): cells for name, cells in codes.items()}
+    for first, second in combinations(features, 2):
+        cells = codes[first] * (codes[second].max() + 1) + codes[second]
+        if cells.max() < _MOST_CELLS:
+            tables[first, second] = cells
+    split = len(known)
+    best = min(
+        tables,
+        key=lambda names: study.task.loss(known.truth, cross_fitted(tables[names][:split], known)).mean(),
+    )
+    cells = tables[best]
+    if known is judged:
+        return best, cross_fitted(cells[:split], known)
+    return best, _means(cells[:split], known.truth, known.weight, cells.max() + 1)[cells[split:]]
+
+
+def cross_fitted(cells: Ints, rows: Rows) -> Floats:
+    """Each row's cell mean among the other folds."""
+    folds = rows.bootstrap.cluster if rows.bootstrap.n_clusters >= _FOLDS else np.arange(len(rows))
+    scores = np.empty_like(rows.truth)
+    for fold in range(_FOLDS):
+        held = folds % _FOLDS == fold
+        weight = rows.weight if held.all() else rows.weight * ~held
+        scores[held] = _means(cells, rows.truth, weight, cells.max() + 1)[cells[held]]
+    return scores
+
+
+def _means(cells: Ints, truth: Floats, weight: Floats, size: int) -> Floats:
+    """Thin cells lean on the overall mean."""
+    totals = np.stack([np.bincount(cells, outcome * weight, size) for outcome in truth.T], axis=1)
+    counts = np.bincount(cells, weight, size)[:, None]
+    return np.asarray((totals + _PRIOR_ROWS * totals.sum(axis=0) / counts.sum()) / (counts + _PRIOR_ROWS))

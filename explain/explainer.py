@@ -1,0 +1,269 @@
+"""The Python front door."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from explain.analyses.baselines import Baselines, baselines
+from explain.analyses.binding import Options, bind
+from explain.analyses.checks import Checks, run_checks
+from explain.analyses.comparison import Comparison, compare_studies
+from explain.analyses.contributions import Shap, shap, shap_of_rows
+from explain.analyses.diagnostics import Diagnostics, diagnose
+from explain.analyses.errors import Errors, errors
+from explain.analyses.focus import by_column, costly, main_features
+from explain.analyses.importance import PermutationImportance, permutation_importance
+from explain.analyses.interactions import Interactions, interactions, interactions_of_rows
+from explain.analyses.performance import Performance, performance
+from explain.analyses.profiles import Profile, grid_points, profile
+from explain.analyses.rules import Rules, TreeView, find_rules, summary_tree, view_tree
+from explain.analyses.selection import select_case
+from explain.analyses.slices import Slices, find_slices
+from explain.analyses.sweep import N_REPEATS
+from explain.analyses.trace import Trace, trace
+from explain.arrays import Flags
+from explain.errors import InputError
+from explain.inputs.costs import Costs
+from explain.inputs.labels import Labels
+from explain.inputs.options import whole_number
+
+if TYPE_CHECKING:
+    from explain.report.document import Report
+
+
+class Explainer:
+    """A fitted tree, forest or boosting model, bound to the rows that it is judged on.
+
+    The model is never trained or changed. Each result is computed once.
+
+    Parameters
+    ----------
+    model
+        A fitted estimator, booster, pipeline or wrapper.
+    X
+        The rows to judge the model on. Columns are matched by name, and others may be present.
+    y
+        Their outcomes, or the name of the column that holds them. Rows without one are counted, not judged.
+    train
+        ``(X_train, y_train)``, for rules, baselines and the checks on range, drift and overfitting.
+    validation
+        ``(X_valid, y_valid)``, on which the cheapest threshold is chosen when there are `costs`.
+    costs, threshold
+        What a miss and a false alarm cost, and the probability from which a row is flagged.
+    by
+        The column for profiles and errors. By default an hour, or else the most important feature.
+    groups
+        A column, or one value per row, naming rows that are resampled together. By default an unused day or
+        date column; False for single rows.
+    positive
+        The class that calls for action. With several classes, that one is judged against the rest.
+    labels
+        Readers' names for columns, classes, the action and the rows: `Labels`, or a mapping like it.
+    random_state, n_jobs
+        The seed of every shuffle and sample, and the number of threads (all cores by default).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+    >>> Explainer(model, X, y).performance().metrics["accuracy"]
+    0.96
+    """
+
+    def __init__(
+        self,
+        model: object,
+        X: Any,
+        y: Any = None,
+        *,
+        train: Any = None,
+        validation: Any = None,
+        costs: Costs | None = None,
+        threshold: float | None = None,
+        by: str | int | None = None,
+        groups: Any = None,
+        positive: object = None,
+        labels: Labels | Mapping[str, Any] | None = None,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        options = Options(
+            train=train,
+            validation=validation,
+            costs=costs,
+            threshold=threshold,
+            by=by,
+            groups=groups,
+            positive=positive,
+            labels=labels,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self._study = bind(model, X, y, options)
+
+    def __repr__(self) -> str:
+        study = self._study
+        return f"<Explainer of {study.model.name}: {len(study.data.frame):,} rows, {len(study.features)} features>"
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The source columns that the model reads."""
+        return self._study.features
+
+    @property
+    def threshold(self) -> float | None:
+        """The threshold in force; None for regression, and for several classes without `positive`."""
+        return None if self._study.threshold is None else self._study.threshold.value
+
+    @property
+    def flagged(self) -> Flags | None:
+        """Which rows reach the threshold in force; None where there is none."""
+        return None if self.threshold is None else self._study.decide(self._study.rows.scores) == 1
+
+    def performance(self) -> Performance:
+        """Metrics with intervals, and the confusion matrix."""
+        return performance(self._study)
+
+    def baselines(self) -> Baselines:
+        """The model beside always and never acting (or the mean) and a small look-up table."""
+        return baselines(self._study)
+
+    def shap(self, X: Any = None, *, background: Any = None) -> Shap:
+        """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
+        if X is None and background is None:
+            return shap_of_rows(self._study)
+        reference = None if background is None else self._table(background, "background")
+        return shap(self._study, self._table(X, "X"), background=reference)
+
+    def interactions(self, X: Any = None) -> Interactions:
+        """SHAP interaction values of `X`, by default the rows being judged."""
+        if X is None:
+            return interactions_of_rows(self._study)
+        return interactions(self._study, self._table(X, "X"))
+
+    def permutation_importance(self, *, n_repeats: int = N_REPEATS) -> PermutationImportance:
+        """How much the loss rises when each feature is shuffled. Importance is not causal."""
+        return permutation_importance(self._study, whole_number("n_repeats", n_repeats))
+
+    def profile(
+        self, feature: str | int | None = None, *, split: str | None = None, grid: Iterable[Any] | None = None
+    ) -> Profile:
+        """Partial dependence on a feature (by default `by`), at its own values or at `grid`."""
+        study = self._study
+        if feature is None:
+            by = by_column(study)
+            feature = (
+                by if by in study.features or study.given_by else (*main_features(study), *study.features)[0]
+            )
+        name = study.feature_name(feature)
+        points = None if grid is None else grid_points(study.column(name), grid)
+        return profile(study, name, split=None if split is None else self._column(split), grid=points)
+
+    def errors(self, by: str | int | None = None, *, output: object = None) -> Errors:
+        """Errors within each value of any column (by default `by`). `output` picks one class or target."""
+        name = by_column(self._study) if by is None else self._column(by)
+        return errors(self._study, name, output=self._output(output))
+
+    def slices(self) -> Slices:
+        """Segments where errors concentrate, found on some groups and confirmed on the others."""
+        return find_slices(costly(self._study))
+
+    def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
+        """Every leaf of one tree, or ten short rules that say what an ensemble decides."""
+        limit = None if max_rules is None else whole_number("max_rules", max_rules)
+        return find_rules(
+            self._study, max_rules=limit, max_conditions=whole_number("max_conditions", max_conditions)
+        )
+
+    def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
+        """One of the model's trees, cut at `max_depth`."""
+        return view_tree(self._study, index, max_depth=max_depth)
+
+    def summary_tree(self, *, max_depth: int = 3) -> TreeView:
+        """One small tree that imitates the whole model, with its agreement."""
+        return summary_tree(self._study, max_depth=whole_number("max_depth", max_depth))
+
+    def checks(self) -> Checks:
+        """Findings that a reader should know before trusting the model."""
+        return run_checks(self._study)
+
+    def diagnostics(self) -> Diagnostics:
+        """Pruning, out-of-bag, staged-loss and tuning curves, as far as they apply."""
+        return diagnose(self._study)
+
+    def trace(
+        self,
+        row: object = None,
+        *,
+        where: Mapping[str, Any] | None = None,
+        inputs: Any = None,
+        fixed: Sequence[str] = (),
+        output: object = None,
+    ) -> Trace:
+        """One prediction, end to end.
+
+        Parameters
+        ----------
+        row, where
+            An index label, or column values that pick exactly one row.
+        inputs
+            A new case; or, beside `row` or `where`, changes to that row.
+        fixed
+            Inputs that the search for what would change the decision leaves alone.
+        output
+            The class or target to explain. By default the likeliest class, or the first target.
+        """
+        study = self._study
+        names = tuple(map(study.feature_name, [fixed] if isinstance(fixed, str) else fixed))
+        return trace(study, select_case(study, row, where, inputs), fixed=names, output=self._output(output))
+
+    def report(self, *, lang: str = "en", **options: Any) -> "Report":
+        """The whole report, to `save` as HTML, PDF or JSON. `ReportOptions` lists the options."""
+        from explain.report.assembly import model_report
+
+        return model_report(self._study, lang=lang, **options)
+
+    def serve(
+        self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True
+    ) -> None:
+        """Browse the rows and their traces on this computer only, until interrupted."""
+        from explain.browser import serve
+
+        names = tuple(map(self._study.feature_name, fixed))
+        serve(self._study, port=port, lang=lang, fixed=names, open_browser=open_browser)
+
+    def _table(self, X: Any, name: str) -> pd.DataFrame:
+        frame = self._study.data.frame if X is None else self._study.model.table(X)
+        if not len(frame):
+            raise InputError(f"{name} has no rows. Give at least one.")
+        return frame
+
+    def _column(self, name: str | int) -> str:
+        by_position = isinstance(name, int | np.integer) and str(name) not in self._study.data.frame.columns
+        return self._study.feature_name(name) if by_position else self._study.column(str(name)).name
+
+    def _output(self, output: object) -> int | None:
+        return None if output is None else self._study.task.output_position(output)
+
+
+def compare(explainers: Mapping[str, Explainer]) -> Comparison:
+    """Compare models that are judged on the same rows, each at its own threshold.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> trees = {f"depth {d}": DecisionTreeRegressor(max_depth=d, random_state=0) for d in (2, 20)}
+    >>> compare({name: Explainer(t.fit(X[:200], y[:200]), X[200:], y[200:]) for name, t in trees.items()}).winner
+    'depth 2'
+    """
+    if not isinstance(explainers, Mapping) or not all(isinstance(e, Explainer) for e in explainers.values()):
+        raise InputError(
+            'compare needs named explainers. Pass {"Forest": Explainer(...), "Tree": Explainer(...)}.'
+        )
+    return compare_studies({str(name): entry._study for name, entry in explainers.items()})

@@ -1,0 +1,272 @@
+"""Charts along one column: profiles, and errors by hour."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats
+from explain.figures.chart import Chart, Panel, padded_range, round_marks
+from explain.figures.style import (
+    CONTEXT,
+    FALSE_ALARM,
+    FULL,
+    INK,
+    MISS,
+    MODEL,
+    MODEL_PALE,
+    OBSERVED,
+    QUIET,
+    RULE,
+    SERIES,
+    shortened,
+    text_width,
+)
+from explain.wording.words import Words
+
+_SLANTED_ROOM = 34.0
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Named lines over a feature's grid. `predicted` and `observed` are shaped (lines, grid)."""
+
+    feature: str
+    grid: Floats
+    names: Sequence[str]
+    predicted: Floats
+    observed: Floats
+    counts: Floats
+    output: int = 0
+    shares_rows: bool = False
+    """Whether all lines describe the same rows, so that there is one set of observations."""
+
+
+def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats | None = None) -> Chart:
+    """`individual` holds single rows' curves, drawn faintly behind."""
+    ruler = _Ruler.of_grid(w, curves.feature, curves.grid)
+    values = [
+        *curves.predicted.ravel(),
+        *curves.observed.ravel(),
+        *([] if individual is None else individual.ravel()),
+    ]
+    left = _scale_room(w, values, curves.output)
+    right = FULL - min(130, max(map(text_width, curves.names)) + 10)
+    chart = Chart(w, FULL, 196 + ruler.extra_room(right - left))
+    panel = chart.panel(left, 20, right, 166)
+    panel.heading(heading, indent=left)
+    ruler.draw(panel, w.titled(curves.feature))
+    _level_scale(w, panel, values)
+    if individual is not None and ruler.is_ordered:
+        panel.segments([np.column_stack([ruler.x, curve]) for curve in individual], RULE, 0.6)
+    ends = _draw_curves(panel, ruler, curves)
+    for line, (observed, (_, _, colour)) in enumerate(zip(curves.observed, ends, strict=True)):
+        look = {"marker": "os^D"[line % 4], "markersize": 3.2, "markerfacecolor": "white", "mew": 0.8}
+        colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
+        panel.axes.plot(ruler.x, observed, linestyle="", color=colour, clip_on=False, **look)
+    panel.end_labels(ends)
+    panel.hover_columns(ruler.x)
+    return chart
+
+
+def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
+    """Small multiples on one scale, each above a strip that shows where the rows lie."""
+    across = 3 if len(profiles) in (3, 5, 6) else 2
+    values = [value for curves in profiles for value in curves.predicted.ravel()]
+    left, is_keyed = _scale_room(w, values, profiles[0].output), len(profiles[0].names) > 1
+    share = (FULL - left) / across
+    rulers = [_Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
+    height = 112 + max(ruler.extra_room(share - 22) for ruler in rulers)
+    chart = Chart(w, FULL, 14 * is_keyed + height * -(-len(profiles) // across))
+    for position, (curves, ruler) in enumerate(zip(profiles, rulers, strict=True)):
+        x, y = left + position % across * share, 14 * is_keyed + position // across * height
+        panel = chart.panel(x, y + 18, x + share - 22, y + 94)
+        panel.heading(w.titled(curves.feature), color=INK)
+        ruler.draw(panel)
+        _level_scale(w, panel, values, ticks=3)
+        if position % across:
+            panel.axes.set_yticks([])
+        low, high = panel.axes.get_ylim()
+        floor = low - 0.2 * (high - low)
+        panel.axes.set_ylim(floor, high)
+        density = ruler.density(curves.counts)
+        panel.boxes(*ruler.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
+        ends = _draw_curves(panel, ruler, curves)
+        panel.hover_columns(ruler.x)
+    if is_keyed:
+        for position, (_, name, colour) in enumerate(ends):
+            x = left + position * (FULL - left) / len(ends)
+            look = {"color": colour, "linestyle": SERIES[position % len(SERIES)][1], "clip_on": False}
+            panel.axes.plot(
+                [x / FULL, (x + 16) / FULL],
+                [1 - 6 / chart.height] * 2,
+                transform=chart.figure.transFigure,
+                **look,
+            )
+            chart.write(x + 20, 6, shortened(name, (FULL - left) / len(ends) - 26), color=colour)
+    return chart
+
+
+def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
+    ruler = _Ruler.of_keys(w, by, list(table.index))
+    ends = [0, *table["bias"], *table[["bias_low", "bias_high"]].stack().clip(*_reach(table["bias"]))]
+    left = _scale_room(w, ends, output)
+    chart = Chart(w, FULL, 150 + ruler.extra_room(FULL - left))
+    panel = chart.panel(left, 20, FULL - 6, 120)
+    panel.heading(
+        w(
+            f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}",
+            unit=w.change_unit(output),
+        ),
+        indent=left,
+    )
+    ruler.draw(panel, w.titled(by))
+    panel.y_scale(ends, factor=1 if w.task.kind == "regression" else 100)
+    panel.level(0)
+    is_clear = (table["biased"] != 0).to_numpy()
+    panel.whiskers(ruler.x, table["bias_low"], table["bias_high"], np.where(is_clear, MODEL, CONTEXT))
+    panel.dots(ruler.x[~is_clear], table["bias"][~is_clear], QUIET, size=3.5)
+    panel.dots(ruler.x[is_clear], table["bias"][is_clear], MODEL, size=6, marker="D")
+    panel.hover_columns(ruler.x)
+    return chart
+
+
+def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
+    """What went wrong in each group, above the loss with its interval."""
+    ruler = _Ruler.of_keys(w, by, list(table.index))
+    kind = w.task.kind
+    left = 34 if kind != "regression" else _scale_room(w, table["mae"], output)
+    has_loss = kind != "regression"
+    chart = Chart(w, FULL, 140 + 78 * has_loss + ruler.extra_room(FULL - left))
+    panel = chart.panel(left, 20, FULL - 6, 110)
+    panel.heading(w(f"mistakes.axis.{kind}", unit=w.change_unit(output)), indent=left)
+    ruler.draw(panel, "" if has_loss else w.titled(by), labelled=not has_loss)
+    emphasis = np.where(table["weak"], MODEL, MODEL_PALE)
+    if kind == "binary":
+        missed, wrong = table["misses"] / table["n"], table["error_rate"]
+        panel.y_scale([0, *wrong], factor=100)
+        panel.boxes(*ruler.cells(), 0, missed, MISS)
+        panel.boxes(*ruler.cells(), missed, wrong, FALSE_ALARM)
+        names = w("column.misses"), w("column.false_alarms")
+        chart.key(
+            FULL - 36 - sum(map(text_width, names)), 10, list(zip((MISS, FALSE_ALARM), names, strict=True))
+        )
+    else:
+        heights = table["mae" if kind == "regression" else "error_rate"]
+        panel.y_scale([0, *heights], factor=1 if kind == "regression" else 100)
+        panel.boxes(*ruler.cells(), 0, heights, emphasis)
+    panel.hover_columns(ruler.x)
+    if has_loss:
+        below = chart.panel(left, 136, FULL - 6, 188)
+        below.heading(w("mistakes.axis.loss"), indent=left)
+        ruler.draw(below, w.titled(by))
+        below.y_scale([0, *table["loss"], *table["loss_high"].clip(upper=1.6 * table["loss"].max())], ticks=2)
+        below.boxes(*ruler.cells(), 0, table["loss"], emphasis)
+        below.whiskers(ruler.x, table["loss_low"], table["loss_high"])
+    return chart
+
+
+def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[float]"], heading: str) -> Chart:
+    ruler = _Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
+    values = np.array([line.to_numpy() for line in lines.values()])
+    left, right = text_width(w.count(values.max())) + 16, FULL - min(130, max(map(text_width, lines)) + 10)
+    chart = Chart(w, FULL, 180 + ruler.extra_room(right - left))
+    panel = chart.panel(left, 20, right, 150)
+    panel.heading(heading, indent=left)
+    ruler.draw(panel, w.titled(by))
+    panel.y_scale([0, *values.ravel()])
+    panel.end_labels(_draw_curves(panel, ruler, Curves(by, ruler.x, list(lines), values, values, values[0])))
+    panel.hover_columns(ruler.x)
+    return chart
+
+
+def _draw_curves(panel: Panel, ruler: "_Ruler", curves: Curves) -> list[tuple[float, str, str]]:
+    looks = cycle(SERIES if len(curves.names) > 1 else [(MODEL, "-")])
+    ends = []
+    for line, (name, values, (colour, dashes)) in enumerate(
+        zip(curves.names, curves.predicted, looks, strict=False)
+    ):
+        if ruler.is_ordered:
+            panel.axes.plot(ruler.x, values, color=colour, linestyle=dashes, clip_on=False)
+        else:
+            panel.dots(ruler.x, values, colour, size=6, marker="os^D"[line % 4])
+        ends.append((float(values[-1]), name, colour))
+    return ends
+
+
+def _level_scale(w: Words, panel: Panel, values: Sequence[float], ticks: int = 4) -> None:
+    is_share = w.task.kind != "regression"
+    panel.y_scale([*values, *([0] if is_share else [])], percent=is_share, ticks=ticks)
+
+
+def _scale_room(w: Words, values: Any, output: int) -> float:
+    return max(32, *(text_width(w.level(end, output, unit=False)) + 6 for end in padded_range(values)))
+
+
+def _reach(bias: "pd.Series[float]") -> tuple[float, float]:
+    """One thin group's interval must not flatten all the others."""
+    reach = 3 * float(bias.abs().max())
+    return -reach, reach
+
+
+@dataclass(frozen=True, eq=False)
+class _Ruler:
+    """A horizontal axis for a column: a number line, or one slot for each value."""
+
+    x: Floats
+    marks: Floats
+    labels: list[str]
+    is_ordered: bool
+    must_label_all: bool
+
+    @classmethod
+    def of_keys(cls, w: Words, column: str, keys: Sequence[Any]) -> "_Ruler":
+        described, slots = w.study.column(column), np.arange(len(keys), dtype=float)
+        labels = [w.value(column, key, unit=False) for key in keys]
+        is_named = described.kind == "category" or w.has_named_values(column) or len(keys) <= 3
+        is_ordered = described.is_hour or not is_named
+        has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
+        return cls(slots, slots, labels, is_ordered and len(keys) > 1, not is_ordered or has_ranges)
+
+    @classmethod
+    def of_grid(cls, w: Words, column: str, grid: Floats) -> "_Ruler":
+        described = w.study.column(column)
+        if described.kind == "category" or len(grid) <= 3 or w.has_named_values(column) or described.is_hour:
+            return cls.of_keys(w, column, list(described.from_points(grid)))
+        marks = round_marks(grid[0], grid[-1], 4, whole=described.is_whole)
+        if described.kind == "time":
+            marks = np.linspace(grid[0], grid[-1], 5)[1:-1] // 86400 * 86400
+        return cls(grid, marks, [w.point(column, mark, unit=False) for mark in marks], True, False)
+
+    def extra_room(self, width: float) -> float:
+        """The height that slanted labels need, where level ones would collide."""
+        crowded = max(map(text_width, self.labels), default=0) + 3 > width / len(self.x)
+        return _SLANTED_ROOM if self.must_label_all and crowded else 0.0
+
+    def draw(self, panel: Panel, title: str = "", *, labelled: bool = True) -> None:
+        low, high = self.cells(1.0)
+        extra = self.extra_room(panel.right - panel.left) if labelled else 0
+        is_level = labelled and not extra
+        panel.x_ticks(
+            low[0], high[-1], self.marks if is_level else [], self.labels if is_level else [], title
+        )
+        if extra:
+            names = [shortened(label, 62) for label in self.labels]
+            panel.axes.set_xticks(
+                self.marks, names, rotation=35, ha="right", rotation_mode="anchor", size=7.5
+            )
+            panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
+
+    def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:
+        """The left and right edge of each value's share of the axis."""
+        gaps = np.diff(self.x) if len(self.x) > 1 else np.ones(1)
+        before, after = np.append(gaps[0], gaps)[: len(self.x)], np.append(gaps, gaps[-1])[: len(self.x)]
+        return self.x - fill * before / 2, self.x + fill * after / 2
+
+    def density(self, counts: Floats) -> Floats:
+        low, high = self.cells(1.0)
+        crowding = np.nan_to_num(counts) / (high - low)
+        return np.asarray(crowding / (crowding.max() or 1))

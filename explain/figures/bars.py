@@ -1,0 +1,106 @@
+"""Ranked things: horizontal bars and dots, with intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explain.arrays import Floats
+from explain.figures.chart import Chart, Panel, name_margin
+from explain.figures.style import FULL, INK, MODEL, MODEL_PALE, QUIET, shortened, text_width
+from explain.wording.voice import Voice
+
+ROW = 15.0
+AXIS = 30.0
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    value: float
+    text: str
+    low: float = np.nan
+    high: float = np.nan
+    color: str = MODEL_PALE
+
+
+def bar_chart(
+    say: Voice,
+    bars: Sequence[Bar],
+    axis: str,
+    *,
+    width: float = FULL,
+    caution: bool = False,
+    factor: float = 1,
+) -> Chart:
+    names, margin = name_margin([bar.name for bar in bars], width * 0.45)
+    bottom = ROW * max(len(bars), 1) + 4
+    chart = Chart(say, width, bottom + AXIS, caution=caution)
+    panel = chart.panel(margin, 2, width - _text_room(bars), bottom)
+    panel.y_names(names)
+    draw_bars(panel, bars, axis, factor=factor)
+    panel.hover_rows(len(bars))
+    return chart
+
+
+def draw_bars(
+    panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1, span: Sequence[float] = ()
+) -> None:
+    """Each figure stands just beyond its bar or interval. The scale also fits `span`."""
+    rows = np.arange(len(bars))
+    values, low, high = np.array([(bar.value, bar.low, bar.high) for bar in bars]).reshape(-1, 3).T
+    panel.x_scale(
+        [0, *values, *low, *high, *span], axis, factor=factor, ticks=int(panel.right - panel.left) // 70 + 1
+    )
+    panel.boxes(0, values, rows - 0.33, rows + 0.33, [bar.color for bar in bars])
+    _level_whiskers(panel, low, high, INK)
+    panel.upright(0)
+    for row, bar in enumerate(bars):
+        end = np.nanmax([0, bar.value, bar.high])
+        panel.chart.write(panel.x_of(end) + 4, panel.y_of(row), bar.text, color=QUIET)
+
+
+def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
+    """Dots with intervals around a zero line."""
+    names, margin = name_margin([bar.name for bar in bars], FULL * 0.45)
+    bottom = (ROW + 3) * len(bars) + 6
+    chart = Chart(say, FULL, bottom + AXIS)
+    panel = chart.panel(margin, 2, FULL - _text_room(bars), bottom)
+    values, low, high = np.array([(bar.value, bar.low, bar.high) for bar in bars]).T
+    panel.y_names(names)
+    panel.x_scale([-0.1 * np.nanmax(np.abs([*values, *high])), *values, *low, *high], axis)
+    panel.upright(0)
+    _level_whiskers(panel, low, high, MODEL)
+    panel.dots(values, range(len(bars)), MODEL, size=6)
+    for row, bar in enumerate(bars):
+        chart.write(panel.right + 4, panel.y_of(row), bar.text, color=QUIET)
+    panel.hover_rows(len(bars))
+    return chart
+
+
+def bar_columns(
+    say: Voice, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1
+) -> Chart:
+    """The same names ranked for several models or classes, on one scale."""
+    names, margin = name_margin([bar.name for bar in columns[0][1]], 120)
+    bottom = ROW * len(names) + 18
+    chart = Chart(say, FULL, bottom + AXIS, caution=True)
+    share = (FULL - margin) / len(columns)
+    ends = [end for _, bars in columns for bar in bars for end in (bar.value, bar.low, bar.high)]
+    for position, (heading, bars) in enumerate(columns):
+        left = margin + position * share
+        panel = chart.panel(left, 16, left + share - min(_text_room(bars), share / 2), bottom)
+        panel.y_names(names if position == 0 else [""] * len(names))
+        draw_bars(panel, bars, "", factor=factor, span=ends)
+        chart.write(left, 6, shortened(heading, share - 6))
+    chart.write((margin + FULL) / 2, bottom + 22, shortened(axis, FULL - margin), ha="center", color=QUIET)
+    return chart
+
+
+def _level_whiskers(panel: Panel, low: Floats, high: Floats, color: str) -> None:
+    known = np.flatnonzero(~np.isnan(low + high))
+    panel.segments([[(low[row], row), (high[row], row)] for row in known], color, 1.0)
+
+
+def _text_room(bars: Sequence[Bar]) -> float:
+    return max((text_width(bar.text) for bar in bars), default=0) + 8

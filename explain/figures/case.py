@@ -1,0 +1,101 @@
+"""Charts of one prediction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explain.analyses.trace import Trace
+from explain.figures.bars import AXIS
+from explain.figures.chart import Chart, Panel, name_margin
+from explain.figures.style import CONTEXT, FULL, INK, LOWERS, MODEL, MODEL_PALE, QUIET, RAISES, text_width
+from explain.wording.words import Words
+
+_ROW = 13.5
+
+
+@dataclass(frozen=True)
+class Step:
+    """A row of the waterfall: a level (`before` is None), or a move."""
+
+    name: str
+    before: float | None
+    after: float
+    text: str
+
+
+def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], *, width: float = FULL) -> Chart:
+    names, margin = name_margin([step.name for step in steps], width * 0.45)
+    top = 2 if trace.threshold is None else 13
+    bottom = top + _ROW * len(steps) + 2
+    chart = Chart(w, width, bottom + AXIS, caution=True)
+    panel = chart.panel(margin, top, width - max(text_width(step.text) for step in steps) - 22, bottom)
+    panel.y_names(names)
+    levels = [step.after for step in steps] + ([] if trace.threshold is None else [trace.threshold])
+    panel.x_scale(levels, _axis_name(w, trace), percent=w.task.kind != "regression")
+    for row, step in enumerate(steps):
+        chart.write(
+            width - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET
+        )
+    rows = np.array([row for row, step in enumerate(steps) if step.before is not None], dtype=int)
+    before, after = (
+        np.array([(steps[row].before, steps[row].after) for row in rows], dtype=float).reshape(-1, 2).T
+    )
+    panel.boxes(before, after, rows - 0.34, rows + 0.34, np.where(after > before, RAISES, LOWERS))
+    panel.segments([[(s.after, row), (s.after, row + 1)] for row, s in enumerate(steps[:-1])], CONTEXT, 0.6)
+    panel.dots([steps[0].after], [0], QUIET, size=6)
+    panel.dots([steps[-1].after], [len(steps) - 1], MODEL, size=7)
+    if trace.threshold is not None:
+        panel.segments([[(trace.threshold, -0.6), (trace.threshold, len(steps))]], INK, 0.8, linestyles="--")
+        label = _threshold_label(w, trace.threshold)
+        x = np.clip(panel.x_of(trace.threshold), 0, width - text_width(label) / 2)
+        chart.write(float(x), 6, label, ha="center")
+    panel.hover_rows(len(steps))
+    return chart
+
+
+def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence[int]) -> Chart:
+    panel = _strip(w, w("votes.axis.trees"))
+    low, high = np.array(edges[:-1]), np.array(edges[1:])
+    panel.x_scale(edges, _axis_name(w, trace), percent=w.task.kind != "regression")
+    panel.y_scale([0, 1.25 * max(counts)], ticks=2)
+    panel.boxes(low + 0.05 * (high - low), high - 0.05 * (high - low), 0, counts, MODEL_PALE)
+    panel.upright(
+        trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL
+    )
+    panel.hover_columns((low + high) / 2)
+    return panel.chart
+
+
+def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequence[int]) -> Chart:
+    is_share = w.task.kind != "regression"
+    left = 32 if is_share else text_width(w.level(max(stages, key=abs), trace.output, unit=False)) + 8
+    label = "" if trace.threshold is None else _threshold_label(w, trace.threshold)
+    panel = _strip(w, _axis_name(w, trace), left=left, right=text_width(label) + 10)
+    panel.x_scale([0, len(stages) - 1], w("stages.axis.round"))
+    panel.y_scale(
+        [*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2
+    )
+    panel.axes.plot(range(len(stages)), stages, color=MODEL, clip_on=False)
+    if trace.threshold is not None:
+        panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyles="--")
+        panel.end_labels([(trace.threshold, label, INK)])
+    panel.hover_columns(listed)
+    return panel.chart
+
+
+def _strip(w: Words, heading: str, *, left: float = 32, right: float = 10) -> Panel:
+    panel = Chart(w, FULL, 104).panel(left, 18, FULL - right, 74)
+    panel.heading(heading, indent=left)
+    return panel
+
+
+def _axis_name(w: Words, trace: Trace) -> str:
+    return w(
+        f"level.{'target' if w.task.kind == 'regression' else 'probability'}",
+        output=w.quoted_output(trace.output),
+    )
+
+
+def _threshold_label(w: Words, threshold: float) -> str:
+    return w("threshold.in-force", threshold=w.exact_percent(threshold))

@@ -1,0 +1,152 @@
+"""The pieces of a report, fully worded. Each has a template named after its `kind`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from explain.figures.chart import Chart
+from explain.figures.drawing import Drawing
+from explain.figures.style import styled
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar = "paragraph"
+    text: str
+    style: str = "body"
+    """One of "body", "note" and "heading"."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text whose spacing matters."""
+
+    kind: ClassVar = "listing"
+    text: str
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Key figures, each (figure, what it means)."""
+
+    kind: ClassVar = "tiles"
+    entries: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Fact:
+    term: str
+    texts: Sequence[str]
+    style: str = ""
+    """A severity, for findings."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Terms or questions, each with its answer beside it."""
+
+    kind: ClassVar = "facts"
+    entries: Sequence[Fact]
+    style: str = "body"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A table's column. JSON gets `key` and the values; readers get `heading` and what `show` makes of them."""
+
+    key: str
+    heading: str
+    values: Iterable[Any]
+    show: Callable[[Any], str] | None = None
+    """None for text."""
+    texts: Sequence[str] | None = None
+    """In place of `show`, where each row is written its own way."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", list(self.values))
+
+    @property
+    def is_figure(self) -> bool:
+        return self.show is not None or self.texts is not None
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar = "table"
+    key: str
+    fields: Sequence[Field]
+    title: str = ""
+    note: str = ""
+
+    @cached_property
+    def rows(self) -> list[tuple[str, ...]]:
+        columns = (entry.texts or map(entry.show or str, entry.values) for entry in self.fields)
+        return list(zip(*columns, strict=True))
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        keys = [entry.key for entry in self.fields]
+        return [
+            dict(zip(keys, row, strict=True)) for row in zip(*(e.values for e in self.fields), strict=True)
+        ]
+
+    @property
+    def tips(self) -> list[str]:
+        return [
+            "\n".join(f"{entry.heading}: {cell}" for entry, cell in zip(self.fields, row, strict=True))
+            for row in self.rows
+        ]
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure. Its title is its finding, `note` says how to read it, and `table` holds its numbers."""
+
+    kind: ClassVar = "exhibit"
+    title: str
+    note: str
+    table: Table
+    make: Callable[[], Chart | Drawing]
+
+    def made(self) -> Chart | Drawing:
+        with styled():
+            return self.make()
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        made = self.made()
+        return made.drawing() if isinstance(made, Chart) else made
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two half-width blocks, side by side where there is room."""
+
+    kind: ClassVar = "pair"
+    left: Exhibit | Table
+    right: Exhibit | Table
+
+
+Block = Paragraph | Listing | Tiles | Facts | Table | Exhibit | Pair
+
+
+@dataclass(frozen=True)
+class Section:
+    """`data` joins the section's tables in the JSON."""
+
+    key: str
+    heading: str
+    blocks: Sequence[Block]
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+def unpaired(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from (block.left, block.right) if isinstance(block, Pair) else (block,)
+
+
+def notes(*texts: str | None) -> list[Block]:
+    """A small-print paragraph of those sentences that apply, if any."""
+    text = " ".join(filter(None, texts))
+    return [Paragraph(text, "note")] if text else []

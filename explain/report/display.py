@@ -1,0 +1,126 @@
+"""Show one result by itself, with the blocks that a report would give it."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from explain.analyses.baselines import Baselines
+from explain.analyses.checks import SEVERITIES, Checks, Finding
+from explain.analyses.comparison import Comparison
+from explain.analyses.contributions import Shap
+from explain.analyses.diagnostics import Diagnostics
+from explain.analyses.errors import Errors
+from explain.analyses.importance import PermutationImportance
+from explain.analyses.interactions import Interactions
+from explain.analyses.performance import Performance
+from explain.analyses.profiles import Profile
+from explain.analyses.result import Result
+from explain.analyses.rules import Condition, Rules, TreeView
+from explain.analyses.slices import Slices
+from explain.analyses.trace import Trace
+from explain.figures.bars import Bar, bar_chart
+from explain.figures.chart import Chart
+from explain.figures.style import FULL, styled
+from explain.figures.titles import add_title
+from explain.figures.tree import render, tree_figure, tree_graph
+from explain.output import PathLike, output_format, write_atomically
+from explain.report.assembly import case_report, comparison_report
+from explain.report.blocks import Block, Exhibit, Paragraph, notes, unpaired
+from explain.report.document import Report
+from explain.report.pages import fill
+from explain.report.plain_text import plain_text
+from explain.report.sections.appendix import check_blocks
+from explain.report.sections.case import case_blocks
+from explain.report.sections.comparison import verdict_blocks
+from explain.report.sections.curves import curve_blocks
+from explain.report.sections.diagnostics import diagnostic_blocks
+from explain.report.sections.errors import error_blocks, segment_blocks
+from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
+from explain.report.sections.performance import baseline_blocks, performance_blocks
+from explain.report.sections.profiles import profile_blocks
+from explain.report.sections.rules import coverage_exhibit, rule_blocks, tree_blocks
+from explain.wording.conditions import conditions_text
+from explain.wording.findings import finding_text
+from explain.wording.trees import tree_listing
+from explain.wording.words import Words
+
+_NOTEBOOK_LEAVES = 60
+_BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
+    Baselines: baseline_blocks,
+    Checks: check_blocks,
+    Comparison: verdict_blocks,
+    Diagnostics: lambda w, result: diagnostic_blocks(w, result) or [Paragraph(w("diagnostics.none"))],
+    Errors: error_blocks,
+    Finding: lambda w, result: [Paragraph(finding_text(w, result))],
+    Interactions: interaction_blocks,
+    Performance: lambda w, result: [*performance_blocks(w, result), *curve_blocks(w)],
+    PermutationImportance: permutation_blocks,
+    Profile: lambda w, result: [*profile_blocks(w, result), *notes(w("profile.caution"))],
+    Rules: lambda w, result: rule_blocks(w, result, _NOTEBOOK_LEAVES),
+    Shap: shap_blocks,
+    Slices: segment_blocks,
+    Trace: lambda w, result: [*case_blocks(w, result), *notes(w.statement)],
+    TreeView: tree_blocks,
+}
+
+
+class Display:
+    def __init__(self, result: Result, lang: str) -> None:
+        self._result: Any = result
+        self._words = Words(result.study, lang)
+
+    def html(self) -> str:
+        # Several outputs share one notebook page, so their ids must differ.
+        return fill("notebook.html", blocks=self._blocks, say=self._words, id_prefix=f"f{token_hex(4)}-")
+
+    def plot(self) -> Figure:
+        """The result's first figure under its title; where it has none, what there is to say."""
+        w, result = self._words, self._result
+        if isinstance(result, TreeView):
+            return tree_figure(tree_graph(w, result))
+        blocks = [coverage_exhibit(w, result)] if isinstance(result, Rules) else self._blocks
+        exhibit = next((block for block in unpaired(blocks) if isinstance(block, Exhibit)), None)
+        with styled():
+            if isinstance(result, Checks):
+                bars = [
+                    Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result
+                ]
+                return add_title(bar_chart(w, bars, ""), w("appendix.checks"))
+            if exhibit is not None and isinstance(chart := exhibit.made(), Chart):
+                return add_title(chart, exhibit.title)
+            return add_title(Chart(w, FULL, 4), plain_text(blocks[:1]))
+
+    def text(self) -> str:
+        w, result = self._words, self._result
+        match result:
+            case TreeView():
+                return tree_listing(w, result)
+            case Finding():
+                return finding_text(w, result)
+            case Rules():
+                return plain_text(rule_blocks(w, result))
+            case Trace():
+                return self.report().text()
+            case Slices():
+                return plain_text(segment_blocks(w, result, with_chart=False))
+        return plain_text(self._blocks)
+
+    def conditions(self, conditions: Iterable[Condition]) -> str:
+        return conditions_text(self._words, conditions)
+
+    def save(self, path: PathLike) -> Path:
+        """Draw a tree to a file."""
+        file_format = output_format(path, ("svg", "png", "pdf", "dot"))
+        return write_atomically(path, render(tree_graph(self._words, self._result), file_format))
+
+    def report(self, **options: Any) -> Report:
+        assemble = case_report if isinstance(self._result, Trace) else comparison_report
+        return assemble(self._result, lang=self._words.lang, **options)
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return _BLOCKS[type(self._result)](self._words, self._result)

@@ -1,0 +1,101 @@
+"""The author's choices for a report."""
+
+import base64
+import mimetypes
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from explain.errors import InputError
+from explain.inputs.labels import Text, check_text
+from explain.inputs.options import known_keys
+from explain.output import PathLike
+
+SECTIONS = ("summary", "performance", "importance", "profiles", "errors", "rules", "cases", "appendix")
+_PAPERS = ("a4", "letter")
+_LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
+_MOST_LOGO_BYTES = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """The keyword options of every `report()`. Any text may be given per language.
+
+    Parameters
+    ----------
+    lang
+        "en" or "es", with an optional region for number formats, such as "es_MX".
+    title, purpose, author, notes
+        The author's words on page one. `notes` is one text or several.
+    logo
+        A PNG, JPEG or SVG file, embedded in the report.
+    accent
+        The colour of headings and rules, as "#rrggbb". Colours in figures keep their meanings.
+    paper
+        "A4" or "Letter".
+    sections
+        Those to keep, of summary, performance, importance, profiles, errors, rules, cases and appendix.
+    templates
+        A folder whose files take the place of ours with the same name.
+    cases
+        Real rows to show: "examples", or a list of index labels, `where` mappings and "examples".
+        By default the report holds one constructed case and no real row.
+    fixed
+        Inputs that the cases' what-ifs leave alone.
+    progress
+        Whether to show a progress bar on standard error.
+    """
+
+    lang: str = "en"
+    title: Text | None = None
+    purpose: Text | None = None
+    author: Text | None = None
+    notes: Text | Sequence[Text] = ()
+    logo: PathLike | None = None
+    accent: str = "#17406d"
+    paper: str = "A4"
+    sections: Sequence[str] = SECTIONS
+    templates: PathLike | None = None
+    cases: str | Sequence[Any] | Mapping[str, Any] | None = None
+    fixed: Sequence[str] = ()
+    progress: bool = False
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "ReportOptions":
+        known_keys(given, [entry.name for entry in fields(cls)], what="report option")
+        return cls(**{key: value for key, value in given.items() if value is not None})
+
+    def __post_init__(self) -> None:
+        for name in ("notes", "sections", "cases", "fixed"):
+            object.__setattr__(self, name, _several(getattr(self, name)))
+        for text in (self.title, self.purpose, self.author, *self.notes):
+            check_text("The title, purpose, author or a note", text)
+        known_keys(self.sections, SECTIONS, what="section")
+        known_keys([str(self.paper).lower()], _PAPERS, what="paper size")
+        if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(self.accent)):
+            raise InputError(f"accent={self.accent!r} is not a colour. Write it like '#17406d'.")
+        if self.templates is not None and not Path(self.templates).is_dir():
+            raise InputError(f"The template folder {self.templates} does not exist. Check its path.")
+
+    def logo_address(self) -> str | None:
+        """The logo as a data address, so that the report refers to no file."""
+        if self.logo is None:
+            return None
+        path, media_type = Path(self.logo), mimetypes.guess_type(self.logo)[0]
+        if not path.is_file():
+            raise InputError(f"The logo {path} does not exist. Check its path.")
+        if media_type not in _LOGO_TYPES or path.stat().st_size > _MOST_LOGO_BYTES:
+            raise InputError(f"The logo {path} cannot be used. Give a PNG, JPEG or SVG file of under 5 MB.")
+        return data_address(media_type, path.read_bytes())
+
+
+def data_address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str | Mapping) or not hasattr(given, "__iter__") else tuple(given)

@@ -1,0 +1,29 @@
+"""Lay out a page as a tagged PDF."""
+
+import contextlib
+import io
+import threading
+
+from explain.errors import SetupError
+
+# Pango's font maps are not safe to share between threads.
+_LAYOUT_LOCK = threading.Lock()
+
+
+def to_pdf(html: str, locked_style: str) -> bytes:
+    """`locked_style` is a user style sheet, whose important rules outrank any template's."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError as error:
+        raise SetupError(
+            "Writing a PDF needs the Pango library. Install it with 'apt install libpango-1.0-0 "
+            "libpangoft2-1.0-0 libharfbuzz-subset0' or 'brew install pango', or save as .html."
+        ) from error
+    # Only what is embedded may be opened: no address and no file, whatever a template or a name says.
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
+    with _LAYOUT_LOCK:
+        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+        return bytes(
+            page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1")
+        )

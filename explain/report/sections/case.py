@@ -1,0 +1,267 @@
+"""One prediction, end to end."""
+
+from typing import Any
+
+import numpy as np
+
+from explain.analyses.counterfactuals import Counterfactual
+from explain.analyses.selection import Case, example_cases, select_case, typical_case
+from explain.analyses.trace import Input, Trace, trace
+from explain.errors import InputError
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
+from explain.report.options import ReportOptions
+from explain.report.sections.rules import rule_outcome
+from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
+from explain.report.sections.waterfall import shown_level, waterfall_exhibit
+from explain.report.sections.way import way_blocks
+from explain.wording.conditions import conditions_text
+from explain.wording.voice import decimals_for, printable
+from explain.wording.words import Words
+
+_MOST_CASES = 100
+_MOST_PREPARED = 12
+
+
+def cases_section(w: Words, options: ReportOptions) -> Section | None:
+    """The first case in full, and any others in brief."""
+    cases = _chosen_cases(w, options)
+    if not cases:
+        return None
+    fixed = tuple(map(w.study.feature_name, options.fixed))
+    blocks: list[Block] = []
+    data = []
+    for number, case in enumerate(cases):
+        result, voice = (
+            trace(w.study, case, fixed=fixed),
+            w if case.kind == "typical" else Words(w.study, w.lang),
+        )
+        blocks.append(Paragraph(case_name(voice, case), "heading"))
+        blocks += case_blocks(voice, result, brief=number > 0, suffix=f"_{number}")
+        data.append(case_data(voice, result))
+    return Section("cases", w("section.cases"), blocks, {"cases": data})
+
+
+def case_name(w: Words, case: Case) -> str:
+    which = ", ".join(f"{w.name(name)} {w.value(name, value)}" for name, value in case.selector.items())
+    return w(f"case.name.{case.kind}", which=which or w("case.label", label=printable(case.frame.index[0])))
+
+
+def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
+    blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
+    blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}")]
+    if brief:
+        return [*blocks, Facts(_changes(w, result, most=2), "note")]
+    facts = [_decision(w, result), *_changes(w, result), _rule(w, result), *_similar(w, result)]
+    blocks += [
+        Facts(facts),
+        _inputs(w, result, suffix),
+        *_prepared(w, result),
+        *way_blocks(w, result, suffix),
+    ]
+    return blocks + notes(estimate_note(w), w("case.fingerprints", **result.fingerprints))
+
+
+def case_tiles(w: Words, result: Trace) -> Tiles:
+    kind = "target" if w.task.kind == "regression" else "probability"
+    tiles = [
+        (shown_level(w, result, result.prediction), w(f"tile.{kind}", output=w.quoted_output(result.output)))
+    ]
+    if result.threshold is not None:
+        tiles.append((w.exact_percent(result.threshold), w("tile.threshold")))
+    if result.decision is not None:
+        tiles.append((w.decision(result.decision), w("tile.decision")))
+    if result.truth is None:
+        return Tiles([*tiles, (w("tile.unknown"), w("tile.observed"))])
+    if result.decision is None:
+        error = w.change(result.prediction - result.observed, result.output)
+        return Tiles(
+            [*tiles, (w.level(result.observed, result.output), w("tile.observed")), (error, w("tile.error"))]
+        )
+    observed = int(w.task.observed_class(result.truth))
+    verdict = "right" if observed == result.decision else "wrong"
+    if w.task.kind == "binary" and verdict == "wrong":
+        verdict = "miss" if observed else "false-alarm"
+    meaning = w(f"tile.observed.{verdict}")
+    if result.cost is not None:
+        meaning = w("tile.observed.cost", verdict=meaning, cost=w.exact(result.cost))
+    return Tiles([*tiles, (w.outcome(observed), meaning)])
+
+
+def case_data(w: Words, result: Trace) -> dict[str, Any]:
+    """A constructed case gives its inputs only as readers see them."""
+    is_real = not w.discreet
+    raw = np.atleast_3d(result.shap.values)[0, :, result.output]
+    names = ("prediction", "threshold", "flagged", "observed", "cost", "start", "search_is_complete", "fixed")
+    return {
+        "kind": result.case.kind,
+        "output": w.task.outputs[result.output],
+        **{name: getattr(result, name) for name in names},
+        "decision": None if result.decision is None else w.decision(result.decision),
+        "inputs": {e.feature: e.value if is_real else w.value(e.feature, e.value) for e in result.inputs},
+        "outside_training_range": [entry.feature for entry in result.inputs if entry.is_outside],
+        "contributions": result.contributions.to_dict(),
+        "raw": {
+            "scale": result.shap.scale,
+            "exact": result.shap.exact,
+            "base_value": np.atleast_1d(result.shap.base_values[0])[result.output],
+            "contributions": dict(zip(result.shap.features, raw, strict=True)),
+        },
+        "counterfactuals": [
+            {"changes": found.changes if is_real else _changes_text(w, found), "prediction": found.prediction}
+            for found in result.counterfactuals
+        ],
+        "fingerprints": result.fingerprints,
+    }
+
+
+def _chosen_cases(w: Words, options: ReportOptions) -> list[Case]:
+    wanted = list(options.cases or ())
+    if len(wanted) > _MOST_CASES:
+        raise InputError(
+            f"cases names {len(wanted):,} rows, and the limit is {_MOST_CASES}. Use score() for many."
+        )
+    cases = []
+    for entry in wanted:
+        if isinstance(entry, str) and entry == "examples":
+            cases += example_cases(w.study)
+        elif isinstance(entry, dict):
+            cases.append(select_case(w.study, where=entry))
+        else:
+            cases.append(select_case(w.study, entry))
+    return cases or list(filter(None, [typical_case(w.study)]))
+
+
+def _decision(w: Words, result: Trace) -> Fact:
+    prediction = shown_level(w, result, result.prediction)
+    if result.threshold is not None:
+        key = "case.decision.flagged" if result.flagged else "case.decision.passed"
+        text = f"{w(key, prediction=prediction, threshold=w.exact_percent(result.threshold))} {threshold_source(w)}"
+    else:
+        ranked = (
+            np.argsort(-result.scores, kind="stable") if w.task.classes else np.arange(len(result.scores))
+        )
+        levels = w.join(f"{w.quoted_output(int(k))} {w.level(result.scores[k], int(k))}" for k in ranked[:3])
+        text = w(f"case.decision.{w.task.kind}", levels=levels)
+    return Fact(w("case.term.decision" if w.task.classes else "case.term.prediction"), [text])
+
+
+def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
+    if result.decision is None:
+        return []
+    texts = [
+        w(
+            f"case.change.{'class' if w.task.kind == 'multiclass' else 'flag' if found.decision else 'pass'}",
+            changes=_changes_text(w, found),
+            prediction=w.percent(found.prediction, w.decimals_apart(found.prediction)),
+            output=w.quoted_output(found.decision if w.task.kind == "multiclass" else 0),
+        )
+        for found in result.counterfactuals[:most]
+    ]
+    closing = [
+        w("case.changes.caution")
+        if texts
+        else w(f"case.changes.{'none' if result.search_is_complete else 'none-found'}")
+    ]
+    closing += [w("case.changes.fixed", features=w.names(result.fixed))] if result.fixed else []
+    return [Fact(w("case.term.changes"), [*texts, " ".join(closing)])]
+
+
+def _changes_text(w: Words, found: Counterfactual) -> str:
+    parts = []
+    for name, value in found.changes.items():
+        is_someones = w.discreet and w.study.column(name).kind == "number" and w.is_rare(name, value)
+        shown = (
+            w("value.about", value=w.value(name, float(f"{value:.2g}")))
+            if is_someones
+            else w.value(name, value)
+        )
+        parts.append(w("case.change.part", feature=w.name(name), value=shown))
+    return w.join(parts)
+
+
+def _rule(w: Words, result: Trace) -> Fact:
+    if result.rule is None:
+        return Fact(w("case.term.rule"), [w("case.rule.none")])
+    rule = result.rules[result.rule]
+    text = w(
+        "case.rule",
+        number=result.rule + 1,
+        when=conditions_text(w, rule.conditions),
+        then=rule_outcome(w, rule),
+    )
+    if w.discreet and result.rules.kind == "leaves" and (rule.n_train or rule.n) < SMALLEST_SHOWN:
+        text = w("case.rule.small")
+    differs = rule.decision is not None and rule.decision != result.decision
+    return Fact(w("case.term.rule"), [f"{text} {w('case.rule.differs')}" if differs else text])
+
+
+def _similar(w: Words, result: Trace) -> list[Fact]:
+    similar = result.similar
+    if similar is None:
+        return []
+    mean = similar.observed[result.output]
+    figures = {"count": w.rows(similar.n), "output": w.quoted_output(result.output)}
+    if w.task.kind == "regression":
+        text = w("case.similar.values", mean=w.level(mean, result.output), **figures)
+    else:
+        text = w("case.similar.classes", round(mean * similar.n), **figures)
+    return [Fact(w("case.term.similar"), [text])]
+
+
+def _inputs(w: Words, result: Trace, suffix: str) -> Table:
+    rank = {name: place for place, name in enumerate(result.contributions.index)}
+    entries = sorted(result.inputs, key=lambda entry: (not entry.is_outside, rank[entry.feature]))[
+        :MOST_FEATURES
+    ]
+    entries.sort(key=lambda entry: rank[entry.feature])
+    fields = [
+        Field("feature", w("column.input"), [w.name(entry.feature) for entry in entries]),
+        Field("value", w("column.value"), [w.value(entry.feature, entry.value) for entry in entries]),
+        Field(
+            "place",
+            w(f"column.place.{'training' if w.study.train else 'judged'}"),
+            [_place(w, e) for e in entries],
+        ),
+    ]
+    if result.shap.is_rescaled:
+        raw = result.frame()["raw_contribution"][[entry.feature for entry in entries]]
+        decimals = decimals_for(*raw)
+        heading = w("column.raw", unit=w(f"scale.{result.shap.scale}.unit"))
+        fields.append(Field("raw", heading, raw, lambda value: w.fixed(value, decimals, signed=True)))
+    outside = [entry.feature for entry in result.inputs if entry.is_outside]
+    title = (
+        w("inputs.title.outside", len(outside), features=w.names(outside)) if outside else w("inputs.title")
+    )
+    base = np.atleast_1d(result.shap.base_values[0])[result.output]
+    scale = (
+        w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base))
+        if result.shap.is_rescaled
+        else None
+    )
+    note = " ".join(filter(None, [scale, not_shown(w, "inputs", len(entries), len(result.inputs))]))
+    return Table(f"inputs{suffix}", fields, title, note)
+
+
+def _place(w: Words, entry: Input) -> str:
+    if entry.is_outside:
+        return w("place.outside")
+    if np.isnan(entry.share_below):
+        return w("place.alike", share=w.percent(entry.share_alike))
+    return w("place.above", share=w.percent(entry.share_below))
+
+
+def _prepared(w: Words, result: Trace) -> list[Block]:
+    table = None if w.discreet else result.prepared()
+    if table is None:
+        return []
+    cells = [
+        (str(name), value) for name, value in table.iloc[0].items() if isinstance(value, str) or value != 0
+    ]
+    shown = [
+        f"{printable(name.rpartition('__')[2])} = {w.exact(float(value), 4) if isinstance(value, float | int | np.number) else printable(value)}"
+        for name, value in cells[:_MOST_PREPARED]
+    ]
+    text = w("case.prepared", table.shape[1], values="; ".join(shown) or "0")
+    rest = not_shown(w, "inputs", len(shown), len(cells))
+    return [Facts([Fact(w("case.term.prepared"), [" ".join(filter(None, [text, rest]))])], "note")]

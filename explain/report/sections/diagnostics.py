@@ -1,0 +1,2 @@
+def diagnostic_blocks(w, result):
+    return []

@@ -1,0 +1,209 @@
+"""Where does it fail?"""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from explain.analyses.errors import Errors, errors
+from explain.analyses.focus import by_column, costly
+from explain.analyses.resampling import FEWEST_GROUPS
+from explain.analyses.slices import Segment, Slices, find_slices
+from explain.analyses.study import Study
+from explain.figures.along import bias_chart, mistakes_chart
+from explain.figures.bars import Bar, bar_chart
+from explain.figures.style import CONTEXT
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
+from explain.report.sections.shared import MOST_VALUES, sample_note, shown_outputs
+from explain.wording.conditions import conditions_text
+from explain.wording.voice import decimals_for
+from explain.wording.words import Words
+
+_BIAS_KEYS = ("value", "n", "observed", "predicted", "bias", "bias_interval")
+
+
+def errors_section(w: Words) -> Section:
+    outputs = shown_outputs(w) if w.task.kind == "regression" else [None]
+    results = [shareable_errors(w, output) for output in outputs]
+    blocks = [
+        block for result in results for block in error_blocks(w, result, with_table=result is results[0])
+    ]
+    found = find_slices(costly(w.study))
+    data = {
+        "by": results[0].by,
+        "values": results[0].table.reset_index(names="value").to_dict("records"),
+        "weak_segments": [conditions_text(w, segment.conditions) for segment in found],
+    }
+    return Section("errors", w("section.errors"), blocks + segment_blocks(w, found, with_chart=False), data)
+
+
+def shareable_errors(w: Words, output: int | None = None, *, of: Study | None = None) -> Errors:
+    """`of` is another model on the same rows, whose errors are then grouped just as this one's are."""
+    column = by_column(w.study)
+    most = MOST_VALUES if w.study.column(column).is_whole else 15
+    return errors(
+        of or w.study, column, output=output or None, smallest=SMALLEST_SHOWN, most=most, like=w.study
+    )
+
+
+def error_blocks(w: Words, result: Errors, *, with_table: bool = True) -> list[Block]:
+    by, table, output = result.by, result.table, result.output or 0
+    numbers = _table(w, result)
+    suffix = f"_{output}" if output else ""
+    bias = Exhibit(
+        _for_target(w, output, _bias_title(w, result)),
+        w("bias.how"),
+        Table(f"bias{suffix}", [entry for entry in numbers if entry.key in _BIAS_KEYS]),
+        lambda: bias_chart(w, by, table, output),
+    )
+    mistakes = Exhibit(
+        _for_target(w, output, weakness_title(w, result)),
+        w(f"mistakes.how.{w.task.kind}"),
+        Table(f"mistakes{suffix}", [entry for entry in numbers if entry.key not in _BIAS_KEYS[2:]]),
+        lambda: mistakes_chart(w, by, table, output),
+    )
+    if not with_table:
+        return [mistakes, bias]
+    shown = [entry for entry in numbers if entry.key not in ("loss_interval", "bias")]
+    return [
+        mistakes,
+        bias,
+        Table("by_value", shown, w("errors.table.title", feature=w.name(by)), w("errors.table.how")),
+    ]
+
+
+def weakness_title(w: Words, result: Errors) -> str:
+    table, by = result.table, result.by
+    if not _can_tell(w, result):
+        return w("errors.title.unknown", feature=w.name(by))
+    if not table["weak"].any():
+        return w("mistakes.title.none", feature=w.name(by))
+    return w("mistakes.title", where=_where(w, by, table, table["weak"]))
+
+
+def weakness_sentences(w: Words) -> list[str]:
+    """For page one."""
+    result = shareable_errors(w)
+    table, weak = result.table, result.table["weak"]
+    sentences = [weakness_title(w, result) + "."]
+    if weak.any() and not weak.all():
+        column = "mae" if w.task.kind == "regression" else "error_rate"
+        there, elsewhere = (
+            (part[column] * part["n"]).sum() / part["n"].sum() for part in (table[weak], table[~weak])
+        )
+        sentences.append(w(f"summary.weak.{column}", there=w.level(there), elsewhere=w.level(elsewhere)))
+    if table["biased"].any():
+        sentences.append(_bias_title(w, result) + ".")
+    found = [_segment_sentence(w, segment) for segment in find_slices(costly(w.study)).segments[:1]]
+    return [" ".join(sentences), *found]
+
+
+def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list[Block]:
+    if not result.segments:
+        return [Paragraph(w("segments.none" if result.searched else "segments.not-searched"))]
+    names = [conditions_text(w, segment.conditions) for segment in result]
+    there, elsewhere = zip(*map(_segment_errors, result), strict=True)
+    heading = w.metric_name("mae") if w.task.kind == "regression" else w("column.error_rate")
+    fields = [
+        Field("segment", w("column.segment"), names),
+        Field("n", w.nouns["Rows"], [segment.n for segment in result], w.count),
+        Field("error", heading, there, w.level),
+        Field("error_elsewhere", w("column.elsewhere"), elsewhere, w.level),
+        Field("predicted", w("column.predicted"), [segment.predicted for segment in result], w.level),
+        Field("observed", w("column.observed"), [segment.observed for segment in result], w.level),
+    ]
+    table = Table("segments", fields, w("segments.title", len(result)), w("segments.how"))
+    blocks: list[Block] = [table, *notes(sample_note(w, result.study))]
+    if with_chart:
+        bars = [Bar(name, error, w.level(error)) for name, error in zip(names, there, strict=True)]
+        bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.level(elsewhere[0]), color=CONTEXT))
+        factor = 1 if w.task.kind == "regression" else 100
+        blocks[0] = Exhibit(
+            table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=factor)
+        )
+    return blocks
+
+
+def _segment_errors(segment: Segment) -> tuple[float, float]:
+    if segment.mae is not None:
+        return segment.mae, segment.rest_mae or 0.0
+    return segment.error_rate or 0.0, segment.rest_error_rate or 0.0
+
+
+def _segment_sentence(w: Words, segment: Segment) -> str:
+    there, elsewhere = map(w.level, _segment_errors(segment))
+    key = f"summary.segment.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
+    return w(
+        key,
+        segment=conditions_text(w, segment.conditions),
+        count=w.rows(segment.n),
+        there=there,
+        elsewhere=elsewhere,
+    )
+
+
+def _bias_title(w: Words, result: Errors) -> str:
+    table, by = result.table, result.by
+    if not _can_tell(w, result):
+        return w("bias.title.unknown", feature=w.name(by))
+    sides = {side: table["biased"] == sign for side, sign in (("high", 1), ("low", -1))}
+    places = {side: _where(w, by, table, chosen) for side, chosen in sides.items() if chosen.any()}
+    kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
+    if not places:
+        return w("bias.title.none", feature=w.name(by))
+    return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
+
+
+def _can_tell(w: Words, result: Errors) -> bool:
+    return w.study.judged.bootstrap.n_groups >= FEWEST_GROUPS and (result.table["n"] >= 20).sum() >= 2
+
+
+def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]") -> str:
+    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=4)
+    return w(
+        "where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places
+    )
+
+
+def _for_target(w: Words, output: int, title: str) -> str:
+    is_one_of_several = w.task.kind == "regression" and len(w.task.outputs) > 1
+    return f"{title} ({w.output(output)})" if is_one_of_several else title
+
+
+def _table(w: Words, result: Errors) -> list[Field]:
+    table, output = result.table, result.output or 0
+    level, change = partial(w.level, output=output, unit=False), partial(w.change, output=output)
+    loss = partial(w.fixed, decimals=decimals_for(*table["loss"], digits=2 + (table["loss"].max() >= 1)))
+    is_confidence = w.task.kind == "multiclass" and result.output is None
+
+    def interval(name: str, show: Callable[[float], str]) -> Field:
+        ends = table[[f"{name}_low", f"{name}_high"]].to_numpy()
+        heading = w(
+            f"column.{name}-interval",
+            unit=w("unit.points.short") if w.task.classes else w.change_unit(output),
+        )
+        return Field(f"{name}_interval", heading, ends, lambda pair: w.span(*map(show, pair)))
+
+    fields = [
+        Field("value", w.titled(result.by), [w.value(result.by, key, unit=False) for key in table.index]),
+        Field("n", w("column.count"), table["n"], w.count),
+        Field(
+            "observed", w("column.right" if is_confidence else "column.observed"), table["observed"], level
+        ),
+        Field(
+            "predicted",
+            w("column.confidence" if is_confidence else "column.predicted"),
+            table["predicted"],
+            level,
+        ),
+        Field("bias", w("column.bias"), table["bias"], change),
+        interval("bias", change),
+    ]
+    if w.task.kind == "regression":
+        return [*fields, *(Field(name, w.metric_name(name), table[name], level) for name in ("mae", "rmse"))]
+    fields += [Field("loss", w.metric_name("log_loss"), table["loss"], loss), interval("loss", loss)]
+    if w.task.kind == "multiclass":
+        return [*fields, Field("error_rate", w("column.error_rate"), table["error_rate"], w.percent)]
+    fields += [Field(name, w(f"column.{name}"), table[name], w.count) for name in ("misses", "false_alarms")]
+    return [*fields, Field("cost", w("column.cost"), table["cost"], w.exact)] if w.study.costs else fields

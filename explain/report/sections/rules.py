@@ -1,0 +1,186 @@
+"""Which rules does it follow?"""
+
+from collections.abc import Collection
+from shutil import which
+
+import numpy as np
+
+from explain.analyses.rules import Rule, Rules, TreeView, summary_tree, view_tree
+from explain.analyses.trace import default_rules
+from explain.figures.bars import Bar, bar_chart
+from explain.figures.tree import tree_drawing, tree_graph
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blocks import Block, Exhibit, Field, Listing, Paragraph, Section, Table, notes
+from explain.report.sections.shared import not_shown
+from explain.wording.conditions import conditions_text, question_text
+from explain.wording.trees import node_lines, tree_listing
+from explain.wording.voice import NO_FIGURE
+from explain.wording.words import Words
+
+_MOST_LEAVES = 12
+_POOR_AGREEMENT = 0.8
+
+
+def rules_section(w: Words) -> Section:
+    study, rules = w.study, default_rules(w.study)
+    is_one_tree = study.model.family == "tree" and study.model.ensemble is not None
+    view = view_tree(study) if is_one_tree else summary_tree(study)
+    names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
+    data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
+    return Section(
+        "rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data
+    )
+
+
+def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:
+    shown = shown_rules(w, rules, most)
+    if not shown:
+        return [Paragraph(w("rules.too-small" if len(rules) else "rules.none"))]
+    listed = [rules[position] for position in shown] + list(filter(None, [rules.default]))
+    sentences = [conditions_text(w, rule.conditions) for rule in listed[: len(shown)]]
+    otherwise = [w("rules.otherwise")] * (len(listed) - len(shown))
+    fields = [
+        Field(
+            "number", w("column.rule"), [*(str(position + 1) for position in shown), *[""] * len(otherwise)]
+        ),
+        Field("when", w("column.when"), sentences + otherwise),
+        *_rule_figures(w, listed),
+    ]
+    note = " ".join([w(f"rules.how.{rules.kind}"), w("rules.held-out", count=w.rows(rules.n_held_out))])
+    return [
+        Table("rules", fields, _rules_title(w, rules), note),
+        *notes(not_shown(w, "leaves", len(shown), len(rules)), *_agreement_notes(w, rules)),
+    ]
+
+
+def shown_rules(w: Words, rules: Rules, most: int | None) -> list[int]:
+    """All of an ensemble's rules; of a tree's leaves, the largest, and none that points to a few rows."""
+    if rules.kind != "leaves":
+        return list(range(len(rules)))
+    sizes = np.array([rule.n if rule.n_train is None else rule.n_train for rule in rules])
+    largest = np.argsort(-sizes, kind="stable")[:most]
+    return sorted(largest[sizes[largest] >= SMALLEST_SHOWN * w.discreet].tolist())
+
+
+def coverage_exhibit(w: Words, rules: Rules) -> Exhibit:
+    listed = [rules[position] for position in shown_rules(w, rules, 20)] + list(filter(None, [rules.default]))
+    names = [
+        conditions_text(w, rule.conditions) if rule is not rules.default else w("rules.otherwise")
+        for rule in listed
+    ]
+    bars = [
+        Bar(name, rule.coverage, w.percent(rule.coverage)) for name, rule in zip(names, listed, strict=True)
+    ]
+    table = Table("rules", [Field("when", w("column.when"), names), *_rule_figures(w, listed)])
+    return Exhibit(
+        _rules_title(w, rules), "", table, lambda: bar_chart(w, bars, w("column.coverage"), factor=100)
+    )
+
+
+def rule_outcome(w: Words, rule: Rule) -> str:
+    return w.level(rule.prediction[0]) if rule.decision is None else w.decision(rule.decision)
+
+
+def tree_blocks(
+    w: Words, view: TreeView, path: Collection[int] = (), title: str | None = None, *, key: str = "tree"
+) -> list[Block]:
+    title = title or _tree_title(w, view)
+    note = " ".join([w("tree.how.path" if path else "tree.how"), w(f"tree.counted.{view.counted_on}")])
+    if view.kind in ("summary", "step"):
+        note += " " + w(f"tree.how.{view.kind}")
+    if len(view.nodes) == 1 and view.kind == "summary":
+        return []
+    if which("dot") is None:
+        return [Paragraph(title, "title"), Listing(tree_listing(w, view)), *notes(w("tree.no-graphviz"))]
+    fields = [
+        Field("node", w("column.node"), range(len(view.nodes)), w.count),
+        Field(
+            "question",
+            w("column.question"),
+            [question_text(w, n.question) if n.question else "" for n in view.nodes],
+        ),
+        *(
+            Field(side, w(f"column.if-{side}"), [getattr(n, side) for n in view.nodes], _node_number)
+            for side in ("yes", "no")
+        ),
+        Field("outcome", w("column.outcome"), [", ".join(node_lines(w, view, node)) for node in view.nodes]),
+    ]
+    return [Exhibit(title, note, Table(key, fields), lambda: tree_drawing(tree_graph(w, view, path)))]
+
+
+def _node_number(position: int | None) -> str:
+    return "" if position is None else str(position)
+
+
+def _tree_title(w: Words, view: TreeView) -> str:
+    if view.kind == "summary":
+        agreement = w.percent(max(0.0, view.agreement) if view.agreement is not None else np.nan)
+        return w(
+            f"tree.title.summary.{'values' if w.task.kind == 'regression' else 'decisions'}",
+            agreement=agreement,
+        )
+    if view.kind != "whole":
+        return w(
+            "tree.title.one-of-many",
+            number=w.count((view.index or 0) + 1),
+            total=w.count(w.study.model.n_trees),
+        )
+    first = view.nodes[0].question
+    return (
+        w("tree.title.leaf")
+        if first is None
+        else w("tree.title.whole", view.n_leaves, feature=w.name(first.feature))
+    )
+
+
+def _rules_title(w: Words, rules: Rules) -> str:
+    if rules.is_complete:
+        return w("rules.title.complete", len(rules))
+    kind = "values" if w.task.kind == "regression" else "decisions"
+    return w(f"rules.title.{kind}", len(rules), agreement=w.percent(max(rules.fidelity, 0.0)))
+
+
+def _agreement_notes(w: Words, rules: Rules) -> list[str]:
+    if rules.is_complete:
+        return []
+    sentences = [w("rules.approximate")]
+    if rules.fidelity_flagged is not None and rules.fidelity_unflagged is not None:
+        shares = {
+            "flagged": w.percent(rules.fidelity_flagged),
+            "unflagged": w.percent(rules.fidelity_unflagged),
+        }
+        sentences.append(w("rules.agreement-apart", **shares))
+    lowest = min(share for share in (rules.fidelity, rules.fidelity_flagged) if share is not None)
+    return sentences + ([w("rules.rough")] if lowest < _POOR_AGREEMENT else [])
+
+
+def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
+    has_enough = [rule.n >= (SMALLEST_SHOWN if w.discreet else 1) for rule in rules]
+    heading = w("column.predicted") if w.task.kind == "regression" else w("column.decision")
+    fields = [
+        Field(
+            "then",
+            heading,
+            [rule_outcome(w, rule) for rule in rules],
+            str if w.task.kind == "regression" else None,
+        ),
+        Field("coverage", w("column.coverage"), [rule.coverage for rule in rules], w.percent),
+    ]
+    if not w.study.has_outcomes:
+        return fields
+    if w.task.kind == "regression":
+        observed = [
+            rule.observed[0] if enough else np.nan for rule, enough in zip(rules, has_enough, strict=True)
+        ]
+        return [*fields, Field("observed", w("column.observed"), observed, w.level)]
+    rates = [rule.hit_rate if enough else None for rule, enough in zip(rules, has_enough, strict=True)]
+    return [
+        *fields,
+        Field("hit_rate", w("column.right"), [rate.value if rate else np.nan for rate in rates], w.percent),
+        Field(
+            "interval",
+            w("column.interval"),
+            rates,
+            lambda r: w.span(w.percent(r.low), w.percent(r.high)) if r else NO_FIGURE,
+        ),
+    ]

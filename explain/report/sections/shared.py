@@ -1,0 +1,63 @@
+"""Sentences and choices that several sections use."""
+
+import numpy as np
+
+from explain.analyses.study import Study
+from explain.wording.words import Words
+
+MOST_FEATURES = 12
+MOST_VALUES = 31
+_MOST_OUTPUTS = 3
+
+
+def shown_outputs(w: Words, most: int = _MOST_OUTPUTS) -> list[int]:
+    """The classes or targets that get a view of their own: the first targets, or the commonest classes."""
+    if w.task.kind != "multiclass":
+        return list(range(len(w.task.outputs)))[:most]
+    return sorted(np.argsort(-w.study.rows.scores.sum(axis=0), kind="stable")[:most].tolist())
+
+
+def not_shown(w: Words, what: str, shown: int, total: int) -> str | None:
+    return w(f"hidden.{what}", total - shown) if total > shown else None
+
+
+def sample_note(w: Words, used: Study) -> str | None:
+    size, total = len(used.data.frame), len(w.study.data.frame)
+    if size == total:
+        return None
+    key = "sample.weighted" if used.origin is not None and np.ptp(used.origin[2]) > 0.05 else "sample.plain"
+    return w(key, size=w.count(size), total=w.rows(total))
+
+
+def estimate_note(w: Words) -> str | None:
+    reason = w.study.model.why_estimated
+    return None if reason is None else w("estimated.note", reason=w(f"estimated.{reason}"))
+
+
+def threshold_source(w: Words) -> str:
+    study = w.study
+    if study.threshold is None:
+        return ""
+    source = w(f"threshold.source.{study.threshold.source}")
+    wanted_validation = study.validation is not None and study.costs and study.given_threshold is None
+    if wanted_validation and study.threshold.source != "validation":
+        return f"{source} {w('threshold.validation-unusable')}"
+    return source
+
+
+def model_line(w: Words) -> str:
+    model = w.study.model
+    return w(f"model.{model.family}", model.n_trees)
+
+
+def rows_line(w: Words) -> str:
+    study = w.study
+    if not study.has_outcomes:
+        return w("data.explained", count=w.rows(len(study.data.frame)))
+    rows = study.judged
+    key = "data.judged" if study.grouping.kind == "rows" else "data.judged-in-groups"
+    return w(key, rows.bootstrap.n_groups, count=w.rows(len(rows)))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,140 @@
+"""Page one: what a manager needs."""
+
+import math
+
+from explain.analyses.baselines import baselines
+from explain.analyses.checks import Finding, run_checks
+from explain.analyses.focus import main_features, report_importance, report_shap
+from explain.analyses.performance import Performance, performance
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blocks import Block, Fact, Facts, Paragraph, Section, Tiles, notes
+from explain.report.options import ReportOptions
+from explain.report.sections.errors import weakness_sentences
+from explain.report.sections.performance import baseline_sentences, rival_name
+from explain.report.sections.shared import estimate_note, threshold_source
+from explain.wording.findings import finding_text, measure
+from explain.wording.voice import NO_FIGURE, decimals_for
+from explain.wording.words import Words
+
+_MOST_SERIOUS = 3
+
+
+def summary_section(w: Words, options: ReportOptions) -> Section:
+    study = w.study
+    facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [decision_rule(w)])]
+    blocks = purpose_blocks(w, options)
+    if study.has_outcomes:
+        blocks.append(_tiles(w, performance(study)))
+        facts.append(Fact(w("summary.term.works"), _how_well(w, performance(study))))
+    else:
+        facts.append(Fact(w("summary.term.works"), [w("summary.no-outcomes")]))
+    if len(study.rows) >= SMALLEST_SHOWN:
+        facts.append(Fact(w("summary.term.relies"), [_drivers(w)]))
+    if study.has_outcomes and len(study.judged) >= SMALLEST_SHOWN:
+        facts.append(Fact(w("summary.term.weakest"), weakness_sentences(w)))
+    facts.append(_trust(w, list(run_checks(study))))
+    blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w))]
+    data = {"sentences": [text for fact in facts for text in fact.texts]}
+    return Section("summary", w("section.summary"), blocks, data)
+
+
+def purpose_blocks(w: Words, options: ReportOptions) -> list[Block]:
+    return [Paragraph(purpose)] if (purpose := w.own(options.purpose)) else []
+
+
+def note_facts(w: Words, options: ReportOptions) -> list[Fact]:
+    texts = [text for note in options.notes if (text := w.own(note))]
+    return [Fact(w("summary.term.notes"), texts)] if texts else []
+
+
+def decision_rule(w: Words) -> str:
+    study = w.study
+    if w.task.kind == "regression":
+        targets = w.join(map(w.output, range(len(w.task.outputs))), most=3)
+        return w("summary.rule.regression", len(study.features), targets=targets)
+    if study.threshold is None:
+        return w("summary.rule.multiclass", len(w.task.classes))
+    action = w.own(study.labels.action)
+    threshold = w.exact_percent(study.threshold.value)
+    sentences = [
+        w("summary.rule.action" if action else "summary.rule.binary", threshold=threshold, action=action)
+    ]
+    sentences += [w("summary.rule.guessed")] if w.task.positive_is_guessed else []
+    return " ".join([*sentences, threshold_source(w), cost_sentence(w)]).strip()
+
+
+def cost_sentence(w: Words) -> str:
+    costs = w.study.costs
+    return (
+        w("summary.costs", miss=w.exact(costs.miss), false_alarm=w.exact(costs.false_alarm)) if costs else ""
+    )
+
+
+def _of_100(w: Words, share: float) -> str:
+    """A decimal keeps "almost all" from reading as "all"."""
+    if math.isnan(share):
+        return NO_FIGURE
+    return w("summary.of-100", number=w.fixed(100 * share, int(0 < min(share, 1 - share) < 0.01)))
+
+
+def _tiles(w: Words, result: Performance) -> Tiles:
+    metrics, simple = result.metrics, baselines(w.study)
+    rival = simple.best_constant
+    decimals = decimals_for(simple.model.value or rival.figure.value)
+    beside = w(
+        f"tile.beside.{measure(w)}",
+        rival=rival_name(w, rival),
+        baseline=w.fixed(rival.figure.value, decimals),
+    )
+    last = w.fixed(simple.model.value, decimals), beside
+    if w.task.kind == "regression":
+        explained = w.percent(max(metrics["r2"], 0.0))
+        error = w.level(metrics["mae"]) if len(w.task.outputs) == 1 else w.number(metrics["mae"])
+        return Tiles([(error, w("tile.mae")), (explained, w("tile.r2")), last])
+    names = ("sensitivity", "precision") if w.task.kind == "binary" else ("accuracy", "balanced_accuracy")
+    return Tiles([*((_of_100(w, metrics[name]), w(f"tile.{name}")) for name in names), last])
+
+
+def _how_well(w: Words, result: Performance) -> list[str]:
+    sentences = []
+    if w.task.kind == "binary" and result.confusion is not None:
+        (_, false_alarms), (misses, caught) = result.confusion.to_numpy()
+        counts = {
+            "misses": w("confusion.misses", int(misses)),
+            "alarms": w("confusion.false-alarms", int(false_alarms)),
+        }
+        flagged = w.count(caught + false_alarms)
+        sentences.append(w("summary.counts", count=w.rows(result.n_rows), flagged=flagged, **counts))
+    sentences += baseline_sentences(w, baselines(w.study))
+    left_out = len(w.study.rows) - int(w.study.rows.has_outcome.sum())
+    extra = [w("summary.without-outcome", left_out)] if left_out else []
+    return [" ".join(sentences + extra), *([w("performance.out-of-bag")] if result.out_of_bag else [])]
+
+
+def _drivers(w: Words) -> str:
+    study = w.study
+    main = main_features(study)[:3]
+    if not main:
+        return w("summary.drivers.none")
+    if study.has_outcomes and study.judged.bootstrap.supports_claims:
+        proven = [name for name in main if report_importance(study).table["low"][name] > 0]
+        if not proven:
+            return w("summary.drivers.unproven", features=w.names(main))
+        main = tuple(proven)
+    sizes = report_shap(study).frame()["in_units"]
+    moves = w.join(w.change(sizes[name], signed=False) for name in main)
+    if w.task.kind == "regression" and len(w.task.outputs) > 1:
+        return w("summary.drivers.plain", features=w.names(main))
+    return w("summary.drivers", len(main), features=w.names(main), moves=moves, unit=w.change_unit())
+
+
+def _trust(w: Words, findings: list[Finding]) -> Fact:
+    serious = [finding for finding in findings if finding.severity == "serious"][:_MOST_SERIOUS]
+    texts = [finding_text(w, finding) for finding in serious]
+    others = [f.code for f in findings if f.severity != "note" and f not in serious]
+    if others:
+        topics = w.join(w(f"check.{code}.topic") for code in dict.fromkeys(others))
+        texts.append(w("summary.checks.also" if serious else "summary.checks.warnings", topics=topics))
+    if not texts:
+        texts = [w("summary.checks.partial" if run_checks(w.study).skipped else "summary.checks.clear")]
+    return Fact(w("summary.term.trust"), texts, "serious" if serious else "")

@@ -1,0 +1,80 @@
+"""From the starting point to the prediction, in figures that add up as printed."""
+
+import numpy as np
+
+from explain.analyses.trace import Trace
+from explain.arrays import Floats
+from explain.figures.case import Step, waterfall_chart
+from explain.report.blocks import Exhibit, Field, Table
+from explain.wording.words import Words
+
+_MOST_STEPS = 8
+
+
+def waterfall_exhibit(w: Words, trace: Trace, key: str = "waterfall") -> Exhibit:
+    moves = trace.contributions[trace.contributions != 0]
+    named = moves if len(moves) <= _MOST_STEPS + 1 else moves.iloc[:_MOST_STEPS]
+    values = {entry.feature: entry.value for entry in trace.inputs}
+    names = [
+        f"{w.name(str(name))}: {w.value(str(name), values[str(name)], digits=4)}" for name in named.index
+    ]
+    changes = list(named)
+    if len(named) < len(moves):
+        names.append(w("waterfall.others", len(moves) - len(named)))
+        changes.append(float(moves.iloc[len(named) :].sum()))
+    decimals, factor = (
+        w.decimals_apart(trace.prediction, trace.output),
+        1 if w.task.kind == "regression" else 100,
+    )
+    printed = rounded_to_add_up(
+        factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals
+    )
+    levels = trace.start + np.append(0, np.cumsum(changes))
+    steps = [Step(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]
+    steps += [
+        Step(name, levels[row], levels[row + 1], w.fixed(printed[row], decimals, signed=True))
+        for row, name in enumerate(names)
+    ]
+    steps.append(Step(w("waterfall.end"), None, trace.prediction, shown_level(w, trace, trace.prediction)))
+    fields = [
+        Field("step", w("column.step"), [step.name for step in steps]),
+        Field(
+            "value",
+            w("column.value"),
+            [trace.start, *changes, trace.prediction],
+            texts=[step.text for step in steps],
+        ),
+    ]
+    unit = w.change_unit(trace.output)
+    title = w("waterfall.title.none")
+    if names:
+        title = w(
+            f"waterfall.title.{'up' if changes[0] > 0 else 'down'}",
+            input=names[0],
+            size=steps[1].text.lstrip("+−"),
+            unit=unit,
+        )
+    note = [w("waterfall.how", unit=unit)]
+    note += (
+        [w("waterfall.rescaled", scale=w(f"scale.{trace.shap.scale}.unit"))] if trace.shap.is_rescaled else []
+    )
+    note += [] if trace.shap.exact else [w("waterfall.estimated")]
+    return Exhibit(title, " ".join(note), Table(key, fields), lambda: waterfall_chart(w, trace, steps))
+
+
+def shown_level(w: Words, trace: Trace, value: float) -> str:
+    decimals = w.decimals_apart(trace.prediction, trace.output)
+    if w.task.kind == "regression":
+        return w.with_unit(w.task.targets[trace.output], w.fixed(value, decimals))
+    return w.percent(value, decimals)
+
+
+def rounded_to_add_up(start: float, changes: Floats, end: float, decimals: int) -> Floats:
+    """Round each change up or down so that together they span the rounded start and end."""
+    scale = 10.0**decimals
+    units = changes * scale
+    whole = np.round(units)
+    missing = round((round(end, decimals) - round(start, decimals)) * scale - whole.sum())
+    nearest_to_tipping = np.argsort(np.sign(missing) * (whole - units), kind="stable")
+    np.add.at(whole, np.resize(nearest_to_tipping, abs(missing) if len(whole) else 0), np.sign(missing))
+    return whole / scale

@@ -1,0 +1,84 @@
+"""One row's way through the model: a tree's path, a forest's votes, or boosting's stages."""
+
+from functools import partial
+
+import numpy as np
+
+from explain.analyses.rules import row_path, view_tree
+from explain.analyses.trace import Trace
+from explain.arrays import Floats
+from explain.figures.case import stages_chart, votes_chart
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blocks import Block, Exhibit, Field, Table
+from explain.report.sections.rules import tree_blocks
+from explain.report.sections.shared import not_shown
+from explain.wording.conditions import question_text
+from explain.wording.trees import prediction_text
+from explain.wording.words import Words
+
+_MOST_QUESTIONS = 12
+
+
+def way_blocks(w: Words, result: Trace, suffix: str) -> list[Block]:
+    model = w.study.model
+    if model.family == "tree" and model.ensemble is not None:
+        return _path(w, result, suffix)
+    if result.votes is not None:
+        return [_votes(w, result, result.votes, suffix)]
+    return [] if result.stages is None else [_stages(w, result, result.stages, suffix)]
+
+
+def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
+    steps = row_path(w.study, result.case.frame)
+    title = w("path.title", len(steps))
+    if len(steps) <= 3:
+        view = w.study.memo("top of the tree", lambda: view_tree(w.study))
+        return tree_blocks(w, view, view.path(result.case.frame), title, key=f"path{suffix}")
+    shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][:_MOST_QUESTIONS]
+    fields = [
+        Field("question", w("column.question"), [question_text(w, step.question) for step in shown]),
+        Field(
+            "answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in shown]
+        ),
+        Field("n", w("column.rows-left"), [step.n for step in shown], w.count),
+        Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in shown]),
+    ]
+    return [Table(f"path{suffix}", fields, title, not_shown(w, "questions", len(shown), len(steps)) or "")]
+
+
+def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
+    is_share = w.task.kind != "regression"
+    counts, edges = np.histogram(votes.clip(0, 1) if is_share else votes, 20, (0, 1) if is_share else None)
+    levels = [w.level(edge, result.output) for edge in edges]
+    low, high = (w.level(end, result.output) for end in np.quantile(votes, [0.1, 0.9]))
+    title = w("votes.title.alike", level=low) if low == high else w("votes.title", low=low, high=high)
+    if result.threshold is not None:
+        title = w(
+            "votes.title.threshold",
+            count=w.count((votes >= result.threshold).sum()),
+            total=w.count(len(votes)),
+        )
+    fields = [
+        Field("band", w("column.predicted"), map(w.span, levels, levels[1:])),
+        Field("trees", w("votes.axis.trees"), counts, w.count),
+    ]
+    draw = partial(votes_chart, w, result, edges.tolist(), counts.tolist())
+    return Exhibit(title, w("votes.how"), Table(f"votes{suffix}", fields), draw)
+
+
+def _stages(w: Words, result: Trace, stages: Floats, suffix: str) -> Exhibit:
+    listed = np.unique(np.linspace(0, len(stages) - 1, 11).round().astype(int)).tolist()
+    fields = [
+        Field("round", w("stages.axis.round"), listed, w.count),
+        Field(
+            "prediction", w("column.predicted"), stages[listed], lambda value: w.level(value, result.output)
+        ),
+    ]
+    start, end = (w.level(stages[position], result.output) for position in (0, -1))
+    title = w("stages.title", len(stages) - 1, start=start, end=end)
+    return Exhibit(
+        title,
+        w("stages.how"),
+        Table(f"stages{suffix}", fields),
+        lambda: stages_chart(w, result, stages.tolist(), listed),
+    )

@@ -1,0 +1,97 @@
+"""Conditions and questions in plain words."""
+
+from collections.abc import Iterable
+
+from babel.dates import get_day_names, get_month_names
+
+from explain.analyses.rules.conditions import PART_VALUES, Condition, Part, Reading
+from explain.wording.words import Words
+
+_MOST_VALUES = 5
+
+
+def conditions_text(w: Words, conditions: Iterable[Condition]) -> str:
+    """Such as "hour is 16:00 to 19:59 and weather is clear"."""
+    parts = [condition_text(w, condition) for condition in conditions]
+    return w("condition.joiner").join(parts) if parts else w("condition.always")
+
+
+def condition_text(w: Words, condition: Condition) -> str:
+    return _worded(w, condition, "condition")
+
+
+def question_text(w: Words, condition: Condition) -> str:
+    """The condition as a question with a yes-or-no answer."""
+    return _worded(w, condition, "question")
+
+
+def _worded(w: Words, condition: Condition, mood: str) -> str:
+    column = condition.feature
+    reading = condition.reading(w.study.column(column))
+    options, negated = _options(w, column, reading)
+    form = "is-not" if negated else "is"
+    if reading.missing != negated and (not negated or not options):
+        options.append(w("value.missing"))
+    elif negated and not reading.missing and w.study.column(column).n_missing:
+        form = "is-known-not"
+    elif negated and not options:
+        form, options = "is", [w("value.any")]
+    values = w.join(options, either=True, most=_MOST_VALUES) if options else w("value.unseen")
+    feature = w.name(column) if reading.part is None else w(f"part.{reading.part}", feature=w.name(column))
+    return w(f"{mood}.{form}", feature=feature, values=values)
+
+
+def _part_range(w: Words, part: Part, low: float | None, high: float | None) -> str:
+    """A stretch of hours, weekdays, months or days of the month."""
+    steps = PART_VALUES[part]
+    first, last = int(steps[0] if low is None else low), int(steps[-1] if high is None else high)
+    if part == "hour":
+        return w.span(f"{first}:00", f"{last}:59")
+    names = {"weekday": get_day_names(locale=w.locale), "month": get_month_names(locale=w.locale)}.get(
+        part, {}
+    )
+    ends = [str(names.get(end, end)) for end in (first, last)]
+    return ends[0] if first == last else w.span(*ends)
+
+
+def _options(w: Words, column: str, reading: Reading) -> tuple[list[str], bool]:
+    """The values or ranges that the condition names, and whether it excludes them."""
+    described = w.study.column(column)
+    if reading.ranges == ((None, None),):
+        return [], True
+    if reading.part is not None:
+        return [_part_range(w, reading.part, low, high) for low, high in reading.ranges], False
+    if not reading.ranges:
+        if described.is_hour:
+            return w.runs(
+                column, list(described.values), described.values.isin(reading.values)
+            ), reading.negated
+        return list(dict.fromkeys(w.value(column, value) for value in reading.values)), reading.negated
+    if w.has_named_values(column) and described.is_whole:
+        points = described.points
+        inside = [
+            p
+            for p in points
+            if any((a is None or a <= p) and (b is None or p <= b) for a, b in reading.ranges)
+        ]
+        if 0 < len(inside) <= 2:
+            return [w.point(column, point) for point in inside], False
+    return [_range(w, column, low, high) for low, high in reading.ranges], False
+
+
+def _range(w: Words, column: str, low: float | None, high: float | None) -> str:
+    described = w.study.column(column)
+    if described.is_hour:
+        return w.between(column, low or 0, 23 if high is None else high)
+    kind = "time" if described.kind == "time" else "whole" if described.is_whole else "number"
+    # Rounding a bound further could move it past a row.
+    ends = {
+        side: w.point(column, end, digits=15)
+        for side, end in (("low", low), ("high", high))
+        if end is not None
+    }
+    if low is None or high is None:
+        return w(f"range.{'upto' if low is None else 'above'}.{kind}", **ends)
+    if low == high:
+        return ends["low"]
+    return w(f"range.between.{kind}", low=w.point(column, low, unit=False, digits=15), high=ends["high"])

@@ -1,0 +1,55 @@
+"""A tree's nodes in words."""
+
+from explain.analyses.rules import Node, TreeView
+from explain.arrays import Floats
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.wording.conditions import question_text
+from explain.wording.words import Words
+
+_MOST_TARGETS = 3
+
+
+def prediction_text(w: Words, prediction: Floats) -> str:
+    """Such as "82% “high demand”", or "predicts 24"."""
+    if w.task.kind != "regression":
+        output = int(prediction.argmax())
+        return w("node.share", share=w.percent(prediction[output]), output=w.output(output))
+    if len(prediction) == 1:
+        return w("node.value", value=w.level(prediction[0]))
+    return "; ".join(
+        f"{w.output(t)}: {w.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS])
+    )
+
+
+def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
+    """A node's outcome and row count; at an end, the decision comes first."""
+    is_end = node.question is None
+    if view.kind == "step":
+        outcome = [w("node.adds", value=w.number(max(node.prediction, key=abs), signed=True))]
+    else:
+        outcome = [prediction_text(w, node.prediction)]
+    count = w.rows(node.n)
+    if w.discreet and node.n < SMALLEST_SHOWN:
+        outcome, count = [], w("node.few", SMALLEST_SHOWN)
+    decides = is_end and node.decision is not None and not node.hidden_leaves
+    verdict = [w.decision(node.decision or 0)] if decides and (w.task.kind == "binary" or not outcome) else []
+    return [
+        *verdict,
+        *outcome,
+        count,
+        *([w("node.hidden", node.hidden_leaves)] if node.hidden_leaves else []),
+    ]
+
+
+def tree_listing(w: Words, view: TreeView) -> str:
+    lines = []
+    waiting = [(0, "", "")]
+    while waiting:
+        position, lead, indent = waiting.pop()
+        node = view.nodes[position]
+        details = ", ".join(node_lines(w, view, node))
+        lines.append(lead + (f"{question_text(w, node.question)} ({details})" if node.question else details))
+        if node.yes is not None and node.no is not None:
+            waiting.append((node.no, f"{indent}└─ {w('value.no')}: ", f"{indent}   "))
+            waiting.append((node.yes, f"{indent}├─ {w('value.yes')}: ", f"{indent}│  "))
+    return "\n".join(lines)
