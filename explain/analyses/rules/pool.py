@@ -21,7 +21,7 @@ _MOST_CELLS = 8_000_000
 _MOST_AXES = 32
 _MOST_COPIES = 40
 _SWAPPED_SHARE = 0.3
-_COPY_WEIGHT = 0.5
+_COPY_WEIGHT = 1.0
 _ALL_COPIES_WEIGHT = 3.0
 """The most that one copy weighs beside a real row, and all copies beside all real rows."""
 _HELD_OUT_SHARE = 0.4

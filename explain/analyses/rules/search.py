@@ -14,8 +14,8 @@ from explain.arrays import Flags, Floats
 from explain.inputs.bins import SMALLEST_SHOWN
 
 # What a rule, and each bound in it, must earn, as shares of the loss without any rules.
-_RULE_PRICE = 0.0015
-_BOUND_PRICE = 0.0007
+_RULE_PRICE = 0.001
+_BOUND_PRICE = 0.0004
 _REGIONS_TRIED = 3
 _ATTEMPTS = 4
 
