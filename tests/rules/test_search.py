@@ -192,7 +192,7 @@ def test_the_best_range_equals_brute_force():
     passes, best = best_sets(gains, np.full(200, 8), np.ones(200, dtype=bool), 0.4)
 
     def worth(row, first, last):
-        return row[first : last + 1].sum() - 0.4 * max(1, (first > 0) + (last < 7)) + max(row[8], 0)
+        return row[first : last + 1].sum() - 0.4 * max(1, int(first > 0) + int(last < 7)) + max(row[8], 0)
 
     for row, marked, found in zip(gains, passes, best, strict=True):
         ranges = [worth(row, *ends) for ends in combinations_with_replacement(range(8), 2)]

@@ -17,8 +17,10 @@ from explain.errors import InputError
 from explain.inputs.columns import Column
 from explain.models import Ensemble
 
-_LADDER = 4.0 ** np.arange(-5, 40)
+_LADDER = np.append(1.1 ** np.arange(-70, 70), 4.0 ** np.arange(5, 40))
+"""Distances beyond the known values, in multiples of their range."""
 _YEAR = 365 * 86_400.0
+_YEARS_AWAY = np.array([1, 2, 4, 16, 64])
 _MOST_WHOLE_NUMBERS = 2000
 _PROBES_A_ROUND = 2048
 
@@ -175,8 +177,8 @@ def _grids(study: Study, column: Column) -> Iterator[Floats]:
         # Steps of 7 hours and some minutes meet every hour, weekday and day of the month.
         extra = [
             low + np.arange(-_YEAR, _YEAR, 25_620),
-            low - _YEAR * _LADDER[5:9],
-            high + _YEAR * _LADDER[5:9],
+            low - _YEAR * _YEARS_AWAY,
+            high + _YEAR * _YEARS_AWAY,
         ]
     else:
         is_countable = column.is_whole and high - low <= _MOST_WHOLE_NUMBERS
@@ -208,12 +210,12 @@ def _dense_zone(study: Study, column: Column) -> Range:
 
 
 def _usable(study: Study, column: Column, grid: Floats, values: Floats) -> Flags:
-    """Leave out far points where an input turns back, like a sine, or is undefined, like a logarithm."""
+    """Leave out far points where an input keeps turning, like a sine, or is undefined, like a log."""
     low, high = _dense_zone(study, column)
     usable = ~np.isnan(values) | (grid == 0) | np.isin(grid, column.points) | (len(grid) == 1)
     for beyond, with_edge in ((grid < low, grid <= low), (grid > high, grid >= high)):
-        far = values[with_edge & np.isfinite(values)]
-        if (np.diff(far) > 0).any() and (np.diff(far) < 0).any():
+        moves = np.sign(np.diff(values[with_edge & np.isfinite(values)]))
+        if np.count_nonzero(np.diff(moves[moves != 0])) > 2:
             usable &= ~beyond
     return np.asarray(usable)
 
@@ -263,9 +265,13 @@ def _close_in(study: Study, ensemble: Ensemble, brackets: dict[str, _Brackets]) 
 def _inner_points(trees: kernels.Trees, bracket: _Brackets, at: Ints, is_first: bool) -> Floats:
     low, high = bracket.low[at, None], bracket.high[at, None]
     if is_first:
-        # Most inputs are the column itself, and then the threshold is the answer.
-        guess = np.nan_to_num(trees.threshold[bracket.node[at], None])
-        return np.asarray(np.clip(np.hstack([guess, np.nextafter(guess, high)]), low, high))
+        # Most inputs are the column itself, at most rounded to single precision.
+        threshold = np.clip(trees.threshold[bracket.node[at], None], -1e38, 1e38)
+        below = threshold.astype(np.float32)
+        below = np.where(below > threshold, np.nextafter(below, -inf), below)
+        halfway = (below.astype(float) + np.nextafter(below, inf)) / 2
+        guesses = [threshold, np.nextafter(threshold, inf), halfway, np.nextafter(halfway, [-inf, inf])]
+        return np.asarray(np.clip(np.sort(np.hstack(guesses)), low, high))
     shares = np.linspace(0, 1, int(np.clip(_PROBES_A_ROUND // len(at), 1, 255)) + 2)[1:-1]
     # Counting floats, and not distance, bounds the rounds near zero too. The grid holds zero, so signs agree.
     first, last = (np.abs(end).view(np.int64) for end in (low, high))
