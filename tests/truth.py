@@ -28,9 +28,7 @@ def _worth(trees, inputs, known):
                 continue
             cover = trees.cover[left] + trees.cover[right]
             share = trees.cover[left] / cover if cover else 0.5
-            turn = np.where(
-                known[:, [trees.owner[column]]], _goes_left(trees, node, inputs[:, column]), share
-            )
+            turn = np.where(known[:, [trees.owner[column]]], _goes_left(trees, node, inputs[:, column]), share)
             pending += [(left, chance * turn), (right, chance * (1 - turn))]
     return total
 

@@ -273,7 +273,7 @@ def _queue_matches(group_keys: Words, n_groups: int, other_key: Words, queue: Wo
         clashes = load(group_keys, block) & key
         for word in range(1, n_words):
             clashes = clashes | load(group_keys, word * n_blocks + block) & other_key[word]
-        mask = np.uint32(~(clashes != 0))
+        mask = np.uint32((clashes != 0) ^ EVERY_LANE)
         if n_groups - block * WIDE < WIDE:
             mask = np.uint32(mask & (1 << n_groups - block * WIDE) - 1)
         masks[n_queued], starts[n_queued] = mask, block * WIDE

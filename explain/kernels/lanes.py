@@ -11,14 +11,17 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from explain.arrays import Floats
 from explain.kernels.compiled import aligned_zeros
 
-WIDE = 32
-"""Lanes when each holds a row."""
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+WIDE = 32 if "+avx512f" in _FEATURES else 16
+"""Lanes when each holds a row: as many as let a loop's vectors stay in registers."""
 NARROW = 8
 """Lanes when each holds a feature or a quadrature point."""
 EVERY_LANE = 2**WIDE - 1
@@ -127,7 +130,7 @@ def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.trunc(values[0], ir.IntType(vector.width))
-        if "+avx" in context.codegen().magic_tuple()[2]:
+        if "+avx" in _FEATURES:
             flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), vector.width))
         else:
             # LLVM would unpack that cast one lane at a time.

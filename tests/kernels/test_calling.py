@@ -105,9 +105,7 @@ def test_what_is_kept_about_trees_cannot_go_stale_or_outlive_them():
 def copy_of_kernels(tmp_path):
     """The kernels alone, with no cache."""
     package = Path(kernels.__file__).parents[1]
-    shutil.copytree(
-        package / "kernels", tmp_path / "explain/kernels", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(package / "kernels", tmp_path / "explain/kernels", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(package / "arrays.py", tmp_path / "explain")
     (tmp_path / "explain/__init__.py").touch()
     shutil.copy(Path(__file__).with_name("random_trees.py"), tmp_path)

@@ -43,9 +43,7 @@ def test_leaves_are_where_goes_left_leads():
 
 def test_a_category_set_takes_only_its_own_codes():
     words = np.array([[1 | 1 << 5 | 1 << 31, 1 << 31]], np.uint32)
-    stump = chain([0], [np.inf], [0, 1], [0.5])._replace(
-        category_set=np.array([0, -1, -1]), category_words=words
-    )
+    stump = chain([0], [np.inf], [0, 1], [0.5])._replace(category_set=np.array([0, -1, -1]), category_words=words)
     expected = np.isin(VALUES, [-0.5, 0, 0.5, 5, 31, 63])
     assert_array_equal(kernels.goes_left(stump, 0, VALUES), expected)
     assert_array_equal(kernels.leaves(stump, VALUES[:, None])[:, 0] == 2, expected)

@@ -52,9 +52,7 @@ def test_rows_beyond_one_block_get_the_same_values():
     many, crowd = np.tile(rows, (450, 1)), np.tile(background, (2100, 1))
     assert_close(kernels.path_shap(trees, many)[-20:], truth.path_shap(trees, rows))
     assert_close(kernels.pair_strength(trees, many), kernels.pair_strength(trees, rows))
-    assert_close(
-        kernels.background_shap(trees, many, crowd)[-20:], truth.background_shap(trees, rows, background)
-    )
+    assert_close(kernels.background_shap(trees, many, crowd)[-20:], truth.background_shap(trees, rows, background))
 
 
 def test_interventional_values_average_over_many_different_rows():
@@ -63,9 +61,7 @@ def test_interventional_values_average_over_many_different_rows():
     values = kernels.background_shap(trees, rows, background)
     one_by_one = [kernels.background_shap(trees, rows[-3:], row[None]) for row in background]
     assert_close(values[-3:], np.mean(one_by_one, axis=0))
-    assert_close(
-        values.sum(axis=1), truth.predict(trees, rows) - truth.predict(trees, background).mean(axis=0)
-    )
+    assert_close(values.sum(axis=1), truth.predict(trees, rows) - truth.predict(trees, background).mean(axis=0))
 
 
 class TestLongPath:
