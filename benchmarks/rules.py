@@ -40,16 +40,10 @@ def timed(function, *arguments):
 def best_surrogate(study):
     """The best of the trees with up to eleven leaves (ten rules and a default), chosen on the test rows."""
     answers = study.decide if study.task.classes else lambda scores: scores
-    train, test = (
-        (rows.frame[list(study.features)], answers(rows.scores)) for rows in (study.train_rows, study.rows)
-    )
+    train, test = ((rows.frame[list(study.features)], answers(rows.scores)) for rows in (study.train_rows, study.rows))
     kind = DecisionTreeClassifier if study.task.classes else DecisionTreeRegressor
     criteria = ["gini", "entropy"] if study.task.classes else ["squared_error"]
-    trees = [
-        kind(criterion=name, max_leaf_nodes=size, random_state=0)
-        for name in criteria
-        for size in range(2, 12)
-    ]
+    trees = [kind(criterion=name, max_leaf_nodes=size, random_state=0) for name in criteria for size in range(2, 12)]
     return max(tree.fit(*train).score(*test) for tree in trees)
 
 
@@ -86,9 +80,7 @@ def comparisons():
         for model in (GradientBoostingRegressor(), RandomForestRegressor()) if name == "diabetes" else models:
             for seed in range(N_SPLITS):
                 strata = y if is_classifier(model) else None
-                train, test, y_train, y_test = train_test_split(
-                    X, y, test_size=0.4, random_state=seed, stratify=strata
-                )
+                train, test, y_train, y_test = train_test_split(X, y, test_size=0.4, random_state=seed, stratify=strata)
                 model.set_params(random_state=seed).fit(train, y_train)
                 yield compare(name, bind(model, test, y_test, Options(train=(train, y_train), n_jobs=1)))
 
@@ -101,9 +93,7 @@ def timings():
     yield "counterfactuals, later rows, median", np.median(seconds[1:])
     yield "weak segments, 1,748 rows", timed(find_slices, study)[1]
     X, y = datasets.make_friedman1(100_000, noise=1, random_state=0)
-    study = bind(
-        DecisionTreeRegressor(max_leaf_nodes=50_000).fit(X, y), X[:5000], y[:5000], Options(n_jobs=1)
-    )
+    study = bind(DecisionTreeRegressor(max_leaf_nodes=50_000).fit(X, y), X[:5000], y[:5000], Options(n_jobs=1))
     yield "every rule of a tree with 50,000 leaves", timed(find_rules, study)[1]
     yield "one row's path through it", timed(row_path, study, study.data.frame[:1])[1]
 

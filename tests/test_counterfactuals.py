@@ -19,18 +19,13 @@ def distance(known, old, new):
     if pd.isna(old) or isinstance(new, str):
         return 0.5
     known = known.dropna()
-    return (
-        abs(((known < new).mean() + (known <= new).mean()) - ((known < old).mean() + (known <= old).mean()))
-        / 2
-    )
+    return abs(((known < new).mean() + (known <= new).mean()) - ((known < old).mean() + (known <= old).mean())) / 2
 
 
 def brute_force(decide, known, row, names):
     """The least distance for each set of one or two features, by asking the model about everything."""
     values = {name: known[name].dropna().unique().tolist() for name in names}
-    far = {
-        (name, new): distance(known[name], row[name].iloc[0], new) for name in names for new in values[name]
-    }
+    far = {(name, new): distance(known[name], row[name].iloc[0], new) for name in names for new in values[name]}
     sets = [*combinations(names, 1), *combinations(names, 2)]
     trials = [tuple(zip(own, new, strict=True)) for own in sets for new in product(*map(values.get, own))]
     frame = pd.DataFrame([row.iloc[0].to_dict() | dict(trial) for trial in [(), *trials]])

@@ -75,9 +75,7 @@ def test_a_planted_pair_is_found_once_with_its_figures():
     )
     assert [segment.mae, segment.observed] == pytest.approx([np.abs(errors[inside]).mean(), y[inside].mean()])
     assert 0 < segment.excess.low < 8 < segment.excess.high
-    assert all(
-        own.feature != "hour" for other in find_slices(study, exclude=["hour"]) for own in other.conditions
-    )
+    assert all(own.feature != "hour" for other in find_slices(study, exclude=["hour"]) for own in other.conditions)
 
 
 def test_missing_values_can_be_the_weak_segment():
@@ -86,9 +84,7 @@ def test_missing_values_can_be_the_weak_segment():
     (segment,) = find_slices(flat_study(y))
     inside = all_hold(segment.conditions, hours())
     assert (inside & is_missing).sum() / (inside | is_missing).sum() > 0.8
-    assert [segment.error_rate, segment.rest_error_rate] == pytest.approx(
-        [y[inside].mean(), y[~inside].mean()]
-    )
+    assert [segment.error_rate, segment.rest_error_rate] == pytest.approx([y[inside].mean(), y[~inside].mean()])
 
 
 def test_weights_undo_the_oversampling_of_a_rare_class():

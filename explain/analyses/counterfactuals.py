@@ -114,9 +114,7 @@ class _Search:
         found = list(self._crossings(chosen, singles, margins))
         if sum(candidate.is_sure for candidate in found) >= most:
             return found
-        chosen = self._thinned(
-            self._promising(chosen & (self._alone <= self._tolerance)), self._budget, paired=True
-        )
+        chosen = self._thinned(self._promising(chosen & (self._alone <= self._tolerance)), self._budget, paired=True)
         pairs = list(combinations(np.flatnonzero(self._counts(chosen)).tolist(), 2))
         return found + list(self._crossings(chosen, pairs, self._margins(chosen, pairs))) if pairs else found
 
@@ -197,9 +195,7 @@ class _Search:
             own = self._of(feature, chosen)
             nearest = own[np.argsort(self._distances[own], kind="stable")]
             chosen[own] = False
-            chosen[
-                nearest[(np.linspace(0, 1, cap - 2, endpoint=False) ** 1.5 * len(own)).astype(np.intp)]
-            ] = True
+            chosen[nearest[(np.linspace(0, 1, cap - 2, endpoint=False) ** 1.5 * len(own)).astype(np.intp)]] = True
             chosen[own[[0, -1]]] = True
         return chosen
 
@@ -207,9 +203,7 @@ class _Search:
         """How far past the line of the row's decision each cell of each set's grid lies."""
         ensemble, options = self._ensemble, self._options
         if ensemble is None or options.sides is None:
-            trials = [
-                trial for own in sets for trial in product(*(self._of(f, chosen).tolist() for f in own))
-            ]
+            trials = [trial for own in sets for trial in product(*(self._of(f, chosen).tolist() for f in own))]
             scores = self._own_scores(trials)
             sizes = np.abs(self._past_the_line(scores, self._decision)) + 1e-300
             return np.where(self._study.decide(scores) == self._decision, -sizes, sizes)
@@ -226,9 +220,7 @@ class _Search:
         line = self._study.threshold.value
         return line - scores[:, 0] if decision else scores[:, 0] - line
 
-    def _crossings(
-        self, chosen: Flags, sets: Sequence[tuple[int, ...]], margins: Floats
-    ) -> Iterator[_Candidate]:
+    def _crossings(self, chosen: Flags, sets: Sequence[tuple[int, ...]], margins: Floats) -> Iterator[_Candidate]:
         """For each set of features, the nearest cell that is surely past the line, and nearer ties."""
         counts = self._counts(chosen).tolist()
         offsets = np.cumsum([0, *(prod(counts[feature] for feature in own) for own in sets)])
@@ -241,13 +233,9 @@ class _Search:
             distances = reduce(np.add.outer, [self._distances[own] for own in axes]).ravel()
             is_sure = margins[grid] > self._tolerance
             if len(axes) == 2:
-                is_sure &= np.logical_and.outer(
-                    *(self._alone[own] < -self._tolerance for own in axes)
-                ).ravel()
+                is_sure &= np.logical_and.outer(*(self._alone[own] < -self._tolerance for own in axes)).ravel()
             best = int(np.where(is_sure, distances, np.inf).argmin())
-            ties = np.flatnonzero(
-                is_past[grid] & (distances < (distances[best] if is_sure[best] else np.inf))
-            )
+            ties = np.flatnonzero(is_past[grid] & (distances < (distances[best] if is_sure[best] else np.inf)))
             self.is_exhaustive &= len(ties) <= _MOST_TIES
             for cell in [
                 *ties[np.argsort(distances[ties])[:_MOST_TIES]].tolist(),
@@ -260,18 +248,13 @@ class _Search:
     def _nearest_values(self, options: Iterable[int]) -> Ints:
         members = self._options.members
         return np.array(
-            [
-                members[own] + self._value_distances[members[own] : members[own + 1]].argmin()
-                for own in options
-            ]
+            [members[own] + self._value_distances[members[own] : members[own + 1]].argmin() for own in options]
         )
 
     def _changes(self, trial: tuple[int, ...]) -> dict[str, object]:
         values = self._nearest_values(trial)
         changes: dict[str, object] = {}
-        for feature, point in zip(
-            self._options.feature_of(values), self._options.points[values], strict=True
-        ):
+        for feature, point in zip(self._options.feature_of(values), self._options.points[values], strict=True):
             column = self._options.columns[feature]
             changes[column.name] = column.values[np.flatnonzero(column.points == point)[:1]].tolist()[0]
         return changes

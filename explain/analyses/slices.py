@@ -18,8 +18,8 @@ from explain.analyses.study import Study, once
 from explain.arrays import Flags, Floats
 from explain.inputs.structure import lookup
 
-_RISK = 0.015
-"""Of naming any segment where the errors are mere noise. Under 2%, since the t test is an approximation."""
+_RISK = 0.02
+"""Of naming any segment where the errors are mere noise."""
 _FEWEST_ROWS = 15
 _FEWEST_CLUSTERS = 5
 _LARGEST_SHARE = 0.6
@@ -110,26 +110,24 @@ def find_slices(study: Study, *, exclude: Iterable[str] = ()) -> Slices:
 @once
 def _slices(study: Study, exclude: frozenset[str]) -> Slices:
     rows = study.judged
-    names = [
-        name
-        for name in dict.fromkeys((*study.features, *filter(None, [study.given_by])))
-        if name not in exclude
-    ]
+    names = [name for name in dict.fromkeys((*study.features, *filter(None, [study.given_by]))) if name not in exclude]
     if rows.bootstrap.n_groups < 2 * FEWEST_GROUPS or len(rows) < 8 * _FEWEST_ROWS or not names:
         return Slices(study, (), 0, False)
     # The halves are drawn without a look at the losses, so that one says nothing about the other.
     is_confirming = some_groups(rows, 0.5, np.zeros(len(rows)))
     searched, confirming = rows.where(~is_confirming), rows.where(is_confirming)
     size = min(_MOST_SEARCHED_ROWS, max(2_000, _MOST_SEARCHED_CELLS // len(names)))
-    candidates = list(
-        _candidates(study, searched.take(spread_sample(len(searched), size, study.seed)), names)
-    )
+    candidates = list(_candidates(study, searched.take(spread_sample(len(searched), size, study.seed)), names))
     loss = study.task.loss(confirming.truth, confirming.scores)
     is_free = np.ones(len(confirming), dtype=bool)
     segments: list[Segment] = []
     for conditions, share in zip(candidates, _risk_shares(len(candidates)), strict=True):
         inside = all_hold(conditions, confirming.frame)
         excess, p_value = _test(confirming, loss, inside, np.ones_like(inside))
+        if study.task.classes:
+            # Log loss can rest on a few clipped certainties, so the bounded Brier score must agree.
+            brier = np.square(confirming.scores - confirming.truth).sum(axis=1)
+            p_value = max(p_value, _test(confirming, brier, inside, np.ones_like(inside))[1])
         # A segment must also stand out once the rows of those already named are set aside.
         is_news = not segments or _test(confirming, loss, inside, is_free)[1] <= _RISK
         if p_value <= share * _RISK and is_news:
@@ -187,10 +185,7 @@ class _Scan:
         """The best boxes with one more condition, each on another axis."""
         binned, total = self.binned, self.weight.sum()
         cells = np.stack(
-            [
-                binned.sums(values, box)
-                for values in (self.weight * self.loss, self.weight, np.sign(self.weight))
-            ],
+            [binned.sums(values, box) for values in (self.weight * self.loss, self.weight, np.sign(self.weight))],
             axis=-1,
         )
         passes = np.stack(
@@ -223,9 +218,7 @@ def _test(rows: Rows, loss: Floats, inside: Flags, among: Flags) -> tuple[Estima
     own = np.square(without_each - excess).sum()
     # Losses are skewed: a side that happens to hold no large one understates its spread, so borrow from both.
     squares = np.square(rows.weight)
-    pooled = (
-        np.cov(loss[among], aweights=rows.weight[among]) * (np.bincount(sides, squares)[:2] / sizes**2).sum()
-    )
+    pooled = np.cov(loss[among], aweights=rows.weight[among]) * (np.bincount(sides, squares)[:2] / sizes**2).sum()
     error, freedom = np.sqrt(max(own, pooled, (1e-9 * means.max()) ** 2, 1e-300)), n_clusters.min() - 1
     margin = float(stdtrit(freedom, 0.975) * error)
     return Estimate(excess, excess - margin, excess + margin), float(stdtr(freedom, -excess / error))

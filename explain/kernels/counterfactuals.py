@@ -20,9 +20,7 @@ class Sides(NamedTuple):
     changes: Ints
 
 
-def option_grids(
-    trees: Trees, sides: Sides, inputs: Floats, chosen_before: Ints, pairs: Ints, spans: Ints
-) -> Floats:
+def option_grids(trees: Trees, sides: Sides, inputs: Floats, chosen_before: Ints, pairs: Ints, spans: Ints) -> Floats:
     """Raw outputs, shaped (cells, outputs), for one grid after another in row-major order.
 
     Grid `g` varies the features `pairs[g]`, of which the second may be -1, over the chosen options from

@@ -52,9 +52,7 @@ def _histogram(
 
 
 @kernel
-def _best_sets(
-    gains: Floats, sizes: Ints, is_ordered: Flags, penalty: float, passes: Flags, best: Floats
-) -> None:
+def _best_sets(gains: Floats, sizes: Ints, is_ordered: Flags, penalty: float, passes: Flags, best: Floats) -> None:
     last = gains.shape[1] - 1
     for axis in range(len(gains)):
         size, total = sizes[axis], -penalty

@@ -69,9 +69,7 @@ def preparation(kind):
             (TargetEncoder(), [HOSTILE]),
             (FunctionTransformer(cyclic), ["hour"]),
             (
-                make_pipeline(
-                    SimpleImputer(), KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform")
-                ),
+                make_pipeline(SimpleImputer(), KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform")),
                 ["load"],
             ),
             (FunctionTransformer(np.log), ["count"]),

@@ -36,9 +36,7 @@ def test_negation_merging_and_sql_select_the_right_rows(kind, frame):
             one, other = random_condition(random, kind), random_condition(random, kind)
             assert ((~one).holds(frame) == ~one.holds(frame)).all()
             assert ((one & other).holds(frame) == one.holds(frame) & other.holds(frame)).all()
-            selected = database.execute(
-                f'SELECT "index" FROM t WHERE {sql.conjunction([one, other])} ORDER BY 1'
-            )
+            selected = database.execute(f'SELECT "index" FROM t WHERE {sql.conjunction([one, other])} ORDER BY 1')
             assert [row for (row,) in selected] == np.flatnonzero((one & other).holds(frame)).tolist()
 
 

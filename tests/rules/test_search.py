@@ -19,9 +19,7 @@ from tests.rules.cases import FEATURES, HOSTILE, SKIES, from_sqlite, piped, stud
 
 
 def forest(kind=RandomForestClassifier, **options):
-    return kind(
-        **{"n_estimators": 12, "min_samples_leaf": 3, "max_features": None, "random_state": 0} | options
-    )
+    return kind(**{"n_estimators": 12, "min_samples_leaf": 3, "max_features": None, "random_state": 0} | options)
 
 
 def test_planted_rules_are_recovered_with_categories_and_missing_values():
@@ -32,9 +30,7 @@ def test_planted_rules_are_recovered_with_categories_and_missing_values():
     study = study_of(model, test, train=(train, train.planted))
     rules = find_rules(study)
     assert (rules.kind, len(rules), rules.default.decision) == ("flags", 2, 0)
-    first, second = (
-        {own.feature: own.reading(study.column(own.feature)) for own in rule.conditions} for rule in rules
-    )
+    first, second = ({own.feature: own.reading(study.column(own.feature)) for own in rule.conditions} for rule in rules)
     assert (first["hour"].ranges, set(first[HOSTILE].values)) == (((7, 18),), set(SKIES[1:3]))
     assert (second["load"].ranges, second["load"].missing, second["count"].ranges) == (
         (),
@@ -94,9 +90,7 @@ def test_regression_segments(n_targets):
     assert rules.fidelity > 0.7
     first = found.reshape(len(test), -1)[:, 0]
     np.testing.assert_allclose(from_sqlite(rules, test), first)
-    levels = {
-        side: [rule.prediction[0] for rule in rules if rule.direction == side] for side in ("low", "high")
-    }
+    levels = {side: [rule.prediction[0] for rule in rules if rule.direction == side] for side in ("low", "high")}
     assert max(levels["low"]) < own.reshape(len(test), -1)[:, 0].mean() <= min(levels["high"])
 
 
@@ -122,16 +116,10 @@ def test_a_rare_alarm_among_many_features_is_found():
 def test_no_rule_names_a_category_of_a_few_rows():
     train = weather().copy()
     train.loc[:2, [HOSTILE, "alarm", "load"]] = "Ana", "yes", -8
-    study = study_of(
-        piped("one-hot", forest(min_samples_leaf=1), "alarm", train), weather(300, 1), train=(train, None)
-    )
+    study = study_of(piped("one-hot", forest(min_samples_leaf=1), "alarm", train), weather(300, 1), train=(train, None))
     questions = [node.question for node in summary_tree(study, max_depth=6).nodes if node.question]
     conditions = [own for rule in find_rules(study) for own in rule.conditions] + questions
-    named = {
-        value
-        for own in conditions
-        for value in (*own.categories, *own.reading(study.column(own.feature)).values)
-    }
+    named = {value for own in conditions for value in (*own.categories, *own.reading(study.column(own.feature)).values)}
     assert named
     assert "Ana" not in named
 
@@ -155,9 +143,7 @@ def test_bikeshare_rules_beat_a_surrogate_tree():
     train, validation, test = bikeshare_data.split(bikeshare_data.load())
     train, names = pd.concat([train, validation]), bikeshare_data.FEATURES
     settings = {"subsample": 0.7, "min_samples_leaf": 20, "max_leaf_nodes": 4, "learning_rate": 0.08}
-    model = GradientBoostingClassifier(n_estimators=250, random_state=0, **settings).fit(
-        train[names], train.high
-    )
+    model = GradientBoostingClassifier(n_estimators=250, random_state=0, **settings).fit(train[names], train.high)
     rules = find_rules(study_of(model, test, "high", train=train, threshold=0.34))
     decided = [model.predict_proba(rows[names])[:, 1] >= 0.34 for rows in (train, test)]
     surrogate = DecisionTreeClassifier(max_leaf_nodes=11, random_state=0).fit(train[names], decided[0])

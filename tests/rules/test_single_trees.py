@@ -65,9 +65,7 @@ def test_leaves_are_exact_through_pipelines(kind, has_train):
 @pytest.mark.parametrize(
     "model",
     [
-        LGBMRegressor(
-            n_estimators=1, learning_rate=1, min_child_samples=5, min_data_per_group=5, verbose=-1, n_jobs=1
-        ),
+        LGBMRegressor(n_estimators=1, learning_rate=1, min_child_samples=5, min_data_per_group=5, verbose=-1, n_jobs=1),
         XGBRegressor(n_estimators=1, max_depth=5, enable_categorical=True, n_jobs=1),
     ],
     ids=["lightgbm", "xgboost"],
@@ -79,6 +77,17 @@ def test_leaves_are_exact_for_other_libraries(model):
     rules = find_rules(study_of(model, train))
     assert any(own.kind == "category" for rule in rules for own in rule.conditions)
     assert_exact(rules, model, edge_rows(rules, new, NUMBERS), atol=1e-5)
+
+
+def test_category_codes_that_the_rows_lack_keep_their_side():
+    X = weather()[["hour", "count"]].to_numpy()
+    model = LGBMRegressor(n_estimators=1, min_data_per_group=5, cat_smooth=1, verbose=-1, n_jobs=1)
+    model.fit(X, weather().amount, categorical_feature=[0])
+    study = study_of(model, X[X[:, 0] % 3 == 0])
+    frame = study.model.table(X)
+    rules = find_rules(study)
+    holds = np.array([all_hold(rule.conditions, frame) for rule in rules])
+    np.testing.assert_allclose(np.array([rule.prediction[0] for rule in rules]) @ holds, model.predict(X))
 
 
 def test_a_scaler_on_single_precision_is_followed_to_the_last_digit():
@@ -184,9 +193,7 @@ def test_members_and_steps_are_in_their_own_units():
     forest = RandomForestClassifier(5, max_depth=4, random_state=0).fit(X, weather().alarm)
     view = view_tree(study_of(forest, X, positive="no"), 3, max_depth=None)
     assert view.kind == "member"
-    np.testing.assert_allclose(
-        leaf_values(view, X[:20]), forest[3].predict_proba(X[:20].to_numpy())[:, :1], atol=1e-12
-    )
+    np.testing.assert_allclose(leaf_values(view, X[:20]), forest[3].predict_proba(X[:20].to_numpy())[:, :1], atol=1e-12)
 
     boosting = GradientBoostingClassifier(n_estimators=3).fit(X, weather().grade)
     view = view_tree(study_of(boosting, X), 4)

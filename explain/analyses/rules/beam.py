@@ -26,9 +26,7 @@ class BoxSearch:
         beam: list[Box] = [{}]
         finished: list[tuple[float, Box]] = [(-np.inf, {})]
         for _ in range(self.max_conditions):
-            options = {
-                _key(box): (promise, net, box) for old in beam for promise, net, box in self._extensions(old)
-            }
+            options = {_key(box): (promise, net, box) for old in beam for promise, net, box in self._extensions(old)}
             ranked = sorted(options.values(), key=lambda option: -option[0])[:_WIDTH]
             finished += [(net - self.cost(box), box) for _, net, box in options.values()]
             beam = [box for _, _, box in ranked]
@@ -43,9 +41,7 @@ class BoxSearch:
             before = worth
             for axis in [*box, -1]:
                 if axis in box or len(box) < self.max_conditions:
-                    worth, box = max(
-                        (worth, box), self._completed(without(box, axis)), key=lambda entry: entry[0]
-                    )
+                    worth, box = max((worth, box), self._completed(without(box, axis)), key=lambda entry: entry[0])
             if worth <= before + self.penalty / 100:
                 break
         return box
@@ -80,19 +76,13 @@ class BoxSearch:
             return []
         options = []
         for discount in {1.0, min(1.0, won / lost), min(1.0, (won / lost) ** 0.5)}:
-            passes, _ = self.binned.best_sets(
-                totals[..., 0] - discount * totals[..., 1], self.penalty * discount
-            )
+            passes, _ = self.binned.best_sets(totals[..., 0] - discount * totals[..., 1], self.penalty * discount)
             kept_won, kept_lost = np.matmul(passes[:, None, :], totals)[:, 0].T
-            promise = np.where(
-                kept_lost < lost * (1 - 1e-9), kept_won**2 / (kept_won + kept_lost + 1e-300), 0
-            )
+            promise = np.where(kept_lost < lost * (1 - 1e-9), kept_won**2 / (kept_won + kept_lost + 1e-300), 0)
             net = kept_won - kept_lost
             for axis in {*np.argsort(-promise)[:2].tolist(), int(net.argmax())}:
                 if promise[axis] > 0:
-                    options.append(
-                        (float(promise[axis]), float(net[axis]), tightened(box, axis, passes[axis]))
-                    )
+                    options.append((float(promise[axis]), float(net[axis]), tightened(box, axis, passes[axis])))
         return options
 
 

@@ -47,9 +47,7 @@ class Axis:
         if column.kind == "category":
             listed = tuple(column.values[self.marks[inside[:-1] != inside[-1]].astype(np.intp)].tolist())
             return Condition(column.name, "category", (), listed, bool(inside[-1]), missing)
-        bounds = np.concatenate([[-inf], self.marks, [inf]])[
-            np.diff(inside, prepend=False, append=False)
-        ].tolist()
+        bounds = np.concatenate([[-inf], self.marks, [inf]])[np.diff(inside, prepend=False, append=False)].tolist()
         ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
         return Condition(column.name, column.kind, ranges, missing=missing, part=self.part)
 
@@ -91,9 +89,7 @@ class Binned:
         return tuple(self.axes[axis].condition(passes) for axis, passes in sorted(box.items()))
 
 
-def bin_columns(
-    study: Study, frame: pd.DataFrame, names: Iterable[str], *, most: int, emphasis: Floats
-) -> Binned:
+def bin_columns(study: Study, frame: pd.DataFrame, names: Iterable[str], *, most: int, emphasis: Floats) -> Binned:
     """Cut each column into at most `most` bins with about equal totals of `emphasis`."""
     axes, codes = [], []
     for name in names:
@@ -102,9 +98,7 @@ def bin_columns(
             if (coded := axis.code(points)).min() < coded.max():
                 axes.append(axis)
                 codes.append(coded)
-    return Binned(
-        axes, np.ascontiguousarray(np.array(codes, dtype=np.uint8).reshape(len(axes), len(frame)).T)
-    )
+    return Binned(axes, np.ascontiguousarray(np.array(codes, dtype=np.uint8).reshape(len(axes), len(frame)).T))
 
 
 def tightened(box: Box, axis: int, passes: Flags) -> Box:
@@ -127,9 +121,7 @@ def _marks(column: Column, part: Part | None, points: Floats, most: int, emphasi
     distinct, place, counts = np.unique(points[present], return_inverse=True, return_counts=True)
     if column.kind == "category":
         commonest = np.argsort(-counts, kind="stable")[: most - 1]
-        return np.sort(
-            distinct[commonest[(counts[commonest] >= SMALLEST_SHOWN) & (distinct[commonest] >= 0)]]
-        )
+        return np.sort(distinct[commonest[(counts[commonest] >= SMALLEST_SHOWN) & (distinct[commonest] >= 0)]])
     ends = np.arange(len(distinct) - 1)
     if len(distinct) > most:
         below = np.cumsum(np.bincount(place, emphasis[present]))

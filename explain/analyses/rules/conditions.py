@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import floor, inf, isinf
+from math import floor, inf, isfinite, isinf
 from typing import Any, Literal
 
 import numpy as np
@@ -89,9 +89,7 @@ class Condition:
         """Both tests, which must be on the same column."""
         missing = self.missing and other.missing
         if self.kind != "category":
-            overlaps = [
-                (max(a, c), min(b, d)) for a, b in self.ranges for c, d in other.ranges if a < d and c < b
-            ]
+            overlaps = [(max(a, c), min(b, d)) for a, b in self.ranges for c, d in other.ranges if a < d and c < b]
             return Condition(self.feature, self.kind, tuple(overlaps), (), False, missing, self.part)
         if self.unseen and other.unseen:
             excluded = tuple(dict.fromkeys(self.categories + other.categories))
@@ -109,9 +107,7 @@ class Condition:
         if self.kind == "category":
             return self._category_reading(column, missing)
         if self.part is not None:
-            return Reading(
-                ranges=tuple(_inclusive(*pair) for pair in self.ranges), missing=missing, part=self.part
-            )
+            return Reading(ranges=tuple(_inclusive(*pair) for pair in self.ranges), missing=missing, part=self.part)
         if _is_coded(column):
             passes = self._within(column.points)
             if 0 < passes.sum() < len(passes):
@@ -166,9 +162,7 @@ def roundest_cut(low: float, high: float) -> float:
 
 def _is_coded(column: Column) -> bool:
     points = column.points
-    is_small = (
-        column.is_whole and len(points) <= _MOST_CODES and points[0] in (0, 1) and points[-1] <= _MOST_CODES
-    )
+    is_small = column.is_whole and len(points) <= _MOST_CODES and points[0] in (0, 1) and points[-1] <= _MOST_CODES
     return column.kind == "number" and (len(points) == 2 or is_small)
 
 
@@ -176,14 +170,12 @@ def _inclusive(low: float, high: float) -> tuple[float | None, float | None]:
     return None if isinf(low) else float(floor(low) + 1), None if isinf(high) else float(floor(high))
 
 
-def _readable_ranges(
-    ranges: tuple[Range, ...], column: Column
-) -> tuple[tuple[float | None, float | None], ...]:
+def _readable_ranges(ranges: tuple[Range, ...], column: Column) -> tuple[tuple[float | None, float | None], ...]:
     if len(ranges) > 1:
         ranges = _occupied(ranges, column)
-    spread = (
-        float(np.ptp(column.quantiles(np.array([0.02, 0.98])))) if np.isfinite(column.points).any() else 0.0
-    )
+    trimmed = column.points[len(column.points) // 50 : len(column.points) - len(column.points) // 50]
+    spread = float(trimmed[-1]) - float(trimmed[0]) if len(trimmed) else 0.0
+    spread = spread if isfinite(spread) else 0.0
     shown = []
     for exact in ranges:
         low, high = (_rounded(cut, column, _ROUNDING_SHARE * (spread or abs(cut))) for cut in exact)
@@ -198,9 +190,7 @@ def _occupied(ranges: tuple[Range, ...], column: Column) -> tuple[Range, ...]:
     """Drop the ranges and gaps that hold no known value, such as the other turns of a periodic encoding."""
     kept: list[Range] = []
     reached = -1
-    for (low, high), (first, stop) in zip(
-        ranges, np.searchsorted(column.points, ranges, "right"), strict=True
-    ):
+    for (low, high), (first, stop) in zip(ranges, np.searchsorted(column.points, ranges, "right"), strict=True):
         if first < stop:
             start = kept.pop()[0] if first == reached else low if first else -inf
             kept.append((start, high if stop < len(column.points) else inf))

@@ -114,9 +114,7 @@ def is_single_tree(study: Study) -> bool:
 def member(study: Study, index: int) -> Member:
     ensemble = study.model.ensemble
     if ensemble is None:
-        raise ModelError(
-            f"The trees of this {study.model.name} cannot be shown on their own. Use the summary tree."
-        )
+        raise ModelError(f"The trees of this {study.model.name} cannot be shown on their own. Use the summary tree.")
     count = len(ensemble.trees.starts) - 1
     if index >= count:
         raise InputError(f"There is no tree {index}: the model has {count:,}. Give 0 to {count - 1}.")

@@ -42,16 +42,11 @@ class Options:
         own = np.full(len(self.columns), np.nan)
         for place, column in enumerate(self.columns):
             cell = cells[column.name]
-            if (
-                column.kind != "category"
-                and self.starts[place] < self.starts[place + 1]
-                and not pd.isna(cell)
-            ):
+            if column.kind != "category" and self.starts[place] < self.starts[place + 1] and not pd.isna(cell):
                 point = column.to_points(frame_row[column.name])[0] if column.kind == "time" else float(cell)
                 below = self._shares_below[place]
                 own[place] = (
-                    below[column.points.searchsorted(point)]
-                    + below[column.points.searchsorted(point, "right")]
+                    below[column.points.searchsorted(point)] + below[column.points.searchsorted(point, "right")]
                 ) / 2
         moved = np.abs(self.ranks - np.repeat(own, np.diff(self.members[self.starts])))
         return np.where(np.isnan(moved), UNORDERED_DISTANCE, moved)
@@ -68,15 +63,11 @@ class Options:
 def options_of(study: Study) -> Options:
     columns, ensemble = [study.column(name) for name in study.features], study.model.ensemble
     tried = [_tried(column, is_exact=ensemble is not None) for column in columns]
-    covers = [
-        len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)
-    ]
+    covers = [len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)]
     n_rows = sum(len(split.frame) for split in filter(None, (study.train, study.data)))
     if len(study.reference) < n_rows:
         # A sample is taken to hold every value only where none of them is rare in it (Good and Turing).
-        covers = [
-            whole and column.counts.min(initial=2) > 1 for whole, column in zip(covers, columns, strict=True)
-        ]
+        covers = [whole and column.counts.min(initial=2) > 1 for whole, column in zip(covers, columns, strict=True)]
     sides: Sides | None = None
     labels: list[Ints] = [np.arange(len(own)) for own in tried]
     if ensemble is not None:
@@ -89,9 +80,7 @@ def options_of(study: Study) -> Options:
         kept = own[: len(label)][is_end][np.argsort(label[is_end], kind="stable")]
         below = _shares_below(column)
         points.append(column.points[kept])
-        ranks.append(
-            np.full(len(kept), np.nan) if column.kind == "category" else (below[kept] + below[kept + 1]) / 2
-        )
+        ranks.append(np.full(len(kept), np.nan) if column.kind == "category" else (below[kept] + below[kept + 1]) / 2)
         sizes.append(np.bincount(label[is_end]))
     starts, members = np.cumsum([0, *map(len, sizes)]), np.append(0, np.cumsum(np.concatenate(sizes)))
     return Options(columns, starts, members, np.concatenate(points), np.concatenate(ranks), sides, covers)
@@ -115,9 +104,7 @@ def _group(study: Study, ensemble: Ensemble, points: list[Floats]) -> tuple[Side
     """Give each feature's values their option; a feature that no node tests has none."""
     trees = ensemble.trees
     testers = by_input(trees, np.flatnonzero(trees.left != kernels.LEAF))
-    used = {
-        study.features[owner]: points[owner] for owner in trees.owner[list(testers)] if len(points[owner])
-    }
+    used = {study.features[owner]: points[owner] for owner in trees.owner[list(testers)] if len(points[owner])}
     inputs = encoded(study, ensemble, {name: source_values(study, name, own) for name, own in used.items()})
     first_left = np.zeros(len(trees.left), dtype=bool)
     changers: list[Ints] = [np.empty(0, np.intp)]
@@ -149,7 +136,5 @@ def _alike(trees: kernels.Trees, tests: list[tuple[Ints, Floats]]) -> tuple[Ints
         has_sets = (trees.category_set[nodes] >= 0).any()
         edges = np.unique(values[~np.isnan(values)] if has_sets else trees.threshold[nodes])
         bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
-        _, examples, label = np.unique(
-            label * (len(edges) + 2) + bins, return_index=True, return_inverse=True
-        )
+        _, examples, label = np.unique(label * (len(edges) + 2) + bins, return_index=True, return_inverse=True)
     return examples, label

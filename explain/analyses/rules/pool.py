@@ -113,9 +113,7 @@ def _divide(study: Study) -> tuple[Rows, Rows, bool]:
     return rows.where(~is_held), rows.where(is_held), False
 
 
-def _copies(
-    study: Study, real: Rows, binned: Binned, emphasis: Floats
-) -> tuple[NDArray[np.uint8], Floats, Floats]:
+def _copies(study: Study, real: Rows, binned: Binned, emphasis: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
     room = min(_POOL_ROWS, _MOST_CELLS // len(study.features)) - len(real)
     size = min(room, _MOST_COPIES * len(real)) if binned.axes else 0
     if size <= 0:
@@ -132,8 +130,7 @@ def _copies(
     }
     codes = [binned.codes[donors[axis.column.name], place] for place, axis in enumerate(binned.axes)]
     weight = (
-        min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size)
-        * (real.weight * emphasis.mean() / emphasis)[origin]
+        min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size) * (real.weight * emphasis.mean() / emphasis)[origin]
     )
     return np.column_stack(codes), _scores(study, real.frame, origin, donors), weight
 

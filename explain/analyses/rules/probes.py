@@ -21,11 +21,7 @@ def source_values(study: Study, name: str, points: Floats) -> "pd.Series[Any]":
     is_narrow = dtype == np.float32 or isinstance(dtype, pd.Float32Dtype)
     if values.dtype.kind == "f" and is_narrow:
         return values.astype(np.float32)
-    return (
-        values.dt.as_unit(study.data.frame[name].dt.unit)
-        if dtype.kind == values.dtype.kind == "M"
-        else values
-    )
+    return values.dt.as_unit(study.data.frame[name].dt.unit) if dtype.kind == values.dtype.kind == "M" else values
 
 
 def with_columns(base: pd.DataFrame, columns: Mapping[str, "pd.Series[Any]"], length: int) -> pd.DataFrame:
@@ -52,9 +48,7 @@ def encoded(study: Study, ensemble: Ensemble, values: Mapping[str, "pd.Series[An
     parts: dict[str, list[Floats]] = {name: [] for name in values}
     for start in range(0, longest, step):
         rows = np.arange(start, min(longest, start + step))
-        columns = {
-            name: cells.iloc[rows % len(cells)] for name, cells in values.items() if start < len(cells)
-        }
+        columns = {name: cells.iloc[rows % len(cells)] for name, cells in values.items() if start < len(cells)}
         try:
             with np.errstate(all="ignore"):
                 inputs = ensemble.encode(with_columns(study.reference, columns, len(rows)))

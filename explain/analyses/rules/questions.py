@@ -49,13 +49,10 @@ def left_conditions(study: Study, ensemble: Ensemble, nodes: Ints) -> dict[int, 
     """For each of these inner nodes, the condition under which a row goes left."""
     trees = ensemble.trees
     alike: dict[tuple[object, ...], int] = {}
-    sets = [
-        trees.category_words[row].tobytes() if row >= 0 else b"" for row in trees.category_set[nodes].tolist()
-    ]
+    sets = [trees.category_words[row].tobytes() if row >= 0 else b"" for row in trees.category_set[nodes].tolist()]
     fields = [array[nodes].tolist() for array in (trees.column, trees.threshold, trees.missing_left)]
     same_as = {
-        node: alike.setdefault(tuple(test), node)
-        for node, *test in zip(nodes.tolist(), *fields, sets, strict=True)
+        node: alike.setdefault(tuple(test), node) for node, *test in zip(nodes.tolist(), *fields, sets, strict=True)
     }
     tested: dict[str, list[_Input]] = {}
     for position, members in by_input(trees, np.array(list(alike.values()), dtype=np.intp)).items():
@@ -76,28 +73,20 @@ def left_conditions(study: Study, ensemble: Ensemble, nodes: Ints) -> dict[int, 
 def _missing_cell(study: Study, name: str) -> "pd.Series[Any]":
     cells = study.reference[name]
     return (
-        cells[cells.isna()].iloc[:1]
-        if study.column(name).n_missing
-        else source_values(study, name, np.array([np.nan]))
+        cells[cells.isna()].iloc[:1] if study.column(name).n_missing else source_values(study, name, np.array([np.nan]))
     )
 
 
 def _on_categories(
     study: Study, ensemble: Ensemble, tested: dict[str, list[_Input]]
 ) -> Iterator[tuple[int, Condition]]:
-    trained = {entry.name: entry.categories for entry in study.model.schema}
-    seen = {name: pd.Series(study.column(name).values) for name in tested}
-    every = {
-        name: pd.Series(list(dict.fromkeys([*seen[name], *trained.get(name, ())]))).dropna()
-        for name in tested
-    }
-    every = {name: values for name, values in every.items() if len(values)}
+    every = {name: values for name in tested if len(values := _possible_categories(study, ensemble, name))}
     known = encoded(study, ensemble, every)
-    strangers = encoded(
-        study, ensemble, {name: _stranger(every[name]) for name in known if every[name].dtype != bool}
-    )
+    seen = {name: pd.Series(study.column(name).values) for name in every if name not in known}
+    every, known = every | seen, known | encoded(study, ensemble, {name: own for name, own in seen.items() if len(own)})
+    strangers = encoded(study, ensemble, {name: _stranger(every[name]) for name in known if every[name].dtype != bool})
     for name, entries in tested.items():
-        values = every[name].to_numpy(dtype=object) if name in known else np.empty(0, dtype=object)
+        labels = every[name].to_numpy(dtype=object) if name in known else np.empty(0, dtype=object)
         for entry, node in ((own, number) for own in entries for number in own.nodes.tolist()):
             left = kernels.goes_left(
                 ensemble.trees, node, known[name][:, entry.place] if name in known else np.empty(0)
@@ -106,7 +95,20 @@ def _on_categories(
             unseen = bool(2 * left.sum() > len(left))
             if name in strangers:
                 unseen = bool(kernels.goes_left(ensemble.trees, node, strangers[name][:, entry.place])[0])
-            yield node, Condition(name, "category", categories=tuple(values[left != unseen]), unseen=unseen)
+            yield node, Condition(name, "category", categories=tuple(labels[left != unseen]), unseen=unseen)
+
+
+def _possible_categories(study: Study, ensemble: Ensemble, name: str) -> "pd.Series[Any]":
+    """Those in the data and those that the model remembers; failing that, those that the type allows."""
+    seen, dtype = study.column(name).values, study.data.frame[name].dtype
+    more = next((list(entry.categories) for entry in study.model.schema if entry.name == name), [])
+    if not more and isinstance(dtype, pd.CategoricalDtype):
+        more = dtype.categories.tolist()
+    elif not more and seen.dtype == bool:
+        more = [False, True]
+    elif not more and study.column(name).is_whole:
+        more = list(range(32 * ensemble.trees.category_words.shape[1]))
+    return pd.Series(list(dict.fromkeys([*seen, *more]))).dropna()
 
 
 def _stranger(values: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -129,9 +131,7 @@ def _on_numbers(study: Study, ensemble: Ensemble, tested: dict[str, list[_Input]
             usable = _usable(study, study.column(name), grid, inputs[:, entry.place])
             points, values = grid[usable], inputs[usable, entry.place]
             first, which, where = flips(ensemble.trees, entry.nodes, values)
-            starts |= {
-                node: (name, left) for node, left in zip(entry.nodes.tolist(), first.tolist(), strict=True)
-            }
+            starts |= {node: (name, left) for node, left in zip(entry.nodes.tolist(), first.tolist(), strict=True)}
             sides = kernels.goes_left(ensemble.trees, entry.nodes[which], values[where])
             pieces.append(
                 (
@@ -244,9 +244,7 @@ def _close_in(study: Study, ensemble: Ensemble, brackets: dict[str, _Brackets]) 
     trees, is_first = ensemble.trees, True
     while True:
         open_ = {name: np.flatnonzero(np.nextafter(b.low, inf) < b.high) for name, b in brackets.items()}
-        probes = {
-            name: _inner_points(trees, brackets[name], at, is_first) for name, at in open_.items() if len(at)
-        }
+        probes = {name: _inner_points(trees, brackets[name], at, is_first) for name, at in open_.items() if len(at)}
         if not probes:
             return
         values = {name: source_values(study, name, points.ravel()) for name, points in probes.items()}

@@ -78,7 +78,7 @@ class ListSearch:
     def _rule_price(self) -> float:
         """Where the loss comes from few rows, a rule must also gain more than one of them."""
         losses = self._start.losses[: len(self._pool.real)]
-        one_row = float(losses.sum()) / max(1, np.count_nonzero(losses))
+        one_row = float(losses.sum()) / max(1, int(np.count_nonzero(losses)))
         return _RULE_PRICE * self._scale + (0.0 if self._pool.decisions is None else one_row)
 
     def _search(self, gains: Floats) -> BoxSearch:
@@ -104,10 +104,7 @@ class ListSearch:
         search, total = self._search(np.empty(0)), 0.0
         for clause, rows in zip(clauses, regions(clauses), strict=True):
             support = clause.inside if self._only_flags else rows
-            if (
-                clause is not clauses[-1]
-                and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN
-            ):
+            if clause is not clauses[-1] and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN:
                 return np.inf
             total += float(clause.losses @ rows) + search.cost(clause.box) + self._rule_price
         return total
@@ -146,9 +143,7 @@ class ListSearch:
         pool = self._pool
         if pool.decisions is not None:
             wrong = np.bincount(pool.decisions, clause.losses * rows)
-            return [
-                (np.array([float(best)]), clause.box) for best in np.argsort(-wrong)[:2] if wrong[best] > 0
-            ]
+            return [(np.array([float(best)]), clause.box) for best in np.argsort(-wrong)[:2] if wrong[best] > 0]
         split = best_split(pool.binned, self._targets, pool.weight * rows, clause.box, len(pool.real))
         sides = split.sides(clause.box) if split else ()
         return [(self._answer(rows & pool.binned.inside(side)), side) for side in sides]
@@ -161,9 +156,7 @@ class ListSearch:
         for clause, rows in zip(clauses, regions(clauses), strict=True):
             answer = self._answer(rows) if rows.any() else clause.answer
             is_same = np.array_equal(answer, clause.answer)
-            renewed.append(
-                clause if is_same else Clause(clause.box, clause.inside, answer, self._losses(answer))
-            )
+            renewed.append(clause if is_same else Clause(clause.box, clause.inside, answer, self._losses(answer)))
         return renewed
 
     def _refitted(self, clauses: list[Clause], *, afresh: bool) -> list[Clause]:
@@ -173,13 +166,9 @@ class ListSearch:
             earlier, old, later = clauses[:at], clauses[at], clauses[at + 1 :]
             search = self._search(self._gains(earlier, later, old.losses))
             box = search.best() if afresh else search.polished(old.box)
-            options = (
-                [[*earlier, *later]] if search.worth(old.box) < self._rule_price or loss == np.inf else []
-            )
+            options = [[*earlier, *later]] if search.worth(old.box) < self._rule_price or loss == np.inf else []
             if box is not old.box:
-                options.append(
-                    [*earlier, Clause(box, self._pool.binned.inside(box), old.answer, old.losses), *later]
-                )
+                options.append([*earlier, Clause(box, self._pool.binned.inside(box), old.answer, old.losses), *later])
             for option in options:
                 if (new_loss := self._loss(option)) < loss:
                     clauses, loss = option, new_loss

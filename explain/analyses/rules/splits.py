@@ -83,9 +83,7 @@ def grow(
 def telling_axes(binned: Binned, targets: Floats, weight: Floats, count: int) -> Ints:
     """The axes that a small tree asks about, then those that were the best alternatives."""
     chosen, offered = np.zeros(len(binned.axes)), np.zeros(len(binned.axes))
-    for split in grow(binned, targets, weight, len(weight), n_leaves=_SCREENING_LEAVES, max_conditions=count)[
-        1
-    ]:
+    for split in grow(binned, targets, weight, len(weight), n_leaves=_SCREENING_LEAVES, max_conditions=count)[1]:
         chosen[split.axis] += split.gain
         offered += split.gains
     return np.sort(np.lexsort((-offered, -chosen))[:count])

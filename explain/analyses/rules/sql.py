@@ -60,15 +60,9 @@ def _any_of(options: list[str]) -> str:
 
 def _between(subject: str, low: float, high: float, condition: Condition) -> str:
     if condition.kind == "time" and condition.part is None:
-        tests = [
-            f"{subject} {sign} {_time_after(cut)}"
-            for sign, cut in ((">=", low), ("<", high))
-            if not isinf(cut)
-        ]
+        tests = [f"{subject} {sign} {_time_after(cut)}" for sign, cut in ((">=", low), ("<", high)) if not isinf(cut)]
     else:
-        tests = [
-            f"{subject} {sign} {_number(cut)}" for sign, cut in ((">", low), ("<=", high)) if not isinf(cut)
-        ]
+        tests = [f"{subject} {sign} {_number(cut)}" for sign, cut in ((">", low), ("<=", high)) if not isinf(cut)]
     return " AND ".join(tests) or f"{subject} IS NOT NULL"
 
 

@@ -37,9 +37,7 @@ def summary_tree(study: Study, *, max_depth: int = 3) -> TreeView:
 @once
 def _summary(study: Study, max_depth: int) -> TreeView:
     rows = pool(study)
-    root = _grow(
-        rows, targets(rows.scores, rows.decisions), {}, np.ones(len(rows.seen), dtype=bool), 0, max_depth
-    )
+    root = _grow(rows, targets(rows.scores, rows.decisions), {}, np.ones(len(rows.seen), dtype=bool), 0, max_depth)
     nodes = _flattened(root, 0)
     reached = np.zeros(len(rows.held_out), dtype=np.intp)
     for place, node in enumerate(nodes):
@@ -49,9 +47,7 @@ def _summary(study: Study, max_depth: int) -> TreeView:
     answers = np.array([node.decision if study.task.classes else node.prediction for node in nodes])
     share = agreement(study, rows.held_out, answers[reached])[0]
     n_leaves = sum(node.question is None for node in nodes)
-    return TreeView(
-        study, tuple(nodes), "summary", None, share, n_leaves, "training" if rows.is_training else "given"
-    )
+    return TreeView(study, tuple(nodes), "summary", None, share, n_leaves, "training" if rows.is_training else "given")
 
 
 def _grow(rows: Pool, wanted: Floats, box: Box, seen: Flags, depth: int, max_depth: int) -> _Branch:
@@ -80,9 +76,7 @@ def _grow(rows: Pool, wanted: Floats, box: Box, seen: Flags, depth: int, max_dep
 
 
 def _are_alike(rows: Pool, one: Node, other: Node) -> bool:
-    least = (
-        _LEAST_STANDARD_GAP * rows.seen.scores.std(axis=0) if one.decision is None else _LEAST_PROBABILITY_GAP
-    )
+    least = _LEAST_STANDARD_GAP * rows.seen.scores.std(axis=0) if one.decision is None else _LEAST_PROBABILITY_GAP
     return one.decision == other.decision and bool((np.abs(one.prediction - other.prediction) <= least).all())
 
 
