@@ -156,9 +156,7 @@ class Explainer:
         study = self._study
         if feature is None:
             by = by_column(study)
-            feature = (
-                by if by in study.features or study.given_by else (*main_features(study), *study.features)[0]
-            )
+            feature = by if by in study.features or study.given_by else (*main_features(study), *study.features)[0]
         name = study.feature_name(feature)
         points = None if grid is None else grid_points(study.column(name), grid)
         return profile(study, name, split=None if split is None else self._column(split), grid=points)
@@ -175,9 +173,7 @@ class Explainer:
     def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
         """Every leaf of one tree, or ten short rules that say what an ensemble decides."""
         limit = None if max_rules is None else whole_number("max_rules", max_rules)
-        return find_rules(
-            self._study, max_rules=limit, max_conditions=whole_number("max_conditions", max_conditions)
-        )
+        return find_rules(self._study, max_rules=limit, max_conditions=whole_number("max_conditions", max_conditions))
 
     def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
         """One of the model's trees, cut at `max_depth`."""
@@ -227,9 +223,7 @@ class Explainer:
 
         return model_report(self._study, lang=lang, **options)
 
-    def serve(
-        self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True
-    ) -> None:
+    def serve(self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True) -> None:
         """Browse the rows and their traces on this computer only, until interrupted."""
         from explain.browser import serve
 
@@ -263,7 +257,5 @@ def compare(explainers: Mapping[str, Explainer]) -> Comparison:
     'depth 2'
     """
     if not isinstance(explainers, Mapping) or not all(isinstance(e, Explainer) for e in explainers.values()):
-        raise InputError(
-            'compare needs named explainers. Pass {"Forest": Explainer(...), "Tree": Explainer(...)}.'
-        )
+        raise InputError('compare needs named explainers. Pass {"Forest": Explainer(...), "Tree": Explainer(...)}.')
     return compare_studies({str(name): entry._study for name, entry in explainers.items()})

@@ -18,9 +18,7 @@ from explain import Explainer, Labels, compare
 
 OUT = Path(__file__).parent / "out"
 FEATURES = ["variance", "skewness", "curtosis", "entropy"]
-LABELS = Labels(
-    row="note", rows="notes", columns={"curtosis": "kurtosis"}, classes={0: "class 0", 1: "class 1"}
-)
+LABELS = Labels(row="note", rows="notes", columns={"curtosis": "kurtosis"}, classes={0: "class 0", 1: "class 1"})
 VOICE = {
     "purpose": "The model tells two classes of banknote apart by four statistics of a wavelet-transformed image.",
     "notes": "Data: Lohweg (2012), Banknote Authentication, UCI Machine Learning Repository, CC BY 4.0.",
@@ -39,9 +37,7 @@ def load(path=None):
 def explain_forests(X, y):
     """Given a forest's own training rows, the explainer judges each by the trees that never saw it."""
     return {
-        name: Explainer(
-            RandomForestClassifier(500, max_features=tried, random_state=0).fit(X, y), X, y, labels=LABELS
-        )
+        name: Explainer(RandomForestClassifier(500, max_features=tried, random_state=0).fit(X, y), X, y, labels=LABELS)
         for name, tried in (("Bagging", 4), ("Forest", 2))
     }
 
@@ -57,9 +53,7 @@ def main(path=None, out=OUT):
     forests = explain_forests(X, y)
     reports = {
         "banknote.pdf": forests["Forest"].report(title="Banknotes: the forest", cases="examples", **VOICE),
-        "banknote-boosting.pdf": explain_boosting(X, y).report(
-            title="Banknotes: boosting", cases="examples", **VOICE
-        ),
+        "banknote-boosting.pdf": explain_boosting(X, y).report(title="Banknotes: boosting", cases="examples", **VOICE),
         "banknote-comparison.pdf": compare(forests).report(title="Banknotes: bagging or forest?", **VOICE),
     }
     for name, report in reports.items():

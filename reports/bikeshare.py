@@ -35,9 +35,7 @@ CANDIDATES = {
 def explain_classifier(name, train, validation, test):
     """Choose the settings and the threshold on the validation days, then refit on all days before the test."""
     model, grid = CANDIDATES[name]
-    fits = [
-        clone(model).set_params(**each).fit(train[FEATURES], train["high"]) for each in ParameterGrid(grid)
-    ]
+    fits = [clone(model).set_params(**each).fit(train[FEATURES], train["high"]) for each in ParameterGrid(grid)]
     best = min(fits, key=lambda fit: log_loss(validation["high"], fit.predict_proba(validation[FEATURES])))
     threshold = Explainer(best, test, validation=(validation, validation["high"]), costs=COSTS).threshold
 

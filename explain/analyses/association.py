@@ -10,7 +10,7 @@ from explain.analyses.study import Study, once
 from explain.arrays import Floats
 from explain.inputs.columns import Column
 
-_RELATED = 0.4
+_RELATED = 0.3
 _LARGEST_GROUP = 5
 _MOST_ROWS = 3000
 _MOST_LEVELS = 8

@@ -47,7 +47,7 @@ class Baselines(Result):
         return next((entry for entry in self.baselines if entry.kind == "table"), None)
 
     def frame(self) -> pd.DataFrame:
-        rows = {
+        rows: dict[str, dict[str, object]] = {
             entry.kind: {
                 "value": entry.figure.value,
                 "difference": entry.difference.value,
@@ -81,9 +81,7 @@ def baselines(study: Study) -> Baselines:
     if candidates := main_features(study)[:_TABLE_CANDIDATES]:
         features, scores = best_table(study, known, rows, candidates)
         threshold = study.unit_costs.break_even if study.task.kind == "binary" else None
-        found.append(
-            baseline("table", scores if is_regression else study.task.decide(scores, threshold), features)
-        )
+        found.append(baseline("table", scores if is_regression else study.task.decide(scores, threshold), features))
     return Baselines(study, bootstrap.estimate(own), tuple(found), known is not rows)
 
 
@@ -98,7 +96,5 @@ def known_rows(study: Study) -> Rows:
 def _drawn(study: Study, answers: Floats | Ints) -> Floats:
     rows = study.judged
     if study.task.kind == "regression":
-        return np.asarray(
-            np.mean([np.sqrt(rows.bootstrap.mean(e)) for e in np.square(answers - rows.truth).T], axis=0)
-        )
+        return np.asarray(np.mean([np.sqrt(rows.bootstrap.mean(e)) for e in np.square(answers - rows.truth).T], axis=0))
     return 100 * rows.bootstrap.mean(study.mistake_cost(rows.truth, answers.astype(int)))

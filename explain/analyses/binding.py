@@ -70,7 +70,7 @@ def bind(estimator: object, X: Any, y: Any, options: Options) -> Study:
 
 
 def _check_size(X: Any, name: str) -> None:
-    shape = getattr(X, "shape", None) or ((len(X),) if isinstance(X, list) else (None,))
+    shape: tuple[Any, ...] = getattr(X, "shape", None) or ((len(X),) if isinstance(X, list) else (None,))
     if shape[0] == 0:
         raise InputError(f"{name} has no rows. Check the filter or file that it came from.")
     if isinstance(shape[0], int) and shape[0] > MOST_ROWS:
@@ -111,9 +111,7 @@ def _other_split(model: Model, given: Any, y: Any, name: str) -> Split | None:
     return _split(model, frame, table, f"The y of {name}")
 
 
-def _task(
-    model: Model, data: Split, train: Split | None, table: pd.DataFrame | None, options: Options
-) -> Task:
+def _task(model: Model, data: Split, train: Split | None, table: pd.DataFrame | None, options: Options) -> Task:
     if model.classes is None:
         if options.positive is not None:
             raise InputError("A regression model has no positive class. Leave out positive.")

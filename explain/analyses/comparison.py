@@ -69,9 +69,7 @@ class Comparison(Result):
             )
             for pair in self.pairs
         ]
-        return pd.DataFrame(
-            rows, columns=["first", "second", "metric", "difference", "low", "high", "better"]
-        )
+        return pd.DataFrame(rows, columns=["first", "second", "metric", "difference", "low", "high", "better"])
 
     def report(self, *, lang: str = "en", **options: Any) -> "Report":
         """The comparison as a report. It takes the options of `Explainer.report` for its look."""
@@ -104,20 +102,14 @@ def compare_studies(given: Mapping[str, Study]) -> Comparison:
 def _aligned(first_name: str, first: Study, name: str, study: Study) -> Study:
     """The study with the first one's groups and seed, which pairs their draws."""
     both = f"{first_name!r} and {name!r}"
-    if study.task.kind != first.task.kind or (
-        study.task.classes and study.task.outputs != first.task.outputs
-    ):
+    if study.task.kind != first.task.kind or (study.task.classes and study.task.outputs != first.task.outputs):
         raise InputError(f"{both} predict different things. Compare models of one task and positive class.")
     if study.costs != first.costs:
         raise InputError(f"{both} have different costs. Give all models the same costs.")
     if not _same_rows(first, study):
-        raise InputError(
-            f"{both} are judged on different rows. Give all models the same X and y, in one order."
-        )
+        raise InputError(f"{both} are judged on different rows. Give all models the same X and y, in one order.")
     if len(study.judged) != len(first.judged):
-        raise InputError(
-            f"{both} have out-of-bag predictions for different rows. Compare them on held-out rows."
-        )
+        raise InputError(f"{both} have out-of-bag predictions for different rows. Compare them on held-out rows.")
     if study.seed == first.seed and np.array_equal(study.grouping.codes, first.grouping.codes):
         return study
     return replace(study, given_groups=first.grouping.codes, seed=first.seed)

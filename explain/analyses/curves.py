@@ -40,9 +40,7 @@ def calibration(study: Study, output: int | None = None) -> Calibration:
 
 def _bands(study: Study, predicted: Floats, n_bands: int) -> Bins:
     # Probabilities pile up near 0 and 1, where equal counts would spend every band; use equal widths.
-    points = (
-        predicted if study.task.kind == "regression" else np.minimum(predicted * n_bands // 1, n_bands - 1)
-    )
+    points = predicted if study.task.kind == "regression" else np.minimum(predicted * n_bands // 1, n_bands - 1)
     if study.task.kind == "regression" or (points == points[0]).mean() > 0.9:
         points = predicted
     column = describe("prediction", pd.Series(points))
@@ -57,9 +55,7 @@ def cost_by_threshold(study: Study) -> pd.DataFrame:
     thresholds = np.unique(np.append(np.linspace(0, 1, 51).round(2), in_force))
     misses, false_alarms = _mistakes_per_100(study, thresholds)
     cost = study.unit_costs.miss * misses + study.unit_costs.false_alarm * false_alarms
-    return pd.DataFrame(
-        {"threshold": thresholds, "misses": misses, "false_alarms": false_alarms, "cost": cost}
-    )
+    return pd.DataFrame({"threshold": thresholds, "misses": misses, "false_alarms": false_alarms, "cost": cost})
 
 
 @once
@@ -67,9 +63,7 @@ def cost_by_ratio(study: Study) -> pd.DataFrame:
     """Cost at the threshold in force, and of always or never acting, were a miss dearer or cheaper."""
     costs = study.unit_costs
     ratios = _RATIO_STEPS * costs.miss / costs.false_alarm
-    misses, false_alarms = _mistakes_per_100(
-        study, np.array([study.threshold.value if study.threshold else 0.5])
-    )
+    misses, false_alarms = _mistakes_per_100(study, np.array([study.threshold.value if study.threshold else 0.5]))
     share = study.judged.truth.mean()
     table = {
         "model": ratios * misses + false_alarms,
@@ -83,8 +77,7 @@ def _mistakes_per_100(study: Study, thresholds: Floats) -> tuple[Floats, Floats]
     rows = study.judged
     passed = np.searchsorted(thresholds, rows.scores[:, 0], side="right")
     positives, negatives = (
-        np.cumsum(np.bincount(passed, side, len(thresholds) + 1))
-        for side in (rows.truth[:, 0], 1 - rows.truth[:, 0])
+        np.cumsum(np.bincount(passed, side, len(thresholds) + 1)) for side in (rows.truth[:, 0], 1 - rows.truth[:, 0])
     )
     return 100 * positives[:-1] / len(rows), 100 * (negatives[-1] - negatives[:-1]) / len(rows)
 

@@ -93,7 +93,7 @@ def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd
     can_claim = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= _FEWEST_FOR_A_CLAIM)
     rest = len(rows) - cells.n
     excess = mean_loss - ratio(loss.sum() - mean_loss * cells.n, rest)
-    needed = cells.margin(loss, _LOSS_RISK / cells.size, floor=loss.var()) * np.sqrt(ratio(len(rows), rest))
+    needed = cells.margin(loss, _LOSS_RISK / cells.size, floor=loss.var()) * np.sqrt(1 + ratio(cells.n, rest))
     table["biased"] = np.where(can_claim & (np.abs(bias) > margin + 1e-12), np.sign(bias), 0).astype(int)
     table["weak"] = can_claim & (excess > needed + 1e-12)
     keys = [np.nan if key is None else key for key in bins.keys]
@@ -128,7 +128,5 @@ class _Cells:
         """A t quantile times the cluster-robust standard error; `floor` is the least variance of one row."""
         totals = self._bootstrap.cluster_totals(values, self.codes, self.size)
         deviations = totals - self._counts * totals.sum(axis=0) / self.n
-        variance = (
-            np.square(deviations).sum(axis=0) / self.n**2 * ratio(1.0 * self.clusters, self.clusters - 1.0)
-        )
+        variance = np.square(deviations).sum(axis=0) / self.n**2 * ratio(1.0 * self.clusters, self.clusters - 1.0)
         return np.asarray(-stdtrit(self.clusters - 1, tail) * np.sqrt(np.maximum(variance, floor / self.n)))

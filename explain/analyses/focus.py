@@ -45,7 +45,7 @@ def report_interactions(study: Study) -> Interactions | None:
 @once
 def main_features(study: Study) -> tuple[str, ...]:
     """The features that matter, most first: by what their loss costs where outcomes show it, else by SHAP."""
-    by_shap = report_shap(study).frame()["in_units"]
+    by_shap = report_shap(study).frame()["in_units"].sort_values(ascending=False, kind="stable")
     ranked = [name for name in by_shap.index if by_shap[name] > 0]
     if not study.has_outcomes:
         return tuple(ranked)

@@ -43,9 +43,7 @@ def out_of_bag(study: Study) -> OutOfBag | None:
         return None
     split, uses = split.take(usable), uses[:, usable]
     inputs, truth = ensemble.encode(split.frame), study.task.truth(split.outcomes)
-    scores = study.task.scores(
-        ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=study.n_jobs))
-    )
+    scores = study.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=study.n_jobs)))
     part = spread_sample(len(inputs), _affordable(ensemble), study.seed)
     curve = _out_of_bag_curve(study, ensemble, inputs[part], truth[part], uses[:, part])
     confusion = None
@@ -74,9 +72,7 @@ def loss_by_stage(study: Study) -> pd.DataFrame | None:
 
 
 def _affordable(ensemble: Ensemble) -> int:
-    return int(
-        np.clip(_MOST_CELLS // (len(ensemble.trees.output) * ensemble.trees.value.shape[1]), 2000, 20_000)
-    )
+    return int(np.clip(_MOST_CELLS // (len(ensemble.trees.output) * ensemble.trees.value.shape[1]), 2000, 20_000))
 
 
 def _error(study: Study, truth: Floats, scores: Floats) -> float:
@@ -85,9 +81,7 @@ def _error(study: Study, truth: Floats, scores: Floats) -> float:
     return float(np.mean(study.task.observed_class(truth) != study.decide(scores)))
 
 
-def _out_of_bag_curve(
-    study: Study, ensemble: Ensemble, inputs: Floats, truth: Floats, uses: Flags
-) -> pd.DataFrame:
+def _out_of_bag_curve(study: Study, ensemble: Ensemble, inputs: Floats, truth: Floats, uses: Flags) -> pd.DataFrame:
     trees, n_trees = ensemble.trees, len(uses)
     leaves = kernels.leaves(trees, inputs, n_jobs=study.n_jobs)
     shown = set(np.linspace(1, n_trees, _MOST_POINTS).round().astype(int).tolist())
@@ -110,8 +104,6 @@ def _staged(study: Study, ensemble: Ensemble, split: Split) -> Floats:
     raw, losses = np.tile(trees.base, (len(truth), 1)), np.empty(stage.max() + 1)
     for number in range(len(losses)):
         for tree in np.flatnonzero(stage == number):
-            raw[:, trees.output[tree] : trees.output[tree] + trees.value.shape[1]] += trees.value[
-                leaves[tree]
-            ]
+            raw[:, trees.output[tree] : trees.output[tree] + trees.value.shape[1]] += trees.value[leaves[tree]]
         losses[number] = study.task.loss(truth, study.task.scores(ensemble.link(raw))).mean()
     return losses

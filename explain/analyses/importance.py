@@ -60,9 +60,7 @@ def _together(study: Study, n_repeats: int) -> pd.DataFrame:
         rise = np.zeros(len(rows))
         for block, shuffles in shuffled_blocks(rows, n_repeats, study.seed):
             part = rows.take(block)
-            rise[block] = loss_rise(
-                study, part, swapped_predictions(study, part, group.features, part.frame, shuffles)
-            )
+            rise[block] = loss_rise(study, part, swapped_predictions(study, part, group.features, part.frame, shuffles))
         joint[:, position] = bootstrap.cluster_totals(rise)[:, 0]
         apart[:, position] = single[list(group.features)].sum(axis=1)
     table = _estimates(bootstrap, joint)

@@ -62,9 +62,7 @@ class Interactions(Result):
         strength = 2 * np.abs(self.study.task.oriented(cells)).mean(axis=-1)
         first, second = np.nonzero(np.triu(strength, 1) > 1e-12 * np.abs(self._ensemble.trees.value).max())
         names = np.array(self.features, dtype=object)
-        table = pd.DataFrame(
-            {"first": names[first], "second": names[second], "strength": strength[first, second]}
-        )
+        table = pd.DataFrame({"first": names[first], "second": names[second], "strength": strength[first, second]})
         return table.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
 
 

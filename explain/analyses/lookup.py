@@ -15,9 +15,7 @@ _FOLDS = 5
 _PRIOR_ROWS = 1.0
 
 
-def best_table(
-    study: Study, known: Rows, judged: Rows, features: Sequence[str]
-) -> tuple[tuple[str, ...], Floats]:
+def best_table(study: Study, known: Rows, judged: Rows, features: Sequence[str]) -> tuple[tuple[str, ...], Floats]:
     """The one or two features whose table does best on `known`, and its scores for `judged`.
 
     Where the two are the same rows, each row is scored by a table made without its group.

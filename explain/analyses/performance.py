@@ -12,9 +12,7 @@ from explain.analyses.rows import Rows
 from explain.analyses.study import Study, once
 from explain.arrays import Floats
 
-HIGHER_IS_BETTER = frozenset(
-    {"auc", "sensitivity", "specificity", "precision", "accuracy", "balanced_accuracy", "r2"}
-)
+HIGHER_IS_BETTER = frozenset({"auc", "sensitivity", "specificity", "precision", "accuracy", "balanced_accuracy", "r2"})
 _RANK_BINS = 128
 
 

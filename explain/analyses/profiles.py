@@ -87,9 +87,7 @@ def profile(
 def grid_points(column: Column, values: Iterable[Any]) -> tuple[float, ...]:
     """A grid given in the column's own values, as sorted points."""
     given = pd.Series(list(values))
-    problem = (
-        f"The grid for {column.name!r} holds {listing(given)}. Give values like {listing(column.values[:3])}."
-    )
+    problem = f"The grid for {column.name!r} holds {listing(given)}. Give values like {listing(column.values[:3])}."
     try:
         points = np.unique(column.to_points(given))
     except (TypeError, ValueError) as error:

@@ -62,7 +62,7 @@ def spread_sample(n_rows: int, size: int, seed: int) -> Ints:
 def stratified_sample(strata: Ints, size: int, seed: int) -> tuple[Ints, Floats]:
     """Positions of about `size` rows in which no stratum is swamped, and weights that restore the shares."""
     counts = np.bincount(strata)
-    floor = max(1, size // (10 * np.count_nonzero(counts)))
+    floor = max(1, size // (10 * int(np.count_nonzero(counts))))
     quota = np.minimum(counts, np.maximum(np.round(counts * size / len(strata)).astype(int), floor))
     chosen = [
         np.flatnonzero(strata == stratum)[spread_sample(counts[stratum], quota[stratum], seed + int(stratum))]

@@ -15,9 +15,7 @@ from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.columns import Column, describe
 from explain.inputs.structure import lookup
 
-Kind = Literal[
-    "row", "new", "edited", "typical", "hit", "miss", "false-alarm", "right", "wrong", "usual", "bad"
-]
+Kind = Literal["row", "new", "edited", "typical", "hit", "miss", "false-alarm", "right", "wrong", "usual", "bad"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +28,7 @@ class Case:
     selector: Mapping[str, Any] = field(default_factory=dict)
 
 
-def select_case(
-    study: Study, row: object = None, where: Mapping[Any, Any] | None = None, inputs: Any = None
-) -> Case:
+def select_case(study: Study, row: object = None, where: Mapping[Any, Any] | None = None, inputs: Any = None) -> Case:
     """By index label or by column values. `inputs` alone is a new case; beside either, it edits that row."""
     if row is not None and where is not None:
         raise InputError("Both row and where were given. Pick the row in one way.")
@@ -46,9 +42,7 @@ def select_case(
     return case if inputs is None else Case(with_inputs(study, case.frame, inputs), "edited", None, selector)
 
 
-def case_at(
-    study: Study, position: int, kind: Kind = "row", *, selector: Mapping[str, Any] | None = None
-) -> Case:
+def case_at(study: Study, position: int, kind: Kind = "row", *, selector: Mapping[str, Any] | None = None) -> Case:
     return Case(study.data.frame.iloc[position : position + 1], kind, position, selector or {})
 
 
@@ -64,9 +58,7 @@ def with_inputs(study: Study, base: pd.DataFrame | None, inputs: Any) -> pd.Data
         if name not in study.data.frame.columns:
             study.feature_name(name)
     if base is None and (absent := [name for name in study.features if name not in given]):
-        raise InputError(
-            f"inputs has no value for {listing(absent)}. Give every input, or None for a missing one."
-        )
+        raise InputError(f"inputs has no value for {listing(absent)}. Give every input, or None for a missing one.")
     cells = {
         name: _cell(study.column(name), given[name]) if base is None or name in given else base[name].array
         for name in study.features
@@ -119,7 +111,7 @@ def _middle(column: Column) -> Any:
     if not np.isfinite(column.points).any():
         return [np.nan]
     if column.kind == "category" or column.is_hour or len(column.points) <= 2:
-        return column.values[[column.counts.argmax()]]
+        return column.values[[int(column.counts.argmax())]]
     median = column.quantiles(np.array([0.5]))[0]
     steps = column.round_quantiles(np.linspace(0.1, 0.9, 9))
     return column.from_points(steps[[np.abs(steps - median).argmin()]]).array
@@ -147,9 +139,7 @@ def _by_label(frame: pd.DataFrame, label: object) -> int:
             "them, or pick the row by its values with where."
         ) from error
     if len(found) > 1:
-        raise InputError(
-            f"{len(found):,} rows have the index label {label!r}. {_narrowing(frame.iloc[found])}"
-        )
+        raise InputError(f"{len(found):,} rows have the index label {label!r}. {_narrowing(frame.iloc[found])}")
     return int(found[0])
 
 
@@ -172,15 +162,13 @@ def _by_values(frame: pd.DataFrame, where: Mapping[str, Any]) -> int:
 def _nearest(name: str, series: "pd.Series[Any]", value: Any) -> str:
     column = describe(name, series)
     if column.kind == "number" and isinstance(value, int | float | np.number) and len(column.points):
-        return f"The nearest {name} is {column.values[np.abs(column.points - value).argmin()]}; try that."
+        return f"The nearest {name} is {column.values[int(np.abs(column.points - value).argmin())]}; try that."
     return suggestion(value, column.values[:10_000])
 
 
 def _narrowing(matches: pd.DataFrame) -> str:
     distinct = matches.head(1000).astype(str).nunique().to_numpy()
     if distinct.max() <= 1:
-        return (
-            f"They are alike in every column; pick one by a unique index label, such as {matches.index[0]}."
-        )
+        return f"They are alike in every column; pick one by a unique index label, such as {matches.index[0]}."
     position = int(distinct.argmax())
-    return f"Narrow it down with another column, such as {matches.columns[position]}={matches.iloc[0, position]}."
+    return f"Narrow it down with another column, such as {matches.columns[position]}={matches.iloc[0, position]!s}."

@@ -84,9 +84,7 @@ class Study:
         if self.task.kind == "multiclass":
             return np.asarray(observed != decided, dtype=float)
         costs = self.unit_costs
-        return np.where(observed > decided, costs.miss, (observed < decided) * costs.false_alarm).astype(
-            float
-        )
+        return np.where(observed > decided, costs.miss, (observed < decided) * costs.false_alarm).astype(float)
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -173,9 +171,7 @@ class Study:
         if self.origin is not None:
             return self.whole.reference
         frames = [
-            split.frame.iloc[spread_sample(len(split.frame), self._reference_size, self.seed)][
-                list(self.features)
-            ]
+            split.frame.iloc[spread_sample(len(split.frame), self._reference_size, self.seed)][list(self.features)]
             for split in filter(None, (self.train, self.data))
         ]
         return pd.concat(frames, ignore_index=True)
@@ -209,9 +205,7 @@ class Study:
         classes = outcomes if self.task.classes else np.zeros_like(outcomes)
         strata = np.where(np.isnan(outcomes), 0, classes + 1).astype(np.intp)
         positions, weight = stratified_sample(strata, size, self.seed)
-        return replace(
-            self.whole, data=self.whole.data.take(positions), origin=(self.whole, positions, weight)
-        )
+        return replace(self.whole, data=self.whole.data.take(positions), origin=(self.whole, positions, weight))
 
     @property
     def _reference_size(self) -> int:
@@ -219,9 +213,7 @@ class Study:
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
-        return dict.fromkeys(self.features, "unknown") | {
-            entry.name: entry.kind for entry in self.model.schema
-        }
+        return dict.fromkeys(self.features, "unknown") | {entry.name: entry.kind for entry in self.model.schema}
 
     @cached_property
     def _memos(self) -> dict[Hashable, object]:
@@ -232,9 +224,7 @@ class Study:
         return describe(name, series, categorical=self._kinds.get(name) == "category")
 
     def _rows(self, split: Split, scores: Floats, groups: Ints) -> Rows:
-        return Rows(
-            split.frame, self.task.truth(split.outcomes), scores, groups, np.ones(len(scores)), self.seed
-        )
+        return Rows(split.frame, self.task.truth(split.outcomes), scores, groups, np.ones(len(scores)), self.seed)
 
 
 def once(analysis: Callable[Concatenate[Study, P], T]) -> Callable[Concatenate[Study, P], T]:

@@ -63,9 +63,7 @@ def sweep(study: Study, rows: Rows, grids: Mapping[str, Floats], n_repeats: int)
                 means[name] += np.einsum("r,rgo->go", part.weight, curves) / rows.weight.sum()
             if n_repeats:
                 change = loss_rise(study, part, predictions[:, :n_repeats]) * part.weight
-                rise[:, study.features.index(name)] += np.bincount(
-                    rows.bootstrap.cluster[block], change, len(rise)
-                )
+                rise[:, study.features.index(name)] += np.bincount(rows.bootstrap.cluster[block], change, len(rise))
     return Sweep(means, rise)
 
 
@@ -101,9 +99,7 @@ def loss_rise(study: Study, rows: Rows, shuffled: Floats) -> Floats:
     return np.where(moved.any(axis=(1, 2)), after - study.task.loss(rows.truth, rows.scores), 0.0)
 
 
-def swapped_predictions(
-    study: Study, rows: Rows, names: Sequence[str], donors: pd.DataFrame, picks: Ints
-) -> Floats:
+def swapped_predictions(study: Study, rows: Rows, names: Sequence[str], donors: pd.DataFrame, picks: Ints) -> Floats:
     """Predict each row with the named columns taken from each of its donors: (rows, picks, outputs)."""
     ensemble = study.model.ensemble
     picks = np.broadcast_to(picks, (len(rows), picks.shape[1]))
@@ -114,14 +110,10 @@ def swapped_predictions(
         inputs, supply = inputs.copy(order="K"), supply[:, owned]
         for donor in picks.T:
             inputs[:, owned] = supply[donor]
-            answers.append(
-                ensemble.link(kernels.predict(ensemble.trees, inputs, uses=rows.uses, n_jobs=study.n_jobs))
-            )
+            answers.append(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=rows.uses, n_jobs=study.n_jobs)))
         return study.task.scores(np.stack(answers, axis=1))
     frame = rows.frame[list(study.features)]
-    for part in np.array_split(
-        picks, min(len(picks.T), 1 + picks.size * frame.shape[1] // _MOST_CELLS), axis=1
-    ):
+    for part in np.array_split(picks, min(len(picks.T), 1 + picks.size * frame.shape[1] // _MOST_CELLS), axis=1):
         copies = frame.iloc[np.repeat(np.arange(len(frame)), part.shape[1])].reset_index(drop=True)
         for name in names:
             copies[name] = donors[name].iloc[part.ravel()].reset_index(drop=True)
@@ -139,9 +131,7 @@ def _what_ifs(
     if ensemble is None:
         for name in names:
             supplies = (rows.frame, shuffles), (grid_frame, np.arange(len(grids.get(name, ())))[None, :])
-            parts = [
-                swapped_predictions(study, rows, [name], *supply) for supply in supplies if supply[1].size
-            ]
+            parts = [swapped_predictions(study, rows, [name], *supply) for supply in supplies if supply[1].size]
             yield name, np.concatenate(parts, axis=1)
         return
     inputs = ensemble.encode(rows.frame)

@@ -69,6 +69,4 @@ def cheapest_threshold(truth: Floats, scores: Floats, costs: Costs) -> float:
         cost[-1] = np.inf
     distance = np.abs(np.clip(costs.break_even, low, high) - costs.break_even)
     best = int(np.argmin(np.where(np.isclose(cost, cost.min(), rtol=1e-12), distance, np.inf)))
-    return (
-        shortest_between(float(low[best]), float(high[best])) if low[best] < high[best] else float(high[best])
-    )
+    return shortest_between(float(low[best]), float(high[best])) if low[best] < high[best] else float(high[best])

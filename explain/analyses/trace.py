@@ -121,9 +121,7 @@ def trace(study: Study, case: Case, *, fixed: tuple[str, ...] = (), output: int 
         decision=decision,
         observed=None if truth is None or position is None else _observed(study, position, output),
         truth=truth,
-        cost=float(study.mistake_cost(truth, study.decide(scores)))
-        if is_costed and truth is not None
-        else None,
+        cost=float(study.mistake_cost(truth, study.decide(scores))) if is_costed and truth is not None else None,
         start=float(values.start[output]),
         contributions=contributions.sort_values(key=np.abs, ascending=False, kind="stable"),
         shap=values,
@@ -174,15 +172,11 @@ def _way_through(study: Study, frame: pd.DataFrame, output: int) -> tuple[Floats
     trees = ensemble.trees
     leaves = kernels.leaves(trees, ensemble.encode(frame))[0]
     added = np.zeros((len(leaves), len(trees.base)))
-    np.put_along_axis(
-        added, trees.output[:, None] + np.arange(trees.value.shape[1]), trees.value[leaves], axis=1
-    )
+    np.put_along_axis(added, trees.output[:, None] + np.arange(trees.value.shape[1]), trees.value[leaves], axis=1)
     if ensemble.stage is not None:
         by_stage = np.zeros((ensemble.stage.max(initial=-1) + 2, len(trees.base)))
         np.add.at(by_stage, ensemble.stage + 1, added)
         return None, study.task.scores(ensemble.link(trees.base + by_stage.cumsum(axis=0)))[:, output]
     if trees.value.shape[1] < len(trees.base):
         return None, None
-    return study.task.scores(ensemble.link(trees.base + added / ensemble.tree_weight[:, None]))[
-        :, output
-    ], None
+    return study.task.scores(ensemble.link(trees.base + added / ensemble.tree_weight[:, None]))[:, output], None

@@ -1,1 +1,44 @@
 """A local web page for looking up single predictions."""
+
+import secrets
+import sys
+import threading
+import webbrowser
+from typing import TYPE_CHECKING
+
+from explain.analyses.study import Study
+from explain.errors import InputError, SetupError
+from explain.inputs.options import whole_number
+
+if TYPE_CHECKING:
+    from werkzeug.serving import BaseWSGIServer
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(study: Study, *, port: int, lang: str, fixed: tuple[str, ...], open_browser: bool) -> None:
+    """Print the page's address, and serve it until interrupted."""
+    server, address = start_server(study, port=port, lang=lang, fixed=fixed)
+    print(address, flush=True)
+    print("Only this computer can open that address. Press Ctrl-C to stop.", file=sys.stderr, flush=True)
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    server.serve_forever()
+
+
+def start_server(
+    study: Study, *, port: int = 0, lang: str = "en", fixed: tuple[str, ...] = ()
+) -> tuple["BaseWSGIServer", str]:
+    """A server that listens but does not yet answer, and the address that holds its token."""
+    try:
+        from explain.browser.app import create_app
+        from explain.browser.server import quiet_server
+    except ModuleNotFoundError as error:
+        raise SetupError("The browser needs Flask. Install it with 'pip install flask'.") from error
+    token = secrets.token_urlsafe(24)
+    app = create_app(study, token=token, lang=lang, fixed=fixed)
+    try:
+        server = quiet_server(_LOOPBACK, whole_number("port", port, least=0), app)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Port {port} is taken or not allowed. Choose another, or 0 for any free one.") from error
+    return server, f"http://{_LOOPBACK}:{server.port}/?token={token}"

@@ -64,7 +64,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
         panel.segments([np.column_stack([ruler.x, curve]) for curve in individual], RULE, 0.6)
     ends = _draw_curves(panel, ruler, curves)
     for line, (observed, (_, _, colour)) in enumerate(zip(curves.observed, ends, strict=True)):
-        look = {"marker": "os^D"[line % 4], "markersize": 3.2, "markerfacecolor": "white", "mew": 0.8}
+        look: dict[str, Any] = {"marker": "os^D"[line % 4], "markersize": 3.2, "markerfacecolor": "white", "mew": 0.8}
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
         panel.axes.plot(ruler.x, observed, linestyle="", color=colour, clip_on=False, **look)
     panel.end_labels(ends)
@@ -99,7 +99,7 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     if is_keyed:
         for position, (_, name, colour) in enumerate(ends):
             x = left + position * (FULL - left) / len(ends)
-            look = {"color": colour, "linestyle": SERIES[position % len(SERIES)][1], "clip_on": False}
+            look: dict[str, Any] = {"color": colour, "linestyle": SERIES[position % len(SERIES)][1], "clip_on": False}
             panel.axes.plot(
                 [x / FULL, (x + 16) / FULL],
                 [1 - 6 / chart.height] * 2,
@@ -151,9 +151,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
         panel.boxes(*ruler.cells(), 0, missed, MISS)
         panel.boxes(*ruler.cells(), missed, wrong, FALSE_ALARM)
         names = w("column.misses"), w("column.false_alarms")
-        chart.key(
-            FULL - 36 - sum(map(text_width, names)), 10, list(zip((MISS, FALSE_ALARM), names, strict=True))
-        )
+        chart.key(FULL - 36 - sum(map(text_width, names)), 10, list(zip((MISS, FALSE_ALARM), names, strict=True)))
     else:
         heights = table["mae" if kind == "regression" else "error_rate"]
         panel.y_scale([0, *heights], factor=1 if kind == "regression" else 100)
@@ -171,7 +169,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
 
 def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[float]"], heading: str) -> Chart:
     ruler = _Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
-    values = np.array([line.to_numpy() for line in lines.values()])
+    values = np.array(list(lines.values()), dtype=np.float64)
     left, right = text_width(w.count(values.max())) + 16, FULL - min(130, max(map(text_width, lines)) + 10)
     chart = Chart(w, FULL, 180 + ruler.extra_room(right - left))
     panel = chart.panel(left, 20, right, 150)
@@ -186,9 +184,7 @@ def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[floa
 def _draw_curves(panel: Panel, ruler: "_Ruler", curves: Curves) -> list[tuple[float, str, str]]:
     looks = cycle(SERIES if len(curves.names) > 1 else [(MODEL, "-")])
     ends = []
-    for line, (name, values, (colour, dashes)) in enumerate(
-        zip(curves.names, curves.predicted, looks, strict=False)
-    ):
+    for line, (name, values, (colour, dashes)) in enumerate(zip(curves.names, curves.predicted, looks, strict=False)):
         if ruler.is_ordered:
             panel.axes.plot(ruler.x, values, color=colour, linestyle=dashes, clip_on=False)
         else:
@@ -226,7 +222,7 @@ class _Ruler:
     def of_keys(cls, w: Words, column: str, keys: Sequence[Any]) -> "_Ruler":
         described, slots = w.study.column(column), np.arange(len(keys), dtype=float)
         labels = [w.value(column, key, unit=False) for key in keys]
-        is_named = described.kind == "category" or w.has_named_values(column) or len(keys) <= 3
+        is_named = described.kind == "category" or len(keys) <= (5 if w.has_named_values(column) else 3)
         is_ordered = described.is_hour or not is_named
         has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
         return cls(slots, slots, labels, is_ordered and len(keys) > 1, not is_ordered or has_ranges)
@@ -250,14 +246,10 @@ class _Ruler:
         low, high = self.cells(1.0)
         extra = self.extra_room(panel.right - panel.left) if labelled else 0
         is_level = labelled and not extra
-        panel.x_ticks(
-            low[0], high[-1], self.marks if is_level else [], self.labels if is_level else [], title
-        )
+        panel.x_ticks(low[0], high[-1], self.marks if is_level else [], self.labels if is_level else [], title)
         if extra:
             names = [shortened(label, 62) for label in self.labels]
-            panel.axes.set_xticks(
-                self.marks, names, rotation=35, ha="right", rotation_mode="anchor", size=7.5
-            )
+            panel.axes.set_xticks(self.marks, names, rotation=35, ha="right", rotation_mode="anchor", size=7.5)
             panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
 
     def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:

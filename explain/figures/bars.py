@@ -43,15 +43,11 @@ def bar_chart(
     return chart
 
 
-def draw_bars(
-    panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1, span: Sequence[float] = ()
-) -> None:
+def draw_bars(panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1, span: Sequence[float] = ()) -> None:
     """Each figure stands just beyond its bar or interval. The scale also fits `span`."""
     rows = np.arange(len(bars))
     values, low, high = np.array([(bar.value, bar.low, bar.high) for bar in bars]).reshape(-1, 3).T
-    panel.x_scale(
-        [0, *values, *low, *high, *span], axis, factor=factor, ticks=int(panel.right - panel.left) // 70 + 1
-    )
+    panel.x_scale([0, *values, *low, *high, *span], axis, factor=factor, ticks=int(panel.right - panel.left) // 70 + 1)
     panel.boxes(0, values, rows - 0.33, rows + 0.33, [bar.color for bar in bars])
     _level_whiskers(panel, low, high, INK)
     panel.upright(0)
@@ -78,9 +74,7 @@ def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
     return chart
 
 
-def bar_columns(
-    say: Voice, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1
-) -> Chart:
+def bar_columns(say: Voice, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1) -> Chart:
     """The same names ranked for several models or classes, on one scale."""
     names, margin = name_margin([bar.name for bar in columns[0][1]], 120)
     bottom = ROW * len(names) + 18

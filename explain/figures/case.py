@@ -34,13 +34,9 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], *, width: flo
     levels = [step.after for step in steps] + ([] if trace.threshold is None else [trace.threshold])
     panel.x_scale(levels, _axis_name(w, trace), percent=w.task.kind != "regression")
     for row, step in enumerate(steps):
-        chart.write(
-            width - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET
-        )
+        chart.write(width - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET)
     rows = np.array([row for row, step in enumerate(steps) if step.before is not None], dtype=int)
-    before, after = (
-        np.array([(steps[row].before, steps[row].after) for row in rows], dtype=float).reshape(-1, 2).T
-    )
+    before, after = np.array([(steps[row].before, steps[row].after) for row in rows], dtype=float).reshape(-1, 2).T
     panel.boxes(before, after, rows - 0.34, rows + 0.34, np.where(after > before, RAISES, LOWERS))
     panel.segments([[(s.after, row), (s.after, row + 1)] for row, s in enumerate(steps[:-1])], CONTEXT, 0.6)
     panel.dots([steps[0].after], [0], QUIET, size=6)
@@ -60,9 +56,7 @@ def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence
     panel.x_scale(edges, _axis_name(w, trace), percent=w.task.kind != "regression")
     panel.y_scale([0, 1.25 * max(counts)], ticks=2)
     panel.boxes(low + 0.05 * (high - low), high - 0.05 * (high - low), 0, counts, MODEL_PALE)
-    panel.upright(
-        trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL
-    )
+    panel.upright(trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL)
     panel.hover_columns((low + high) / 2)
     return panel.chart
 
@@ -73,9 +67,7 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
     label = "" if trace.threshold is None else _threshold_label(w, trace.threshold)
     panel = _strip(w, _axis_name(w, trace), left=left, right=text_width(label) + 10)
     panel.x_scale([0, len(stages) - 1], w("stages.axis.round"))
-    panel.y_scale(
-        [*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2
-    )
+    panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
     panel.axes.plot(range(len(stages)), stages, color=MODEL, clip_on=False)
     if trace.threshold is not None:
         panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyles="--")

@@ -36,7 +36,7 @@ class Chart:
     def __init__(self, say: Voice, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
         self.say, self.width, self.height = say, width, height + caution * (LINE + 4)
-        self.figure = NotebookFigure((width / 72, self.height / 72), facecolor="white", layout="none")
+        self.figure = NotebookFigure((width / 72, self.height / 72), facecolor="white")
         self._regions: list[tuple[Axes, float, float, float, float]] = []
         if caution:
             self.write(0, self.height - 5, say("not-causal.short"), color=QUIET, size=7.5)
@@ -70,9 +70,7 @@ class Chart:
     def add_region(self, axes: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
         self._regions.append((axes, *x, *y))
 
-    def _region(
-        self, axes: Axes, x0: float, x1: float, y0: float, y1: float
-    ) -> tuple[float, float, float, float]:
+    def _region(self, axes: Axes, x0: float, x1: float, y0: float, y1: float) -> tuple[float, float, float, float]:
         corners = (axes.transData - self.figure.transFigure).transform([(x0, y0), (x1, y1)])
         (left, bottom), (right, top) = np.sort(corners, axis=0) * (self.width, self.height)
         return round(left, 1), round(self.height - top, 1), round(right - left, 1), round(top - bottom, 1)
@@ -100,9 +98,7 @@ class Panel:
         low, high, marks, labels = self._scale(values, 100 if percent else factor, percent, ticks)
         self.axes.set_ylim(low, high)
         self.axes.set_yticks(marks, labels)
-        self.segments(
-            [[(0, y), (1, y)] for y in marks], RULE, 0.6, transform=self.axes.get_yaxis_transform(), zorder=0
-        )
+        self.segments([[(0, y), (1, y)] for y in marks], RULE, 0.6, transform=self.axes.get_yaxis_transform(), zorder=0)
 
     def x_scale(
         self, values: ArrayLike, label: str = "", *, factor: float = 1, percent: bool = False, ticks: int = 5
@@ -110,9 +106,7 @@ class Panel:
         low, high, marks, labels = self._scale(values, 100 if percent else factor, percent, ticks)
         self.x_ticks(low, high, marks, labels, label)
 
-    def x_ticks(
-        self, low: float, high: float, marks: ArrayLike, labels: Sequence[str], label: str = ""
-    ) -> None:
+    def x_ticks(self, low: float, high: float, marks: ArrayLike, labels: Sequence[str], label: str = "") -> None:
         """Keeps every second or third label where they would touch."""
         places = np.asarray(marks, dtype=float)
         self.axes.set_xlim(low, high)

@@ -29,9 +29,7 @@ class Drawing:
 
 def plain_svg(source: str) -> str:
     """Without the prologue, comments and style sheet, which would reach the whole page, and in our typeface."""
-    svg = re.sub(
-        r"<style.*?</style>|<!--.*?-->|<title>.*?</title>", "", source[source.index("<svg") :], flags=re.S
-    )
+    svg = re.sub(r"<style.*?</style>|<!--.*?-->|<title>.*?</title>", "", source[source.index("<svg") :], flags=re.S)
     return _TAG.sub(_plain_tag, svg).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
 
 

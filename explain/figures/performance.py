@@ -91,9 +91,7 @@ def calibration_chart(w: Words, result: Calibration, output: int, kind: str) -> 
 def residual_chart(w: Words, result: Residuals, output: int) -> Chart:
     table = result.histogram
     panel = half_panel(w, w("residuals.axis.share"))
-    panel.x_scale(
-        [*table["low"], *table["high"]], w("residuals.axis.error", unit=w.change_unit(output)), ticks=4
-    )
+    panel.x_scale([*table["low"], *table["high"]], w("residuals.axis.error", unit=w.change_unit(output)), ticks=4)
     panel.y_scale([0, *table["share"]], percent=True)
     gap = (table["high"] - table["low"]) * 0.06
     panel.boxes(table["low"] + gap, table["high"] - gap, 0, table["share"], MODEL_PALE)

@@ -73,6 +73,7 @@ def _settings() -> dict[Any, Any]:
     font_manager.fontManager.addfont(str(FONTS / "Inter-Regular.ttf"))
     installed = {font.name for font in font_manager.fontManager.ttflist}
     drawn = (
+        "figure.",
         "axes.",
         "font.",
         "grid.",

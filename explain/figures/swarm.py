@@ -33,15 +33,11 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     # An even redraw by weight undoes any oversampling of rare classes.
     shown = spread_sample(len(result.data), MOST_DOTS, 0)
     if result.weight is not None and np.ptp(result.weight) > 0:
-        shown = np.random.default_rng(0).choice(
-            len(result.data), len(shown), p=result.weight / result.weight.sum()
-        )
+        shown = np.random.default_rng(0).choice(len(result.data), len(shown), p=result.weight / result.weight.sum())
     values = result.in_units[shown][:, [result.features.index(name) for name in features], output]
     swarm = chart.panel(sizes.right + 42, top, FULL - 8, bottom)
     swarm.y_names([""] * len(bars))
-    swarm.x_scale(
-        [0, values.min(initial=0), values.max(initial=0)], w("shap.axis.each", unit=unit), factor=factor
-    )
+    swarm.x_scale([0, values.min(initial=0), values.max(initial=0)], w("shap.axis.each", unit=unit), factor=factor)
     swarm.upright(0, color=CONTEXT)
     rows = result.data.iloc[shown]
     _paint(swarm, values, [_colours(w, name, w.study.points(rows, name)) for name in features])
@@ -69,9 +65,7 @@ def _colours(w: Words, feature: str, points: Floats) -> Floats:
 
 def _paint(panel: Panel, values: Floats, colours: Sequence[Floats]) -> None:
     """Stamp the dots into one picture: as vectors they would take a PDF many seconds, and give away rows."""
-    width, height = (
-        int(_PIXELS_PER_POINT * side) for side in (panel.right - panel.left, panel.bottom - panel.top)
-    )
+    width, height = (int(_PIXELS_PER_POINT * side) for side in (panel.right - panel.left, panel.bottom - panel.top))
     picture = np.zeros((height, width, 4), dtype=np.uint8)
     (left, right), (bottom, top) = panel.axes.get_xlim(), panel.axes.get_ylim()
     random = np.random.default_rng(0)
@@ -79,13 +73,9 @@ def _paint(panel: Panel, values: Floats, colours: Sequence[Floats]) -> None:
         x = (effects - left) / (right - left) * width
         band = np.clip(x / 8, 0, width).astype(int)
         crowd = np.bincount(band)[band]
-        y = (row + 0.38 * np.sqrt((crowd - 1) / crowd.max()) * random.uniform(-1, 1, len(x)) - top) / (
-            bottom - top
-        )
+        y = (row + 0.38 * np.sqrt((crowd - 1) / crowd.max()) * random.uniform(-1, 1, len(x)) - top) / (bottom - top)
         order = random.permutation(len(x))
         across = np.clip(x[order, None].astype(int) + _DOT[:, 0], 0, width - 1)
         down = np.clip((y[order, None] * height).astype(int) + _DOT[:, 1], 0, height - 1)
         picture[down, across] = 255 * np.column_stack([colour, np.ones(len(x))])[order, None]
-    panel.axes.imshow(
-        picture, extent=(left, right, bottom, top), aspect="auto", interpolation="none", zorder=3
-    )
+    panel.axes.imshow(picture, extent=(left, right, bottom, top), aspect="auto", interpolation="none", zorder=3)

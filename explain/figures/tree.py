@@ -26,13 +26,11 @@ _MOST_NODES = 2000
 def tree_graph(w: Words, view: TreeView, path: Collection[int] = ()) -> graphviz.Digraph:
     """Left to right, which keeps long questions legible on a page. `path` is drawn heavier."""
     if len(view.nodes) > _MOST_NODES:
-        raise InputError(
-            f"The tree has {len(view.nodes):,} nodes, and {_MOST_NODES:,} can be drawn. Lower max_depth."
-        )
+        raise InputError(f"The tree has {len(view.nodes):,} nodes, and {_MOST_NODES:,} can be drawn. Lower max_depth.")
     text = {"fontname": "Inter,Helvetica,Arial,sans-serif", "fontsize": str(FONT_SIZE), "fontcolor": INK}
     graph = graphviz.Digraph(
         graph_attr={"rankdir": "LR", "ranksep": "0.06", "nodesep": "0.08", "pad": "0.03", "ordering": "out"},
-        node_attr={**text, "shape": "box", "style": "rounded,filled", "margin": "0.06,0.04", "height": "0.3"},
+        node_attr={**text, "shape": "box", "style": "filled", "margin": "0.08,0.06", "height": "0.3"},
         edge_attr={**text, "arrowhead": "none", "fontcolor": QUIET},
     )
     heights = [float(node.prediction[0]) for node in view.nodes]
@@ -41,9 +39,7 @@ def tree_graph(w: Words, view: TreeView, path: Collection[int] = ()) -> graphviz
         if w.task.kind != "regression" and node.decision is not None:
             shade = node.decision if w.task.kind == "binary" else 0.4
         fill = "white" if node.question else _tint(shade)
-        graph.node(
-            str(position), _label(w, view, node), fillcolor=fill, width="1.3", **_stroke(position in path)
-        )
+        graph.node(str(position), _label(w, view, node), fillcolor=fill, width="1.3", **_stroke(position in path))
         for answer, child in (("yes", node.yes), ("no", node.no)):
             if child is not None:
                 graph.edge(str(position), str(child), w(f"value.{answer}"), **_stroke(child in path))

@@ -38,7 +38,7 @@ def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest
     present = ~np.isnan(points)
     if column.kind == "category":
         keys: list[object] = [*column.values, Rest.OTHER]
-        codes = np.where(present & (points >= 0), points, len(keys) - 1).astype(np.intp)
+        codes: Ints = np.where(present & (points >= 0), points, len(keys) - 1).astype(np.intp)
     else:
         keys, codes = _ordered_groups(column, points, most, ranges, smallest)
         keys.append(Rest.OTHER)
@@ -52,9 +52,7 @@ def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest
     return Bins(column, tuple(keys[position] for position in used), lookup[codes])
 
 
-def _ordered_groups(
-    column: Column, points: Floats, most: int, ranges: int, smallest: int
-) -> tuple[list[Any], Ints]:
+def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smallest: int) -> tuple[list[Any], Ints]:
     exact = len(column.points) <= most
     edges = column.points[1:] if exact else column.round_quantiles(np.arange(1, ranges) / ranges)
     counts = np.bincount(np.searchsorted(edges, points[~np.isnan(points)], "right"), minlength=len(edges) + 1)
@@ -78,9 +76,7 @@ def _pool_rare(counts: Ints, other: int, most: int, smallest: int) -> Ints:
     target = np.arange(len(counts))
     ranked = [group for group in np.argsort(-counts, kind="stable") if counts[group] and group != other]
     room = most + int(counts[-1] > 0)
-    kept = [group for group in ranked if counts[group] >= smallest][
-        : room if len(ranked) <= room else room - 1
-    ]
+    kept = [group for group in ranked if counts[group] >= smallest][: room if len(ranked) <= room else room - 1]
     if kept and 0 < counts.sum() - counts[kept].sum() < smallest:
         kept.pop()
     target[np.setdiff1d(target, kept)] = other

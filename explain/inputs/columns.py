@@ -37,7 +37,7 @@ class Column:
         """Whether every value is a whole number, as categories may be too."""
         if self.kind == "time" or not len(self.values) or types.is_bool_dtype(self.values.dtype):
             return False
-        return types.is_numeric_dtype(self.values.dtype) and bool((self.values == self.values.round()).all())
+        return types.is_numeric_dtype(self.values.dtype) and _are_whole(self.values.to_numpy(dtype=float))
 
     @cached_property
     def is_hour(self) -> bool:
@@ -53,7 +53,7 @@ class Column:
             return np.array([*(known.get(value, UNSEEN) for value in distinct), np.nan], dtype=float)[codes]
         if self.kind == "time":
             elapsed = pd.to_datetime(series).dt.tz_localize(None) - pd.Timestamp(0)
-            return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
+            return np.asarray(elapsed.dt.total_seconds(), dtype=float)
         return pd.to_numeric(series).to_numpy(dtype=float, na_value=np.nan)
 
     def from_points(self, points: Floats) -> "pd.Series[Any]":
@@ -64,11 +64,9 @@ class Column:
         if self.kind == "time":
             times = pd.Series(pd.to_datetime(points, unit="s"))
             zone = getattr(self.values, "tz", None)
-            return times.dt.tz_localize(
-                zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward"
-            )
-        keeps_integers = types.is_integer_dtype(self.values.dtype) and bool((points == points.round()).all())
-        return pd.Series(points.astype(np.int64) if keeps_integers and np.isfinite(points).all() else points)
+            return times.dt.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+        keeps_integers = types.is_integer_dtype(self.values.dtype) and _are_whole(points)
+        return pd.Series(points.astype(np.int64) if keeps_integers else points)
 
     def share_below(self, points: Floats) -> Floats:
         """The share of the known rows below each point, with ties counting half."""
@@ -88,7 +86,7 @@ class Column:
         if not finite.any():
             return np.empty(0)
         below = np.cumsum(self.counts[finite])
-        return self.points[finite][np.minimum(np.searchsorted(below, shares * below[-1]), len(below) - 1)]
+        return np.asarray(self.points[finite][np.minimum(np.searchsorted(below, shares * below[-1]), len(below) - 1)])
 
     def round_quantiles(self, shares: Floats) -> Floats:
         """Distinct quantiles, each rounded as far as its neighbours allow, so that none is one row's value."""
@@ -114,7 +112,7 @@ def describe(name: str, series: "pd.Series[Any]", *, categorical: bool = False) 
     else:
         tally = series.value_counts(sort=False)
         tally = _in_order(tally[tally > 0])
-        values, counts = pd.Index(tally.index.tolist()), tally.to_numpy(dtype=np.int64)
+        values, counts = pd.Index(tally.index.tolist()), np.asarray(tally, dtype=np.intp)
     n_missing = len(series) - int(counts.sum())
     if types.is_datetime64_any_dtype(series.dtype) and len(values):
         seconds = (pd.DatetimeIndex(values).tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
@@ -142,6 +140,10 @@ def shortest_between(low: float, high: float) -> float:
         if low < round(middle, digits) <= high:
             return round(middle, digits) + 0.0
     return high
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return bool(((numbers == numbers.round()) & (np.abs(numbers) < 2**63)).all())
 
 
 def _plain(series: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -61,10 +61,8 @@ def class_positions(table: pd.DataFrame, classes: tuple[object, ...], *, name: s
 def target_values(table: pd.DataFrame, count: int, *, name: str) -> Floats:
     """Regression outcomes, shaped (rows, targets). A row that lacks one target has no outcome."""
     if table.shape[1] != count:
-        raise InputError(
-            f"{name} has {table.shape[1]} columns, but the model predicts {count}. Give one each."
-        )
-    numbers = table.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, na_value=np.nan, copy=True)
+        raise InputError(f"{name} has {table.shape[1]} columns, but the model predicts {count}. Give one each.")
+    numbers: Floats = table.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, na_value=np.nan, copy=True)
     unusable = ~np.isfinite(numbers) & table.notna().to_numpy()
     if unusable.any():
         row, column = np.argwhere(unusable)[0]

@@ -52,11 +52,11 @@ def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
             raise InputError(f"The data has several columns named {name!r}. Rename or drop all but one.")
         return frame[name]
     if name in frame.index.names:
-        return pd.Series(frame.index.get_level_values(name), index=frame.index, name=name)
+        return frame.index.get_level_values(name).to_series(index=frame.index, name=name)
     if name == HOUR_OF_TIMESTAMP:
         for times in _timestamps(frame):
             if times.dt.hour.nunique() > 1:
-                return times.dt.hour.rename(name)
+                return pd.Series(times.dt.hour, name=name)
     raise InputError(f"The data has no column {name!r}. {suggestion(name, frame.columns)}")
 
 
@@ -107,9 +107,7 @@ def _unique_columns(frame: pd.DataFrame) -> list[str]:
 
 def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
     unique = set(_unique_columns(frame))
-    names = [
-        name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)
-    ]
+    names = [name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)]
     candidates = [frame[name] for name in names if not name_words(str(name)) & {"birth", "nacimiento"}]
     if isinstance(frame.index, pd.DatetimeIndex):
         candidates.append(frame.index.to_series())

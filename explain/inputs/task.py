@@ -109,9 +109,7 @@ def classification_task(
     if positive is not None:
         position = find_label(positive, classes)
         if position is None:
-            raise InputError(
-                f"positive={positive!r} is not a class of the model. {suggestion(positive, classes)}"
-            )
+            raise InputError(f"positive={positive!r} is not a class of the model. {suggestion(positive, classes)}")
         return Task("binary", classes, positive=position)
     if len(classes) == 2:
         for position, label in enumerate(classes):

@@ -59,9 +59,7 @@ def comparison_report(result: Comparison, **given: Any) -> Report:
         "appendix": lambda: compared.appendix_section(w, result),
     }
     too_few = len(result.study.judged) < SMALLEST_SHOWN
-    sections = _built(
-        w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows")
-    )
+    sections = _built(w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows"))
     title = w.own(options.title) or w("title.comparison")
     subtitle = f"{w('compare.models', len(result.studies))} · {rows_line(w)}"
     return Report(title, subtitle, sections, options, w, {}, logo, w.own(options.author))

@@ -9,6 +9,8 @@ from explain.figures.chart import Chart
 from explain.figures.drawing import Drawing
 from explain.figures.style import styled
 
+_LONGEST_WORD = 20
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -38,8 +40,7 @@ class Tiles:
 class Fact:
     term: str
     texts: Sequence[str]
-    style: str = ""
-    """A severity, for findings."""
+    is_serious: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Facts:
 
     kind: ClassVar = "facts"
     entries: Sequence[Fact]
-    style: str = "body"
+    is_small: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,19 @@ class Table:
         return list(zip(*columns, strict=True))
 
     @property
+    def styles(self) -> list[str]:
+        """Figures align right. Only a column that holds a very long word may be broken within words."""
+        columns = zip((entry.heading for entry in self.fields), *self.rows, strict=True)
+        longest = [max(map(len, " ".join(column).split()), default=0) for column in columns]
+        return [
+            " ".join(["n"] * entry.is_figure + ["unbroken"] * (length > _LONGEST_WORD))
+            for entry, length in zip(self.fields, longest, strict=True)
+        ]
+
+    @property
     def records(self) -> list[dict[str, Any]]:
         keys = [entry.key for entry in self.fields]
-        return [
-            dict(zip(keys, row, strict=True)) for row in zip(*(e.values for e in self.fields), strict=True)
-        ]
+        return [dict(zip(keys, row, strict=True)) for row in zip(*(e.values for e in self.fields), strict=True)]
 
     @property
     def tips(self) -> list[str]:
@@ -139,6 +148,7 @@ class Section:
     heading: str
     blocks: Sequence[Block]
     data: Mapping[str, Any] = field(default_factory=dict)
+    style: str = ""
 
 
 def unpaired(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -31,9 +31,7 @@ def read_config(path: PathLike) -> Config:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its path.") from error
     except ValueError as error:
-        raise InputError(
-            f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it again."
-        ) from error
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it again.") from error
     try:
         return _config(settings, Path(path).parent)
     except InputError as error:

@@ -86,9 +86,7 @@ class Display:
         exhibit = next((block for block in unpaired(blocks) if isinstance(block, Exhibit)), None)
         with styled():
             if isinstance(result, Checks):
-                bars = [
-                    Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result
-                ]
+                bars = [Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result]
                 return add_title(bar_chart(w, bars, ""), w("appendix.checks"))
             if exhibit is not None and isinstance(chart := exhibit.made(), Chart):
                 return add_title(chart, exhibit.title)

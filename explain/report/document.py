@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass
 from html import escape
 from pathlib import Path
@@ -38,7 +38,7 @@ class Report:
 
     def save(self, path: PathLike) -> Path:
         """Write HTML, PDF or JSON, as the name's ending says. The file is written whole or not at all."""
-        writers = {"html": self.html, "pdf": self.pdf, "json": self.json}
+        writers: dict[str, Callable[[], str | bytes]] = {"html": self.html, "pdf": self.pdf, "json": self.json}
         return write_atomically(path, writers[output_format(path, FORMATS)]())
 
     def html(self) -> str:
@@ -46,9 +46,7 @@ class Report:
         return self._page("screen")
 
     def pdf(self) -> bytes:
-        return to_pdf(
-            self._page("print"), fill("locked.css", footer=_css_string(self.say("not-causal.short")))
-        )
+        return to_pdf(self._page("print"), fill("locked.css", footer=_css_string(self.say("not-causal.short"))))
 
     def json(self) -> str:
         return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"

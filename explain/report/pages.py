@@ -34,9 +34,7 @@ def fill(name: str, *, overrides: PathLike | None = None, **context: Any) -> str
         return _OURS.load(environment, name, environment.globals).render(context)
     except TemplateError as error:
         where = f"{getattr(error, 'name', None) or 'A template'} in {overrides}"
-        raise InputError(
-            f"{where} cannot be filled: {error.message}. Compare it with the original."
-        ) from error
+        raise InputError(f"{where} cannot be filled: {error.message}. Compare it with the original.") from error
 
 
 @cache

@@ -24,6 +24,4 @@ def to_pdf(html: str, locked_style: str) -> bytes:
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
     with _LAYOUT_LOCK:
         page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-        return bytes(
-            page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1")
-        )
+        return bytes(page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1"))

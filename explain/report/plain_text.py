@@ -25,9 +25,7 @@ def _block(block: Block) -> str:
             room = max(_width(figure) for figure, _ in entries)
             return "\n".join(f"{_padded(figure, room, True)}  {meaning}" for figure, meaning in entries)
         case Facts(entries):
-            return "\n".join(
-                "\n".join([fact.term, *(_filled(text, "  ") for text in fact.texts)]) for fact in entries
-            )
+            return "\n".join("\n".join([fact.term, *(_filled(text, "  ") for text in fact.texts)]) for fact in entries)
         case Exhibit(title, _, table):
             return f"{_filled(title)}\n{_table(table)}"
         case Table():
@@ -44,14 +42,10 @@ def _table(table: Table) -> str:
             cells = [*entry.heading.split(), *(row[position] for row in table.rows)]
             widths[position] = min(widths[position], max(12, *map(_width, cells)))
     widest = widths.index(max(widths))
-    widths[widest] = max(
-        min(widths[widest], 30), widths[widest] - max(0, sum(widths) + 2 * len(widths) - _WIDTH)
-    )
+    widths[widest] = max(min(widths[widest], 30), widths[widest] - max(0, sum(widths) + 2 * len(widths) - _WIDTH))
     lines = []
     for row in rows:
-        wrapped = [
-            textwrap.wrap(cell, max(1, width)) or [""] for cell, width in zip(row, widths, strict=True)
-        ]
+        wrapped = [textwrap.wrap(cell, max(1, width)) or [""] for cell, width in zip(row, widths, strict=True)]
         for line in range(max(map(len, wrapped))):
             cells = [
                 _padded(parts[line] if line < len(parts) else "", width, entry.is_figure)
@@ -62,9 +56,7 @@ def _table(table: Table) -> str:
 
 
 def _filled(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
-    )
+    return textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _width(text: str) -> int:

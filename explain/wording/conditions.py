@@ -47,9 +47,7 @@ def _part_range(w: Words, part: Part, low: float | None, high: float | None) -> 
     first, last = int(steps[0] if low is None else low), int(steps[-1] if high is None else high)
     if part == "hour":
         return w.span(f"{first}:00", f"{last}:59")
-    names = {"weekday": get_day_names(locale=w.locale), "month": get_month_names(locale=w.locale)}.get(
-        part, {}
-    )
+    names = {} if part == "day" else (get_day_names if part == "weekday" else get_month_names)(locale=w.locale)
     ends = [str(names.get(end, end)) for end in (first, last)]
     return ends[0] if first == last else w.span(*ends)
 
@@ -63,17 +61,11 @@ def _options(w: Words, column: str, reading: Reading) -> tuple[list[str], bool]:
         return [_part_range(w, reading.part, low, high) for low, high in reading.ranges], False
     if not reading.ranges:
         if described.is_hour:
-            return w.runs(
-                column, list(described.values), described.values.isin(reading.values)
-            ), reading.negated
+            return w.runs(column, list(described.values), described.values.isin(reading.values)), reading.negated
         return list(dict.fromkeys(w.value(column, value) for value in reading.values)), reading.negated
     if w.has_named_values(column) and described.is_whole:
         points = described.points
-        inside = [
-            p
-            for p in points
-            if any((a is None or a <= p) and (b is None or p <= b) for a, b in reading.ranges)
-        ]
+        inside = [p for p in points if any((a is None or a <= p) and (b is None or p <= b) for a, b in reading.ranges)]
         if 0 < len(inside) <= 2:
             return [w.point(column, point) for point in inside], False
     return [_range(w, column, low, high) for low, high in reading.ranges], False
@@ -83,13 +75,11 @@ def _range(w: Words, column: str, low: float | None, high: float | None) -> str:
     described = w.study.column(column)
     if described.is_hour:
         return w.between(column, low or 0, 23 if high is None else high)
+    if w.has_named_values(column) and described.is_whole:
+        low, high = described.points[0] if low is None else low, described.points[-1] if high is None else high
     kind = "time" if described.kind == "time" else "whole" if described.is_whole else "number"
     # Rounding a bound further could move it past a row.
-    ends = {
-        side: w.point(column, end, digits=15)
-        for side, end in (("low", low), ("high", high))
-        if end is not None
-    }
+    ends = {side: w.point(column, end, digits=15) for side, end in (("low", low), ("high", high)) if end is not None}
     if low is None or high is None:
         return w(f"range.{'upto' if low is None else 'above'}.{kind}", **ends)
     if low == high:

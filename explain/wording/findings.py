@@ -18,9 +18,7 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
         case "outside-training-range":
             column = finding.features[0]
             fields["values"] = w.join(w.value(column, value) for value in evidence.get("values", ()))
-            fields |= {
-                end: w.point(column, evidence[end], digits=3) for end in ("low", "high") if end in evidence
-            }
+            fields |= {end: w.point(column, evidence[end], digits=3) for end in ("low", "high") if end in evidence}
         case "few-cases" if "decision" in evidence:
             fields["outcome"] = w("noun.quoted", name=w.outcome(evidence["decision"]))
         case "drift" if "output" in evidence:

@@ -16,9 +16,7 @@ def prediction_text(w: Words, prediction: Floats) -> str:
         return w("node.share", share=w.percent(prediction[output]), output=w.output(output))
     if len(prediction) == 1:
         return w("node.value", value=w.level(prediction[0]))
-    return "; ".join(
-        f"{w.output(t)}: {w.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS])
-    )
+    return "; ".join(f"{w.output(t)}: {w.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS]))
 
 
 def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:

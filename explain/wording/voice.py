@@ -12,9 +12,7 @@ from explain.errors import InputError, listing
 from explain.wording.catalogue import catalogue, languages
 
 NO_FIGURE = "–"
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: object) -> str:
@@ -26,9 +24,7 @@ class Voice:
     """Call it with a message's key for the sentence. Every number that a reader sees is written here."""
 
     def __init__(self, lang: str) -> None:
-        problem = (
-            f"There is no language {lang!r}. Choose from {listing(languages())}, or a region such as 'es_MX'."
-        )
+        problem = f"There is no language {lang!r}. Choose from {listing(languages())}, or a region such as 'es_MX'."
         try:
             self.locale = Locale.parse(str(lang).replace("-", "_"))
         except (UnknownLocaleError, ValueError) as error:
@@ -40,12 +36,10 @@ class Voice:
         symbols = {",": get_group_symbol(self.locale), ".": get_decimal_symbol(self.locale), "-": "−"}
         self._symbols = str.maketrans(symbols)
 
-    def __call__(self, key: str, /, n: int | None = None, **fields: object) -> str:
+    def __call__(self, key: str, n: int | None = None, /, **fields: object) -> str:
         """`n` chooses the plural form, and is written where the message has `{n}`."""
         counted = {} if n is None else {"n": self.count(n)}
-        return self._catalogue.message(key, 1 if n is None else n).format_map(
-            {**self.nouns, **counted, **fields}
-        )
+        return self._catalogue.message(key, 1 if n is None else n).format_map({**self.nouns, **counted, **fields})
 
     @cached_property
     def nouns(self) -> Mapping[str, str]:
@@ -101,7 +95,7 @@ class Voice:
         if decimals is None and 1e-12 < edge < 0.00005:
             return ("<" if share < 0.5 else ">") + self.percent(0.0001 if share < 0.5 else 0.9999, 2)
         if decimals is None:
-            decimals = 0 if edge <= 1e-12 or edge >= 0.0295 else 1 if edge >= 0.00095 else 2
+            decimals = 0 if edge <= 1e-12 or edge >= 0.0195 else 1 if edge >= 0.00095 else 2
         return self("number.percent", number=self.fixed(100 * share, decimals))
 
     def exact_percent(self, share: float) -> str:

@@ -38,9 +38,7 @@ class Words(Voice):
         row = self.own(labels.row)
         rows = self.own(labels.rows) or (plain("noun.plural", noun=row) if row else plain("noun.rows"))
         kind = self.study.grouping.kind
-        groups = (
-            rows if kind == "rows" else plain("noun.days" if self.study.grouping.is_daily else "noun.groups")
-        )
+        groups = rows if kind == "rows" else plain("noun.days" if self.study.grouping.is_daily else "noun.groups")
         nouns = {"row": row or plain("noun.row"), "rows": rows, "groups": self.own(labels.groups) or groups}
         nouns |= {name.capitalize(): noun[:1].upper() + noun[1:] for name, noun in nouns.items()}
         if self.task.kind == "binary":
@@ -147,11 +145,7 @@ class Words(Voice):
     def decision(self, decision: int) -> str:
         if self.task.kind == "multiclass":
             return self.output(decision)
-        return (
-            (self.own(self.study.labels.action) or self("decision.flag"))
-            if decision
-            else self("decision.pass")
-        )
+        return (self.own(self.study.labels.action) or self("decision.flag")) if decision else self("decision.pass")
 
     def level(self, value: float, output: int = 0, *, unit: bool = True) -> str:
         """A prediction or an outcome: a percentage, or a number in the target's units."""
@@ -182,14 +176,10 @@ class Words(Voice):
         if self.task.kind != "regression":
             return self("unit.points")
         target = self.task.targets[output]
-        return self.own(self.study.labels.column(target).unit) or self(
-            "unit.target", target=self.output(output)
-        )
+        return self.own(self.study.labels.column(target).unit) or self("unit.target", target=self.output(output))
 
     def metric_name(self, metric: str) -> str:
-        return self(
-            f"metric.{'errors_per_100' if metric == 'cost_per_100' and not self.study.costs else metric}"
-        )
+        return self(f"metric.{'errors_per_100' if metric == 'cost_per_100' and not self.study.costs else metric}")
 
     def metric(self, metric: str, value: float, *, like: float | None = None, signed: bool = False) -> str:
         """`like` is the figure whose decimals an interval or a difference should share."""
@@ -198,13 +188,9 @@ class Words(Voice):
         decimals = decimals_for(value if like is None else like)
         return self.fixed(value, 3 if metric in ("auc", "r2") else decimals, signed=signed)
 
-    def interval(
-        self, metric: str, estimate: Estimate, *, like: float | None = None, signed: bool = False
-    ) -> str:
+    def interval(self, metric: str, estimate: Estimate, *, like: float | None = None, signed: bool = False) -> str:
         like = estimate.value if like is None else like
-        return self.span(
-            *(self.metric(metric, end, like=like, signed=signed) for end in (estimate.low, estimate.high))
-        )
+        return self.span(*(self.metric(metric, end, like=like, signed=signed) for end in (estimate.low, estimate.high)))
 
     @cached_property
     def _target_decimals(self) -> list[int]:

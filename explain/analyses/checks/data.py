@@ -40,9 +40,7 @@ def evaluated_on_training_rows(study: Study) -> Iterator[Finding]:
 def few_cases(study: Study) -> Iterator[Finding]:
     rows, code = study.judged, "few-cases"
     if len(rows) < 100:
-        yield Finding(
-            study, code, "rows", "serious" if len(rows) < 30 else "warning", (), {"count": len(rows)}
-        )
+        yield Finding(study, code, "rows", "serious" if len(rows) < 30 else "warning", (), {"count": len(rows)})
     elif rows.bootstrap.n_groups < FEWEST_GROUPS:
         yield Finding(study, code, "groups", "warning", (), {"count": rows.bootstrap.n_groups})
     if study.task.kind != "regression":
@@ -73,9 +71,7 @@ def _outside(study: Study, feature: str) -> Iterator[Finding]:
 
     def finding(variant: str, share: float, **evidence: object) -> Finding:
         severity: Severity = "serious" if share >= _SERIOUS_SHARE else "warning" if share >= 0.02 else "note"
-        return Finding(
-            study, "outside-training-range", variant, severity, (feature,), {"share": share, **evidence}
-        )
+        return Finding(study, "outside-training-range", variant, severity, (feature,), {"share": share, **evidence})
 
     outside = is_outside(trained, values)
     if trained.kind == "category" or not len(trained.points):
@@ -87,8 +83,8 @@ def _outside(study: Study, feature: str) -> Iterator[Finding]:
     elif outside.mean() > max(0.02, 10 / trained.counts.sum()) and outside.sum() >= SMALLEST_SHOWN:
         low, high = (float(point) for point in trained.points[[0, -1]])
         beyond = trained.to_points(values[outside])
-        steps, counts = np.unique(beyond, return_counts=True)
-        if trained.is_whole and len(steps) <= 3 and counts.min() >= SMALLEST_SHOWN:
+        steps, sizes = np.unique(beyond, return_counts=True)
+        if trained.is_whole and len(steps) <= 3 and sizes.min() >= SMALLEST_SHOWN:
             yield finding("values", float(outside.mean()), values=tuple(steps.tolist()), low=low, high=high)
         else:
             yield finding("range", float(outside.mean()), low=low, high=high)

@@ -28,9 +28,7 @@ def no_better_than_baseline(study: Study) -> Iterator[Finding]:
     beats = constant.sign < 0 if rows.bootstrap.supports_claims else constant.difference.value < 0
     if not beats:
         mean = known_rows(study).truth.mean(axis=0)
-        gain = rows.bootstrap.mean(
-            study.task.loss(rows.truth, mean[None]) - study.task.loss(rows.truth, rows.scores)
-        )
+        gain = rows.bootstrap.mean(study.task.loss(rows.truth, mean[None]) - study.task.loss(rows.truth, rows.scores))
         ranks_well = study.task.kind == "binary" and rows.bootstrap.sign(rows.bootstrap.estimate(gain)) > 0
         severity: Severity = "warning" if ranks_well and study.costs is None else "serious"
         yield finding("threshold" if ranks_well else "constant", severity, (), constant.figure.value)
@@ -46,7 +44,7 @@ def overfit(study: Study) -> Iterator[Finding]:
     gap = rows.bootstrap.estimate(before[0] - after)
     # A forest's trees are meant to fit their own rows closely, so it takes a wider gap to mean anything.
     is_forest = study.model.family == "forest"
-    if gap.value > (0.4 if is_forest else 0.2) and gap.low > 0.1 and rows.bootstrap.supports_claims:
+    if gap.value > (0.4 if is_forest else 0.25) and gap.low > 0.1 and rows.bootstrap.supports_claims:
         severity: Severity = "serious" if after[0] < 0.2 * before[0] else "note" if is_forest else "warning"
         evidence = {"before": float(before[0]), "after": float(max(0, after[0]))}
         yield Finding(study, "overfit", "forest" if severity == "note" else "gap", severity, (), evidence)
@@ -65,9 +63,7 @@ def miscalibrated(study: Study) -> Iterator[Finding]:
         worst = off.iloc[int((off["bias"].abs() * off["n"]).argmax())]
         evidence = {"observed": float(worst["observed"]), "predicted": float(worst["predicted"])}
         variant = "band" if study.task.kind == "binary" else "confidence"
-        yield Finding(
-            study, "miscalibrated", variant, "serious" if result.gap > 0.2 else "warning", (), evidence
-        )
+        yield Finding(study, "miscalibrated", variant, "serious" if result.gap > 0.2 else "warning", (), evidence)
     elif is_biased and observed.sum() >= 10 and not 0.5 < predicted.mean() / observed.mean() < 2:
         yield Finding(study, "miscalibrated", "rate", "warning", (), evidence)
 

@@ -26,9 +26,7 @@ def possible_leakage(study: Study) -> Iterator[Finding]:
     guessing = np.average(study.task.loss(rows.truth, mean[None]), weights=rows.weight)
     for feature in gains.index[gains >= 0.3 * gains.sum()]:
         ranges = int(np.clip(len(rows) // 20, 4, 100))
-        cells = bin_rows(
-            study.column(feature), study.points(rows.frame, feature), most=100, ranges=ranges
-        ).codes
+        cells = bin_rows(study.column(feature), study.points(rows.frame, feature), most=100, ranges=ranges).codes
         alone = np.average(study.task.loss(rows.truth, cross_fitted(cells, rows)), weights=rows.weight)
         if 1 - alone / guessing >= _TOO_GOOD[study.task.kind]:
             evidence = {"share": float(1 - alone / guessing)}
@@ -63,12 +61,9 @@ def importance_disagrees(study: Study) -> Iterator[Finding]:
         return
     outside = {name for finding in outside_training_range(study) for name in finding.features}
     related = {
-        name
-        for group in related_groups(study)
-        if group.association >= _CLOSELY_RELATED
-        for name in group.features
+        name for group in related_groups(study) if group.association >= _CLOSELY_RELATED for name in group.features
     }
-    for rank, (feature, share) in enumerate((moves / moves.sum()).head(5).items(), start=1):
+    for rank, (feature, share) in enumerate((moves / moves.sum()).nlargest(5).items(), start=1):
         name = str(feature)
         at_most = np.sqrt(max(0.0, table["high"][name])) / total
         is_frozen = table["high"][name] == table["low"][name] == 0

@@ -28,17 +28,17 @@ def appendix_section(w: Words, left_out: Mapping[str, str]) -> Section:
     """`left_out` maps each absent section to the reason."""
     study = w.study
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, run_checks(study))]
-    blocks += [Paragraph(w("appendix.model"), "heading"), _splits(w), Facts(model_facts(w), "note")]
+    blocks += [Paragraph(w("appendix.model"), "heading"), _splits(w), Facts(model_facts(w), is_small=True)]
     if diagnostics := diagnostic_blocks(w, diagnose(study)):
         blocks += [Paragraph(w("appendix.training"), "heading"), *diagnostics]
-    blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, left_out), "note")]
-    blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w), "note")]
+    blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, left_out), is_small=True)]
+    blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w), is_small=True)]
     return Section("appendix", w("section.appendix"), blocks, {"left_out": dict(left_out)})
 
 
 def check_blocks(w: Words, checks: Checks) -> list[Block]:
     facts = [
-        Fact(w(f"severity.{found.severity}"), [f"{finding_text(w, found)} [{found.code}]"], found.severity)
+        Fact(w(f"severity.{found.severity}"), [f"{finding_text(w, found)} [{found.code}]"], found.severity == "serious")
         for found in checks
     ]
     raised = {found.code for found in checks}
@@ -48,14 +48,12 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
     for need in dict.fromkeys(checks.skipped.values()):
         topics = _topics(w, [code for code, lacks in checks.skipped.items() if lacks == need])
         facts.append(Fact(w("checks.skipped"), [w(f"checks.skipped.{need}", topics=topics)]))
-    return [Facts(facts, "note")]
+    return [Facts(facts, is_small=True)]
 
 
 def model_facts(w: Words) -> list[Fact]:
     model = w.study.model
-    settings = [f"{printable(name)}={_setting(value)}" for name, value in model.settings.items()][
-        :_MOST_SETTINGS
-    ]
+    settings = [f"{printable(name)}={_setting(value)}" for name, value in model.settings.items()][:_MOST_SETTINGS]
     description = w(
         "appendix.model.text",
         len(model.features),
@@ -138,9 +136,7 @@ def _splits(w: Words) -> Table:
     ]
     if w.task.kind != "multiclass":
         heading = w(f"column.mean.{w.task.kind}", output=w.quoted_output())
-        fields.append(
-            Field("mean_outcome", heading, [_mean_outcome(w, split) for split in splits.values()], w.level)
-        )
+        fields.append(Field("mean_outcome", heading, [_mean_outcome(w, split) for split in splits.values()], w.level))
     return Table("splits", fields)
 
 
@@ -153,11 +149,7 @@ def _methods(w: Words, left_out: Mapping[str, str]) -> list[Fact]:
     study, ensemble = w.study, w.study.model.ensemble
     verified = estimate_note(w) or ""
     if ensemble is not None:
-        gap = (
-            w("method.gap.none")
-            if ensemble.max_error < 1e-9
-            else w("method.gap", gap=w.exact(ensemble.max_error, 1))
-        )
+        gap = w("method.gap.none") if ensemble.max_error < 1e-9 else w("method.gap", gap=w.exact(ensemble.max_error, 1))
         verified = f"{w('method.verified', count=w.rows(ensemble.rows_verified))} {gap}"
     facts = [Fact(w("method.term.verified"), [verified])]
     if study.has_outcomes:

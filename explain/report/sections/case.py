@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_number
 
 from explain.analyses.counterfactuals import Counterfactual
 from explain.analyses.selection import Case, example_cases, select_case, typical_case
@@ -49,9 +50,9 @@ def case_name(w: Words, case: Case) -> str:
 
 def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
     blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
-    blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}")]
+    blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief)]
     if brief:
-        return [*blocks, Facts(_changes(w, result, most=2), "note")]
+        return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
     facts = [_decision(w, result), *_changes(w, result), _rule(w, result), *_similar(w, result)]
     blocks += [
         Facts(facts),
@@ -64,9 +65,7 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
 
 def case_tiles(w: Words, result: Trace) -> Tiles:
     kind = "target" if w.task.kind == "regression" else "probability"
-    tiles = [
-        (shown_level(w, result, result.prediction), w(f"tile.{kind}", output=w.quoted_output(result.output)))
-    ]
+    tiles = [(shown_level(w, result, result.prediction), w(f"tile.{kind}", output=w.quoted_output(result.output)))]
     if result.threshold is not None:
         tiles.append((w.exact_percent(result.threshold), w("tile.threshold")))
     if result.decision is not None:
@@ -75,9 +74,7 @@ def case_tiles(w: Words, result: Trace) -> Tiles:
         return Tiles([*tiles, (w("tile.unknown"), w("tile.observed"))])
     if result.decision is None:
         error = w.change(result.prediction - result.observed, result.output)
-        return Tiles(
-            [*tiles, (w.level(result.observed, result.output), w("tile.observed")), (error, w("tile.error"))]
-        )
+        return Tiles([*tiles, (w.level(result.observed, result.output), w("tile.observed")), (error, w("tile.error"))])
     observed = int(w.task.observed_class(result.truth))
     verdict = "right" if observed == result.decision else "wrong"
     if w.task.kind == "binary" and verdict == "wrong":
@@ -118,9 +115,7 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
 def _chosen_cases(w: Words, options: ReportOptions) -> list[Case]:
     wanted = list(options.cases or ())
     if len(wanted) > _MOST_CASES:
-        raise InputError(
-            f"cases names {len(wanted):,} rows, and the limit is {_MOST_CASES}. Use score() for many."
-        )
+        raise InputError(f"cases names {len(wanted):,} rows, and the limit is {_MOST_CASES}. Use score() for many.")
     cases = []
     for entry in wanted:
         if isinstance(entry, str) and entry == "examples":
@@ -138,9 +133,7 @@ def _decision(w: Words, result: Trace) -> Fact:
         key = "case.decision.flagged" if result.flagged else "case.decision.passed"
         text = f"{w(key, prediction=prediction, threshold=w.exact_percent(result.threshold))} {threshold_source(w)}"
     else:
-        ranked = (
-            np.argsort(-result.scores, kind="stable") if w.task.classes else np.arange(len(result.scores))
-        )
+        ranked = np.argsort(-result.scores, kind="stable") if w.task.classes else np.arange(len(result.scores))
         levels = w.join(f"{w.quoted_output(int(k))} {w.level(result.scores[k], int(k))}" for k in ranked[:3])
         text = w(f"case.decision.{w.task.kind}", levels=levels)
     return Fact(w("case.term.decision" if w.task.classes else "case.term.prediction"), [text])
@@ -171,11 +164,7 @@ def _changes_text(w: Words, found: Counterfactual) -> str:
     parts = []
     for name, value in found.changes.items():
         is_someones = w.discreet and w.study.column(name).kind == "number" and w.is_rare(name, value)
-        shown = (
-            w("value.about", value=w.value(name, float(f"{value:.2g}")))
-            if is_someones
-            else w.value(name, value)
-        )
+        shown = w("value.about", value=w.value(name, float(f"{value:.2g}"))) if is_someones else w.value(name, value)
         parts.append(w("case.change.part", feature=w.name(name), value=shown))
     return w.join(parts)
 
@@ -211,9 +200,7 @@ def _similar(w: Words, result: Trace) -> list[Fact]:
 
 def _inputs(w: Words, result: Trace, suffix: str) -> Table:
     rank = {name: place for place, name in enumerate(result.contributions.index)}
-    entries = sorted(result.inputs, key=lambda entry: (not entry.is_outside, rank[entry.feature]))[
-        :MOST_FEATURES
-    ]
+    entries = sorted(result.inputs, key=lambda entry: (not entry.is_outside, rank[entry.feature]))[:MOST_FEATURES]
     entries.sort(key=lambda entry: rank[entry.feature])
     fields = [
         Field("feature", w("column.input"), [w.name(entry.feature) for entry in entries]),
@@ -230,14 +217,10 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
         heading = w("column.raw", unit=w(f"scale.{result.shap.scale}.unit"))
         fields.append(Field("raw", heading, raw, lambda value: w.fixed(value, decimals, signed=True)))
     outside = [entry.feature for entry in result.inputs if entry.is_outside]
-    title = (
-        w("inputs.title.outside", len(outside), features=w.names(outside)) if outside else w("inputs.title")
-    )
+    title = w("inputs.title.outside", len(outside), features=w.names(outside)) if outside else w("inputs.title")
     base = np.atleast_1d(result.shap.base_values[0])[result.output]
     scale = (
-        w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base))
-        if result.shap.is_rescaled
-        else None
+        w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base)) if result.shap.is_rescaled else None
     )
     note = " ".join(filter(None, [scale, not_shown(w, "inputs", len(entries), len(result.inputs))]))
     return Table(f"inputs{suffix}", fields, title, note)
@@ -255,13 +238,11 @@ def _prepared(w: Words, result: Trace) -> list[Block]:
     table = None if w.discreet else result.prepared()
     if table is None:
         return []
-    cells = [
-        (str(name), value) for name, value in table.iloc[0].items() if isinstance(value, str) or value != 0
-    ]
+    cells = [(str(name), value) for name, value in table.iloc[0].items() if isinstance(value, str) or value != 0]
     shown = [
-        f"{printable(name.rpartition('__')[2])} = {w.exact(float(value), 4) if isinstance(value, float | int | np.number) else printable(value)}"
+        f"{printable(name)} = {w.exact(float(value), 4) if is_number(value) else printable(value)}"
         for name, value in cells[:_MOST_PREPARED]
     ]
     text = w("case.prepared", table.shape[1], values="; ".join(shown) or "0")
     rest = not_shown(w, "inputs", len(shown), len(cells))
-    return [Facts([Fact(w("case.term.prepared"), [" ".join(filter(None, [text, rest]))])], "note")]
+    return [Facts([Fact(w("case.term.prepared"), [" ".join(filter(None, [text, rest]))])], is_small=True)]

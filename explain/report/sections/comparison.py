@@ -34,9 +34,7 @@ Voices = dict[str, Words]
 
 
 def voices_of(w: Words, result: Comparison) -> Voices:
-    return {
-        printable(name): Words(study, w.lang, discreet=w.discreet) for name, study in result.studies.items()
-    }
+    return {printable(name): Words(study, w.lang, discreet=w.discreet) for name, study in result.studies.items()}
 
 
 def verdict_section(w: Words, result: Comparison, options: ReportOptions) -> Section:
@@ -47,7 +45,7 @@ def verdict_section(w: Words, result: Comparison, options: ReportOptions) -> Sec
             if finding.severity == "serious":
                 serious.setdefault(finding_text(voice, finding), []).append(name)
     texts = [w("compare.finding", models=w.join(names), finding=text) for text, names in serious.items()][:3]
-    facts = [Fact(w("summary.term.trust"), texts, "serious")] if texts else []
+    facts = [Fact(w("summary.term.trust"), texts, is_serious=True)] if texts else []
     if any(performance(study).out_of_bag for study in result.studies.values()):
         blocks += notes(w("performance.out-of-bag"))
     data = {
@@ -87,9 +85,7 @@ def importance_section(w: Words, result: Comparison) -> Section:
     tables = {name: report_importance(voice.study).table for name, voice in voices.items()}
     largest: dict[str, float] = {}
     for table in tables.values():
-        largest |= {
-            str(f): max(value, largest.get(str(f), -np.inf)) for f, value in table["importance"].items()
-        }
+        largest |= {str(f): max(value, largest.get(str(f), -np.inf)) for f, value in table["importance"].items()}
     features = sorted(largest, key=lambda feature: -largest[feature])[:MOST_FEATURES]
     names, show = (
         list(map(w.name, features)),
@@ -98,10 +94,7 @@ def importance_section(w: Words, result: Comparison) -> Section:
     aligned = {name: table.reindex(features) for name, table in tables.items()}
     columns = [(name, importance_bars(names, table, show)) for name, table in aligned.items()]
     fields = [Field("feature", w("column.feature"), names)]
-    fields += [
-        Field(f"model_{i}", name, table["importance"], show)
-        for i, (name, table) in enumerate(aligned.items())
-    ]
+    fields += [Field(f"model_{i}", name, table["importance"], show) for i, (name, table) in enumerate(aligned.items())]
     leaders = list(dict.fromkeys(table.index[0] for table in tables.values()))
     title = w(f"compare.importance.{'same' if len(leaders) == 1 else 'differs'}", features=w.names(leaders))
     exhibit = Exhibit(
@@ -111,25 +104,20 @@ def importance_section(w: Words, result: Comparison) -> Section:
         partial(bar_columns, w, columns, loss_axis(w)),
     )
     hidden = notes(not_shown(w, "features", len(features), len(largest)), sample_note(w, costly(w.study)))
-    return Section(
-        "importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement}
-    )
+    return Section("importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement})
 
 
 def profiles_section(w: Words, result: Comparison) -> Section | None:
     voices = voices_of(w, result)
     shared = [
-        f
-        for f in (by_column(w.study), *main_features(w.study))
-        if all(_reads_alike(w, v, f) for v in voices.values())
+        f for f in (by_column(w.study), *main_features(w.study)) if all(_reads_alike(w, v, f) for v in voices.values())
     ]
     first = shareable_profile(w, shared[0]) if shared else None
     if first is None:
         return None
     feature, output = first.feature, shown_outputs(w, 1)[0]
     lines = [
-        profile(costly(v.study), feature, grid=tuple(first.grid)).predictions[0, :, output]
-        for v in voices.values()
+        profile(costly(v.study), feature, grid=tuple(first.grid)).predictions[0, :, output] for v in voices.values()
     ]
     alone = curves_of(w, first, output)
     observed = np.vstack([alone.observed, np.full((len(lines) - 1, len(first.grid)), np.nan)])
@@ -165,8 +153,7 @@ def errors_section(w: Words, result: Comparison) -> Section:
     column = {"regression": "rmse", "binary": "cost_per_100", "multiclass": "error_rate"}[w.task.kind]
     factor = 100 if column == "error_rate" else 1
     lines = {
-        name: factor * shareable_errors(w, of=voice.study).table[column]
-        for name, voice in voices_of(w, result).items()
+        name: factor * shareable_errors(w, of=voice.study).table[column] for name, voice in voices_of(w, result).items()
     }
     heading = w.metric_name("rmse" if column == "rmse" else "cost_per_100")
     keys = list(next(iter(lines.values())).index)
@@ -186,13 +173,13 @@ def errors_section(w: Words, result: Comparison) -> Section:
 
 def appendix_section(w: Words, result: Comparison) -> Section:
     blocks: list[Block] = [
-        Facts([resampling_fact(w), Fact(w("method.term.pairing"), [w("method.pairing")])], "note")
+        Facts([resampling_fact(w), Fact(w("method.term.pairing"), [w("method.pairing")])], is_small=True)
     ]
     for name, voice in voices_of(w, result).items():
         source = [Fact(w("glossary.threshold"), [threshold_source(voice)])] if voice.study.threshold else []
         blocks += [
             Paragraph(f"{name}: {model_line(voice)}", "heading"),
-            Facts(source + model_facts(voice), "note"),
+            Facts(source + model_facts(voice), is_small=True),
         ]
     return Section("appendix", w("section.appendix"), blocks)
 
@@ -225,8 +212,7 @@ def _metrics(w: Words, result: Comparison) -> Table:
     fields = [Field("metric", w("column.measure"), names)]
     for position, (model, row) in enumerate(table.iterrows()):
         texts = [
-            w.exact_percent(row[m]) if m == "threshold" else w.metric(m, row[m], like=table[m].min())
-            for m in metrics
+            w.exact_percent(row[m]) if m == "threshold" else w.metric(m, row[m], like=table[m].min()) for m in metrics
         ]
         fields.append(Field(f"model_{position}", printable(model), row[metrics], texts=texts))
     note = " ".join([w("compare.metrics.how", metric=w.metric_name(result.metric)), cost_sentence(w)]).strip()

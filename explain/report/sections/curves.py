@@ -42,9 +42,7 @@ def calibration_exhibit(w: Words, output: int | None) -> Exhibit:
     result = calibration(w.study, output)
     bands, position, bootstrap = result.bands, output or 0, w.study.judged.bootstrap
     kind = (
-        "confidence"
-        if w.task.kind == "multiclass" and output is None
-        else w.task.kind.replace("multiclass", "binary")
+        "confidence" if w.task.kind == "multiclass" and output is None else w.task.kind.replace("multiclass", "binary")
     )
     verdict = {1: "high", -1: "low", 0: "uneven" if result.is_off else "fine"}[bootstrap.sign(result.bias)]
     gap = f"{w.change(abs(result.bias.value), position, signed=False)} {w.change_unit(position)}"
@@ -59,9 +57,7 @@ def calibration_exhibit(w: Words, output: int | None) -> Exhibit:
         ],
     )
     title = title if bootstrap.supports_claims else w("calibration.title.unknown")
-    return Exhibit(
-        title, w("calibration.how"), table, lambda: charts.calibration_chart(w, result, position, kind)
-    )
+    return Exhibit(title, w("calibration.how"), table, lambda: charts.calibration_chart(w, result, position, kind))
 
 
 def _least_calibrated(w: Words) -> int:
@@ -71,7 +67,7 @@ def _least_calibrated(w: Words) -> int:
 
 def _by_threshold(w: Words, threshold: float) -> Exhibit:
     curve = cost_by_threshold(w.study)
-    here, best = curve[curve["threshold"] == threshold].iloc[0], curve.loc[curve["cost"].idxmin()]
+    here, best = curve[curve["threshold"] == threshold].iloc[0], curve.iloc[int(curve["cost"].argmin())]
     is_near = here["cost"] <= 1.1 * best["cost"]
     title = w(
         f"threshold.title.{'near' if is_near else 'far'}.{measure(w)}",
@@ -88,9 +84,7 @@ def _by_threshold(w: Words, threshold: float) -> Exhibit:
             Field("false_alarms", w("column.false-alarms-per-100"), curve["false_alarms"], w.number),
         ],
     )
-    return Exhibit(
-        title, w("threshold.how"), table, lambda: charts.cost_by_threshold_chart(w, curve, threshold)
-    )
+    return Exhibit(title, w("threshold.how"), table, lambda: charts.cost_by_threshold_chart(w, curve, threshold))
 
 
 def _by_ratio(w: Words) -> Exhibit:
@@ -104,25 +98,15 @@ def _by_ratio(w: Words) -> Exhibit:
             high=w.exact(wins.max(), 3),
         )
     fields = [Field("ratio", w("ratio.axis"), curve["ratio"], lambda ratio: w.exact(ratio, 3))]
-    fields += [
-        Field(kind, w(f"baseline.{kind}"), curve[kind], w.number) for kind in ("model", "always", "never")
-    ]
-    return Exhibit(
-        title, w("ratio.how"), Table("cost_by_ratio", fields), lambda: charts.cost_by_ratio_chart(w, curve)
-    )
+    fields += [Field(kind, w(f"baseline.{kind}"), curve[kind], w.number) for kind in ("model", "always", "never")]
+    return Exhibit(title, w("ratio.how"), Table("cost_by_ratio", fields), lambda: charts.cost_by_ratio_chart(w, curve))
 
 
 def _scores(w: Words, threshold: float) -> Exhibit:
     shares, rows = scores_by_outcome(w.study), w.study.judged
-    medians = {
-        side: w.percent(np.median(rows.scores[rows.truth == truth]))
-        for side, truth in (("yes", 1), ("no", 0))
-    }
+    medians = {side: w.percent(np.median(rows.scores[rows.truth == truth])) for side, truth in (("yes", 1), ("no", 0))}
     is_thin = min(rows.truth.sum(), (1 - rows.truth).sum()) < SMALLEST_SHOWN
-    bands = [
-        w.span(w.percent(low), w.percent(high))
-        for low, high in zip(shares["low"], shares["high"], strict=True)
-    ]
+    bands = [w.span(w.percent(low), w.percent(high)) for low, high in zip(shares["low"], shares["high"], strict=True)]
     table = Table(
         "scores_by_outcome",
         [

@@ -26,9 +26,7 @@ _BIAS_KEYS = ("value", "n", "observed", "predicted", "bias", "bias_interval")
 def errors_section(w: Words) -> Section:
     outputs = shown_outputs(w) if w.task.kind == "regression" else [None]
     results = [shareable_errors(w, output) for output in outputs]
-    blocks = [
-        block for result in results for block in error_blocks(w, result, with_table=result is results[0])
-    ]
+    blocks = [block for result in results for block in error_blocks(w, result, with_table=result is results[0])]
     found = find_slices(costly(w.study))
     data = {
         "by": results[0].by,
@@ -42,9 +40,7 @@ def shareable_errors(w: Words, output: int | None = None, *, of: Study | None = 
     """`of` is another model on the same rows, whose errors are then grouped just as this one's are."""
     column = by_column(w.study)
     most = MOST_VALUES if w.study.column(column).is_whole else 15
-    return errors(
-        of or w.study, column, output=output or None, smallest=SMALLEST_SHOWN, most=most, like=w.study
-    )
+    return errors(of or w.study, column, output=output or None, smallest=SMALLEST_SHOWN, most=most, like=w.study)
 
 
 def error_blocks(w: Words, result: Errors, *, with_table: bool = True) -> list[Block]:
@@ -89,9 +85,7 @@ def weakness_sentences(w: Words) -> list[str]:
     sentences = [weakness_title(w, result) + "."]
     if weak.any() and not weak.all():
         column = "mae" if w.task.kind == "regression" else "error_rate"
-        there, elsewhere = (
-            (part[column] * part["n"]).sum() / part["n"].sum() for part in (table[weak], table[~weak])
-        )
+        there, elsewhere = ((part[column] * part["n"]).sum() / part["n"].sum() for part in (table[weak], table[~weak]))
         sentences.append(w(f"summary.weak.{column}", there=w.level(there), elsewhere=w.level(elsewhere)))
     if table["biased"].any():
         sentences.append(_bias_title(w, result) + ".")
@@ -119,9 +113,7 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
         bars = [Bar(name, error, w.level(error)) for name, error in zip(names, there, strict=True)]
         bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.level(elsewhere[0]), color=CONTEXT))
         factor = 1 if w.task.kind == "regression" else 100
-        blocks[0] = Exhibit(
-            table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=factor)
-        )
+        blocks[0] = Exhibit(table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=factor))
     return blocks
 
 
@@ -161,9 +153,7 @@ def _can_tell(w: Words, result: Errors) -> bool:
 
 def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]") -> str:
     places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=4)
-    return w(
-        "where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places
-    )
+    return w("where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places)
 
 
 def _for_target(w: Words, output: int, title: str) -> str:
@@ -188,9 +178,7 @@ def _table(w: Words, result: Errors) -> list[Field]:
     fields = [
         Field("value", w.titled(result.by), [w.value(result.by, key, unit=False) for key in table.index]),
         Field("n", w("column.count"), table["n"], w.count),
-        Field(
-            "observed", w("column.right" if is_confidence else "column.observed"), table["observed"], level
-        ),
+        Field("observed", w("column.right" if is_confidence else "column.observed"), table["observed"], level),
         Field(
             "predicted",
             w("column.confidence" if is_confidence else "column.predicted"),

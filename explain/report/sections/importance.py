@@ -68,21 +68,14 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
             *_importance_fields(w, together, w("column.together"), show),
         ]
         masked = together["features"][together["hidden"]]
-        title = (
-            w("together.title.hidden", features=w.names(masked.iloc[0]))
-            if len(masked)
-            else w("together.title")
-        )
+        title = w("together.title.hidden", features=w.names(masked.iloc[0])) if len(masked) else w("together.title")
         blocks.append(Table("together", fields, title, f"{w('together.how')} {w('not-causal.short')}"))
     return blocks
 
 
 def importance_bars(names: Iterable[str], table: pd.DataFrame, show: Callable[[float], str]) -> list[Bar]:
     figures = table[["importance", "low", "high"]].to_numpy()
-    return [
-        Bar(name, value, show(value), low, high)
-        for name, (value, low, high) in zip(names, figures, strict=True)
-    ]
+    return [Bar(name, value, show(value), low, high) for name, (value, low, high) in zip(names, figures, strict=True)]
 
 
 def loss_axis(w: Words) -> str:
@@ -102,9 +95,7 @@ def shap_blocks(w: Words, result: Shap) -> list[Block]:
     )
     return blocks + notes(
         reference,
-        w("shap.rescaled", scale=w(f"scale.{result.scale}"), unit=w.change_unit())
-        if result.is_rescaled
-        else None,
+        w("shap.rescaled", scale=w(f"scale.{result.scale}"), unit=w.change_unit()) if result.is_rescaled else None,
         estimate_note(w),
         not_shown(w, "features", most, len(result.features)),
         not_shown(w, "swarms", len(outputs), len(w.task.outputs)),
@@ -124,9 +115,7 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
     names = [w.names(pair) for pair in pairs[["first", "second"]].to_numpy()]
     bars = [Bar(name, strength, show(strength)) for name, strength in zip(names, strengths, strict=True)]
     axis = w("interactions.axis", unit=unit)
-    table = Table(
-        "interactions", [Field("pair", w("column.pair"), names), Field("strength", axis, strengths, show)]
-    )
+    table = Table("interactions", [Field("pair", w("column.pair"), names), Field("strength", axis, strengths, show)])
     note = w("interactions.how")
     if not is_probability and result.scale != "target":
         note += " " + w("interactions.scale", scale=w(f"scale.{result.scale}"))
@@ -150,9 +139,7 @@ def _permutation_title(w: Words, result: PermutationImportance) -> str:
     return w("permutation.title.several", features=w.names(leaders, most=3))
 
 
-def _importance_fields(
-    w: Words, table: pd.DataFrame, heading: str, show: Callable[[float], str]
-) -> list[Field]:
+def _importance_fields(w: Words, table: pd.DataFrame, heading: str, show: Callable[[float], str]) -> list[Field]:
     ends = table[["low", "high"]].to_numpy()
     return [
         Field("importance", heading, table["importance"], show),
@@ -171,22 +158,16 @@ def _shap_exhibit(w: Words, result: Shap, sizes: Floats, output: int, most: int)
         Field("mean_size", w("shap.column.mean", unit=w.change_unit(output)), sizes[order], show),
     ]
     if result.is_rescaled:
-        fields.append(
-            Field("raw", w("shap.column.mean", unit=w(f"scale.{result.scale}.unit")), raw, w.number)
-        )
+        fields.append(Field("raw", w("shap.column.mean", unit=w(f"scale.{result.scale}.unit")), raw, w.number))
     subject = w(
         f"subject.{'target' if w.task.kind == 'regression' else 'probability'}",
         output=w.quoted_output(output),
     )
     title = w("shap.title.none", subject=subject)
     if sizes.any():
-        title = w(
-            "shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.change_unit(output)
-        )
+        title = w("shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.change_unit(output))
     note = w("shap.how", start=w.level(result.start[output], output))
-    return Exhibit(
-        title, note, Table(f"shap_{output}", fields), lambda: shap_chart(w, result, features, bars, output)
-    )
+    return Exhibit(title, note, Table(f"shap_{output}", fields), lambda: shap_chart(w, result, features, bars, output))
 
 
 def _by_class(w: Words, result: Shap, sizes: Floats) -> Exhibit:
@@ -194,15 +175,12 @@ def _by_class(w: Words, result: Shap, sizes: Floats) -> Exhibit:
     names = [w.name(result.features[position]) for position in order]
     show = partial(w.change, signed=False)
     columns = [
-        (w.output(k), [Bar(n, v, show(v)) for n, v in zip(names, sizes[order, k], strict=True)])
-        for k in classes
+        (w.output(k), [Bar(n, v, show(v)) for n, v in zip(names, sizes[order, k], strict=True)]) for k in classes
     ]
     fields = [Field("feature", w("column.feature"), names)]
     fields += [Field(f"class_{k}", w.output(k), sizes[order, k], show) for k in classes]
     axis = w("shap.column.mean", unit=w.change_unit())
-    note = " ".join(
-        filter(None, [w("shap.by-class.how"), not_shown(w, "classes", len(classes), sizes.shape[1])])
-    )
+    note = " ".join(filter(None, [w("shap.by-class.how"), not_shown(w, "classes", len(classes), sizes.shape[1])]))
     draw = partial(bar_columns, w, columns, axis, factor=100)
     return Exhibit(w("shap.by-class.title", feature=names[0]), note, Table("shap_by_class", fields), draw)
 

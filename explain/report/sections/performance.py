@@ -63,9 +63,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         )
         for position, (name, figure) in enumerate(zip(names, figures, strict=True))
     ]
-    gaps = [
-        w.span(*(show(end, signed=True) for end in (e.difference.low, e.difference.high))) for e in entries
-    ]
+    gaps = [w.span(*(show(end, signed=True) for end in (e.difference.low, e.difference.high))) for e in entries]
     axis = w.metric_name("rmse" if w.task.kind == "regression" else "cost_per_100")
     table = Table(
         "baselines",
@@ -110,9 +108,7 @@ def baseline_sentences(w: Words, result: Baselines) -> list[str]:
     constant, table = result.best_constant, result.table
     decimals = decimals_for(result.model.value or constant.figure.value)
     own, other = (w.fixed(figure.value, decimals) for figure in (result.model, constant.figure))
-    sentences = [
-        w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))
-    ]
+    sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
         verdict = {-1: "better", 0: "level", 1: "worse"}[table.sign]
         if table.sign < 0 and table.figure.value - result.model.value < 0.25 * -constant.difference.value:
@@ -145,9 +141,7 @@ def _two_by_two(w: Words, counts: Ints) -> Table:
 def _class_by_class(w: Words, counts: Ints) -> Table:
     shown = shown_outputs(w, _MOST_CLASSES)
     fields = [Field("observed", w("column.observed-outcome"), map(w.output, shown))]
-    fields += [
-        Field(f"decided_{k}", _cut(w.output(k), 90 // len(shown)), counts[shown, k], w.count) for k in shown
-    ]
+    fields += [Field(f"decided_{k}", _cut(w.output(k), 90 // len(shown)), counts[shown, k], w.count) for k in shown]
     if len(shown) < len(counts):
         rest = counts[shown].sum(axis=1) - counts[np.ix_(shown, shown)].sum(axis=1)
         fields.append(Field("decided_other", w("value.other"), rest, w.count))
@@ -156,10 +150,8 @@ def _class_by_class(w: Words, counts: Ints) -> Table:
     title = w("confusion.title.none")
     if wrong.any():
         names = {"observed": w.quoted_output(int(observed)), "decided": w.quoted_output(int(decided))}
-        title = w("confusion.title.classes", count=w.rows(wrong.max()), **names)
-    note = " ".join(
-        filter(None, [w("confusion.how.classes"), not_shown(w, "classes", len(shown), len(counts))])
-    )
+        title = w("confusion.title.classes", count=w.rows(int(wrong.max())), **names)
+    note = " ".join(filter(None, [w("confusion.how.classes"), not_shown(w, "classes", len(shown), len(counts))]))
     return Table("confusion", fields, title, note)
 
 
@@ -181,9 +173,7 @@ def _metrics(w: Words, result: Performance) -> Table:
         result.metrics, key=lambda name: plain_first.index(name) if name in plain_first else len(plain_first)
     )
     estimates = [result.intervals[name] for name in names]
-    meanings = [
-        w(f"meaning.{'errors_per_100' if n == 'cost_per_100' and not w.study.costs else n}") for n in names
-    ]
+    meanings = [w(f"meaning.{'errors_per_100' if n == 'cost_per_100' and not w.study.costs else n}") for n in names]
     pairs = list(zip(names, estimates, strict=True))
     fields = [
         Field("metric", w("column.measure"), map(w.metric_name, names)),
@@ -209,10 +199,6 @@ def _by_output(w: Words, table: pd.DataFrame) -> Table:
         if name == "n":
             fields.append(Field("n", w.nouns["Rows"], table[name], w.count))
         else:
-            fields.append(
-                Field(name, w.metric_name(name), table[name], texts=[w.metric(name, v) for v in table[name]])
-            )
+            fields.append(Field(name, w.metric_name(name), table[name], texts=[w.metric(name, v) for v in table[name]]))
     what = "classes" if is_classes else "targets"
-    return Table(
-        "by_output", fields, w(f"by-output.title.{what}"), not_shown(w, what, len(table), total) or ""
-    )
+    return Table("by_output", fields, w(f"by-output.title.{what}"), not_shown(w, what, len(table), total) or "")

@@ -58,9 +58,7 @@ def shareable_profile(w: Words, feature: str, split: str | None = None) -> Profi
     if len(grid) < 2:
         return None
     points = None if np.array_equal(grid, usual) else tuple(grid.tolist())
-    return profile(
-        costly(w.study), feature, split=split, grid=points, smallest=4 * SMALLEST_SHOWN, most_groups=3
-    )
+    return profile(costly(w.study), feature, split=split, grid=points, smallest=4 * SMALLEST_SHOWN, most_groups=3)
 
 
 def profile_blocks(w: Words, result: Profile) -> list[Block]:
@@ -94,9 +92,7 @@ def curves_of(w: Words, result: Profile, output: int | None) -> Curves:
 
 def curves_table(w: Words, key: str, curves: Curves) -> Table:
     level = partial(w.level, output=curves.output)
-    fields = [
-        Field("value", w.name(curves.feature), [w.point(curves.feature, point) for point in curves.grid])
-    ]
+    fields = [Field("value", w.name(curves.feature), [w.point(curves.feature, point) for point in curves.grid])]
     for line, name in enumerate(curves.names):
         heading = name if len(curves.names) > 1 else w("column.predicted")
         fields.append(Field(f"predicted_{line}", heading, curves.predicted[line], level))
@@ -109,9 +105,7 @@ def curves_table(w: Words, key: str, curves: Curves) -> Table:
 def level_heading(w: Words, output: int | None) -> str:
     if output is None:
         return w("level.classes")
-    return w(
-        f"level.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output)
-    )
+    return w(f"level.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
 
 
 def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
@@ -161,9 +155,7 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
         "at_low": w.point(feature, curves.grid[line.argmin()]),
         "at_high": w.point(feature, curves.grid[line.argmax()]),
     }
-    is_line = (
-        column.kind != "category" and not column.is_hour and not w.has_named_values(feature) and len(line) > 2
-    )
+    is_line = column.kind != "category" and not column.is_hour and not w.has_named_values(feature) and len(line) > 2
     shape = "flat" if low == high else _trend(line) if is_line else "range"
     return w(f"profile.title.{shape}", subject=subject, feature=w.name(feature), low=low, high=high, **at)
 
@@ -185,9 +177,7 @@ def _small_multiples(w: Words, results: list[Profile]) -> Exhibit:
     ]
     for line, name in enumerate(every[0].names):
         heading = name if output is None else w("column.predicted")
-        fields.append(
-            Field(f"predicted_{line}", heading, np.concatenate([c.predicted[line] for c in every]), w.level)
-        )
+        fields.append(Field(f"predicted_{line}", heading, np.concatenate([c.predicted[line] for c in every]), w.level))
     widest = max(every, key=lambda curves: np.ptp(curves.predicted, axis=1).max())
     size = w.change(np.ptp(widest.predicted, axis=1).max(), signed=False)
     title = w("profiles.title", feature=w.name(widest.feature), size=size, unit=w.change_unit())

@@ -27,9 +27,7 @@ def rules_section(w: Words) -> Section:
     view = view_tree(study) if is_one_tree else summary_tree(study)
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
     data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
-    return Section(
-        "rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data
-    )
+    return Section("rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data)
 
 
 def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:
@@ -40,9 +38,7 @@ def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:
     sentences = [conditions_text(w, rule.conditions) for rule in listed[: len(shown)]]
     otherwise = [w("rules.otherwise")] * (len(listed) - len(shown))
     fields = [
-        Field(
-            "number", w("column.rule"), [*(str(position + 1) for position in shown), *[""] * len(otherwise)]
-        ),
+        Field("number", w("column.rule"), [*(str(position + 1) for position in shown), *[""] * len(otherwise)]),
         Field("when", w("column.when"), sentences + otherwise),
         *_rule_figures(w, listed),
     ]
@@ -65,16 +61,11 @@ def shown_rules(w: Words, rules: Rules, most: int | None) -> list[int]:
 def coverage_exhibit(w: Words, rules: Rules) -> Exhibit:
     listed = [rules[position] for position in shown_rules(w, rules, 20)] + list(filter(None, [rules.default]))
     names = [
-        conditions_text(w, rule.conditions) if rule is not rules.default else w("rules.otherwise")
-        for rule in listed
+        conditions_text(w, rule.conditions) if rule is not rules.default else w("rules.otherwise") for rule in listed
     ]
-    bars = [
-        Bar(name, rule.coverage, w.percent(rule.coverage)) for name, rule in zip(names, listed, strict=True)
-    ]
+    bars = [Bar(name, rule.coverage, w.percent(rule.coverage)) for name, rule in zip(names, listed, strict=True)]
     table = Table("rules", [Field("when", w("column.when"), names), *_rule_figures(w, listed)])
-    return Exhibit(
-        _rules_title(w, rules), "", table, lambda: bar_chart(w, bars, w("column.coverage"), factor=100)
-    )
+    return Exhibit(_rules_title(w, rules), "", table, lambda: bar_chart(w, bars, w("column.coverage"), factor=100))
 
 
 def rule_outcome(w: Words, rule: Rule) -> str:
@@ -127,9 +118,7 @@ def _tree_title(w: Words, view: TreeView) -> str:
         )
     first = view.nodes[0].question
     return (
-        w("tree.title.leaf")
-        if first is None
-        else w("tree.title.whole", view.n_leaves, feature=w.name(first.feature))
+        w("tree.title.leaf") if first is None else w("tree.title.whole", view.n_leaves, feature=w.name(first.feature))
     )
 
 
@@ -169,9 +158,7 @@ def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
     if not w.study.has_outcomes:
         return fields
     if w.task.kind == "regression":
-        observed = [
-            rule.observed[0] if enough else np.nan for rule, enough in zip(rules, has_enough, strict=True)
-        ]
+        observed = [rule.observed[0] if enough else np.nan for rule, enough in zip(rules, has_enough, strict=True)]
         return [*fields, Field("observed", w("column.observed"), observed, w.level)]
     rates = [rule.hit_rate if enough else None for rule, enough in zip(rules, has_enough, strict=True)]
     return [

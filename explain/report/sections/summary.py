@@ -17,6 +17,8 @@ from explain.wording.voice import NO_FIGURE, decimals_for
 from explain.wording.words import Words
 
 _MOST_SERIOUS = 3
+_LINE = 78
+"""About how many characters a line of an answer holds."""
 
 
 def summary_section(w: Words, options: ReportOptions) -> Section:
@@ -35,7 +37,9 @@ def summary_section(w: Words, options: ReportOptions) -> Section:
     facts.append(_trust(w, list(run_checks(study))))
     blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w))]
     data = {"sentences": [text for fact in facts for text in fact.texts]}
-    return Section("summary", w("section.summary"), blocks, data)
+    length = sum(len(text) + _LINE // 2 for text in [*data["sentences"], w.own(options.purpose) or ""])
+    style = "roomy" if length < 26 * _LINE else "crowded" if length > 38 * _LINE else ""
+    return Section("summary", w("section.summary"), blocks, data, style)
 
 
 def purpose_blocks(w: Words, options: ReportOptions) -> list[Block]:
@@ -56,18 +60,14 @@ def decision_rule(w: Words) -> str:
         return w("summary.rule.multiclass", len(w.task.classes))
     action = w.own(study.labels.action)
     threshold = w.exact_percent(study.threshold.value)
-    sentences = [
-        w("summary.rule.action" if action else "summary.rule.binary", threshold=threshold, action=action)
-    ]
+    sentences = [w("summary.rule.action" if action else "summary.rule.binary", threshold=threshold, action=action)]
     sentences += [w("summary.rule.guessed")] if w.task.positive_is_guessed else []
     return " ".join([*sentences, threshold_source(w), cost_sentence(w)]).strip()
 
 
 def cost_sentence(w: Words) -> str:
     costs = w.study.costs
-    return (
-        w("summary.costs", miss=w.exact(costs.miss), false_alarm=w.exact(costs.false_alarm)) if costs else ""
-    )
+    return w("summary.costs", miss=w.exact(costs.miss), false_alarm=w.exact(costs.false_alarm)) if costs else ""
 
 
 def _of_100(w: Words, share: float) -> str:
@@ -122,10 +122,10 @@ def _drivers(w: Words) -> str:
             return w("summary.drivers.unproven", features=w.names(main))
         main = tuple(proven)
     sizes = report_shap(study).frame()["in_units"]
-    moves = w.join(w.change(sizes[name], signed=False) for name in main)
+    move = w.change(sizes[main[0]], signed=False)
     if w.task.kind == "regression" and len(w.task.outputs) > 1:
         return w("summary.drivers.plain", features=w.names(main))
-    return w("summary.drivers", len(main), features=w.names(main), moves=moves, unit=w.change_unit())
+    return w("summary.drivers", features=w.names(main), first=w.name(main[0]), move=move, unit=w.change_unit())
 
 
 def _trust(w: Words, findings: list[Finding]) -> Fact:
@@ -137,4 +137,4 @@ def _trust(w: Words, findings: list[Finding]) -> Fact:
         texts.append(w("summary.checks.also" if serious else "summary.checks.warnings", topics=topics))
     if not texts:
         texts = [w("summary.checks.partial" if run_checks(w.study).skipped else "summary.checks.clear")]
-    return Fact(w("summary.term.trust"), texts, "serious" if serious else "")
+    return Fact(w("summary.term.trust"), texts, is_serious=bool(serious))

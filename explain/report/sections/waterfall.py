@@ -11,13 +11,12 @@ from explain.wording.words import Words
 _MOST_STEPS = 8
 
 
-def waterfall_exhibit(w: Words, trace: Trace, key: str = "waterfall") -> Exhibit:
+def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool) -> Exhibit:
+    most = _MOST_STEPS // 2 if brief else _MOST_STEPS
     moves = trace.contributions[trace.contributions != 0]
-    named = moves if len(moves) <= _MOST_STEPS + 1 else moves.iloc[:_MOST_STEPS]
+    named = moves if len(moves) <= most + 1 else moves.iloc[:most]
     values = {entry.feature: entry.value for entry in trace.inputs}
-    names = [
-        f"{w.name(str(name))}: {w.value(str(name), values[str(name)], digits=4)}" for name in named.index
-    ]
+    names = [f"{w.name(str(name))}: {w.value(str(name), values[str(name)], digits=4)}" for name in named.index]
     changes = list(named)
     if len(named) < len(moves):
         names.append(w("waterfall.others", len(moves) - len(named)))
@@ -26,9 +25,7 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str = "waterfall") -> Exhibit
         w.decimals_apart(trace.prediction, trace.output),
         1 if w.task.kind == "regression" else 100,
     )
-    printed = rounded_to_add_up(
-        factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals
-    )
+    printed = rounded_to_add_up(factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals)
     levels = trace.start + np.append(0, np.cumsum(changes))
     steps = [Step(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]
     steps += [
@@ -55,9 +52,7 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str = "waterfall") -> Exhibit
             unit=unit,
         )
     note = [w("waterfall.how", unit=unit)]
-    note += (
-        [w("waterfall.rescaled", scale=w(f"scale.{trace.shap.scale}.unit"))] if trace.shap.is_rescaled else []
-    )
+    note += [w("waterfall.rescaled", scale=w(f"scale.{trace.shap.scale}.unit"))] if trace.shap.is_rescaled else []
     note += [] if trace.shap.exact else [w("waterfall.estimated")]
     return Exhibit(title, " ".join(note), Table(key, fields), lambda: waterfall_chart(w, trace, steps))
 

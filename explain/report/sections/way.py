@@ -37,9 +37,7 @@ def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
     shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][:_MOST_QUESTIONS]
     fields = [
         Field("question", w("column.question"), [question_text(w, step.question) for step in shown]),
-        Field(
-            "answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in shown]
-        ),
+        Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in shown]),
         Field("n", w("column.rows-left"), [step.n for step in shown], w.count),
         Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in shown]),
     ]
@@ -55,7 +53,7 @@ def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
     if result.threshold is not None:
         title = w(
             "votes.title.threshold",
-            count=w.count((votes >= result.threshold).sum()),
+            count=w.count(int((votes >= result.threshold).sum())),
             total=w.count(len(votes)),
         )
     fields = [
@@ -70,9 +68,7 @@ def _stages(w: Words, result: Trace, stages: Floats, suffix: str) -> Exhibit:
     listed = np.unique(np.linspace(0, len(stages) - 1, 11).round().astype(int)).tolist()
     fields = [
         Field("round", w("stages.axis.round"), listed, w.count),
-        Field(
-            "prediction", w("column.predicted"), stages[listed], lambda value: w.level(value, result.output)
-        ),
+        Field("prediction", w("column.predicted"), stages[listed], lambda value: w.level(value, result.output)),
     ]
     start, end = (w.level(stages[position], result.output) for position in (0, -1))
     title = w("stages.title", len(stages) - 1, start=start, end=end)

@@ -1,0 +1,61 @@
+import pytest
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from explain import Costs, Explainer, InputError, compare
+from tests.samples import FEATURES, explainer, fitted, pdf_pages, splits
+
+COSTS = Costs(miss=3, false_alarm=1)
+
+
+def trained(model, features=FEATURES, **options):
+    train, _, test = splits()
+    return Explainer(model.fit(train[features], train["busy"]), test, "busy", **options)
+
+
+def test_a_clearly_better_model_wins_at_its_own_threshold():
+    stump = trained(DecisionTreeClassifier(max_depth=1), ["price"], costs=COSTS, threshold=0.4, random_state=5)
+    boosting = explainer(costs=COSTS)
+    result = compare({"Stump": stump, "Boosting": boosting})
+    assert result.winner == "Boosting"
+    assert result.frame()["threshold"].to_dict() == {"Stump": 0.4, "Boosting": 0.25}
+    gap = result.differences().set_index("metric").loc["cost_per_100"]
+    costs = [ex.performance().metrics["cost_per_100"] for ex in (stump, boosting)]
+    assert gap["difference"] == pytest.approx(costs[0] - costs[1])
+    assert result.differences().set_index("metric")["better"]["auc"] == "Boosting"
+    assert "Boosting is clearly better" in pdf_pages(result.report().pdf())[0]
+
+
+def test_near_twins_have_no_clear_winner_and_a_narrow_paired_interval():
+    twins = {
+        str(n): trained(GradientBoostingClassifier(n_estimators=n, random_state=0), random_state=n) for n in (70, 72)
+    }
+    result = compare(twins)
+    gap = result.differences().set_index("metric").loc["log_loss"]
+    alone = twins["70"].performance().intervals["log_loss"]
+    assert result.winner is None
+    assert gap["high"] - gap["low"] < (alone.high - alone.low) / 10
+    assert "No hay un ganador claro" in result.report(lang="es").html()
+
+
+@pytest.mark.parametrize("kind", ["regression", "multiclass"])
+def test_other_tasks_compare_too(kind):
+    report = compare({"A": explainer(kind), "B": explainer(kind)}).report()
+    assert report.to_dict()["summary"]["winner"] is None
+    assert report.html().count("<svg") == 4
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (lambda: Explainer(fitted("boosting")[0], splits()[1], "busy"), "different rows"),
+        (lambda: Explainer(fitted("boosting")[0], splits()[2][::-1], "busy"), "different rows"),
+        (lambda: explainer(costs=COSTS), "different costs"),
+        (lambda: explainer(positive=0), "different things"),
+        (lambda: explainer("regression"), "different things"),
+        (lambda: fitted("boosting")[0], "named explainers"),
+    ],
+)
+def test_unlike_things_are_not_compared(other, message):
+    with pytest.raises(InputError, match=message):
+        compare({"A": explainer(), "B": other()})

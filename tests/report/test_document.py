@@ -1,0 +1,209 @@
+import http.server
+import io
+import json
+import re
+import threading
+from functools import cache
+from html import unescape
+
+import pytest
+from matplotlib.figure import Figure
+from pypdf import PdfReader
+
+from explain import Costs, Explainer, InputError, SetupError
+from explain.report.config import read_config
+from tests.samples import explainer, fitted, pdf_pages, splits
+
+pytestmark = pytest.mark.xdist_group("document")
+POINTS = ("uses to predict", "changed that factor", "hide each other", "many possible split points")
+
+
+@cache
+def study():
+    return explainer(costs=Costs(miss=3, false_alarm=1))
+
+
+@cache
+def report():
+    return study().report()
+
+
+def test_the_pdf_is_tagged_and_states_on_every_page_that_importance_is_not_causal():
+    content = report().pdf()
+    pages, pdf = pdf_pages(content), PdfReader(io.BytesIO(content))
+    assert 8 <= len(pages) <= 14
+    assert all(point in pages[0] for point in POINTS)
+    assert all("Importance is not causal" in page for page in pages)
+    assert "Contents" in pages[1]
+    assert "/StructTreeRoot" in pdf.trailer["/Root"]
+    assert "Where does it fail?" in [entry.title for entry in pdf.outline[1] if not isinstance(entry, list)]
+    fonts = {font.get_object()["/BaseFont"] for page in pdf.pages for font in page["/Resources"]["/Font"].values()}
+    assert all("Inter" in font for font in fonts)
+
+
+def test_every_importance_figure_carries_the_statement():
+    section = re.search(r'<section id="importance".*?</section>', report().html(), re.S)[0]
+    figures = re.findall(r"<svg.*?</svg>", section, re.S)
+    assert len(figures) == 3
+    assert all("Importance is not causal" in figure for figure in figures)
+
+
+def test_the_json_holds_the_figures_and_the_statement():
+    data = json.loads(report().json())
+    assert data["performance"]["metrics"] == dict(study().performance().metrics)
+    assert data["threshold"] == {"value": 0.25, "source": "costs"}
+    assert all(point in data["not_causal"] for point in POINTS)
+    assert [row["misses"] for row in data["errors"]["values"]] == list(study().errors().frame()["misses"])
+
+
+def test_the_same_inputs_give_the_same_report():
+    again = explainer(costs=Costs(miss=3, false_alarm=1), n_jobs=1).report()
+    assert again.html() == report().html()
+    assert again.json() == report().json()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_page_fits_makes_no_request_and_shows_its_numbers(chromium, tmp_path, width):
+    path = report().save(tmp_path / "report.html")
+    page, requests = chromium.new_page(viewport={"width": width, "height": 800}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    assert path.stat().st_size < 1_500_000
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("document.fonts.ready.then(() => [...document.fonts].every(f => f.status == 'loaded'))")
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
+    assert len(ids) == len(set(ids))
+    page.get_by_role("link", name="Where does it fail?").click()
+    page.locator("#errors summary").first.click()
+    assert page.locator("#errors details td", has_text="17:00").first.is_visible()
+    assert "hour: 17:00" in page.locator("#errors .tip title").nth(17).text_content()
+    page.close()
+
+
+def test_no_override_removes_the_statement(tmp_path):
+    (tmp_path / "shell.html").write_text("gone")
+    (tmp_path / "locked.css").write_text("")
+    (tmp_path / "section.html").write_text("<p>Ours: {{ section.heading }}</p>")
+    (tmp_path / "custom.css").write_text("aside { display: none !important } @page { @bottom-left { content: none } }")
+    for sections in (["summary", "rules"], ["rules"], []):
+        made = study().report(templates=tmp_path, sections=sections)
+        page = pdf_pages(made.pdf())[0]
+        assert all(point in text for point in POINTS for text in (made.html(), page))
+        assert "not what would happen if a factor were changed" in page
+        assert made.html().count("Ours: ") == len(sections)
+
+
+def test_a_broken_override_is_named(tmp_path):
+    (tmp_path / "header.html").write_text("{{ report.titel }}")
+    with pytest.raises(InputError, match="titel"):
+        study().report(templates=tmp_path, sections=[]).html()
+
+
+def test_the_authors_voice_comes_from_a_config_file(tmp_path):
+    Figure((1, 0.4)).savefig(tmp_path / "logo.png")
+    (tmp_path / "report.toml").write_text(
+        """
+        title = { en = "Busy hours", es = "Horas punta" }
+        purpose = "Plans the shifts."
+        author = "Planning"
+        notes = ["First note."]
+        logo = "logo.png"
+        accent = "#aa3300"
+        paper = "Letter"
+        sections = ["summary"]
+        lang = "es"
+        costs = { miss = 5, false_alarm = 2 }
+        [labels]
+        action = "abrir caja"
+        classes = { 1 = "mucha gente" }
+        columns.price = { name = "precio", unit = "€" }
+        """,
+        encoding="utf-8",
+    )
+    config = read_config(tmp_path / "report.toml")
+    made = explainer(**config.explainer).report(**config.report)
+    content = made.pdf()
+    (text,), page = pdf_pages(content), PdfReader(io.BytesIO(content)).pages[0]
+    for words in ("Horas punta", "Plans the shifts.", "Planning", "First note.", "abrir caja", "mucha gente", "precio"):
+        assert words in text
+    assert (page.mediabox.width, page.mediabox.height, len(page.images)) == (612, 792, 1)
+    assert "#aa3300" in made.html()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('titel = "A"', "Did you mean 'title'"), ("costs = { mis = 1 }", "Did you mean 'miss'"), ("title =", "line 1")],
+)
+def test_a_bad_config_names_the_file_and_the_fault(tmp_path, text, message):
+    (tmp_path / "report.toml").write_text(text + "\n")
+    with pytest.raises(InputError, match=f"report.toml.*{message}"):
+        read_config(tmp_path / "report.toml")
+
+
+def test_a_pdf_opens_no_address_and_no_file(tmp_path):
+    asked = []
+
+    class Recorder(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    Figure((1, 1)).savefig(tmp_path / "private.png")
+    with http.server.HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        sources = f"http://127.0.0.1:{server.server_port}/a.png", (tmp_path / "private.png").as_uri()
+        (tmp_path / "header.html").write_text("".join(f'<img alt="a" src="{source}">' for source in sources))
+        content = study().report(templates=tmp_path, sections=[]).pdf()
+        server.shutdown()
+    assert not asked
+    assert not PdfReader(io.BytesIO(content)).pages[0].images
+
+
+def test_without_graphviz_the_tree_is_text(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    html = unescape(study().report(sections=["rules"]).html())
+    assert "├─ yes" in html
+    assert "install Graphviz" in html
+    with pytest.raises(SetupError, match="apt install graphviz"):
+        study().tree().save(tmp_path / "tree.svg")
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_pango_the_old_file_stays_and_the_install_line_is_given(monkeypatch, tmp_path):
+    real_import = __import__
+
+    def without_pango(name, *args, **options):
+        if name == "weasyprint":
+            raise OSError("cannot load library 'libpango-1.0-0'")
+        return real_import(name, *args, **options)
+
+    monkeypatch.setattr("builtins.__import__", without_pango)
+    (tmp_path / "report.pdf").write_text("old")
+    with pytest.raises(SetupError, match="apt install libpango"):
+        report().save(tmp_path / "report.pdf")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_without_outcomes_the_report_says_what_is_absent():
+    data = Explainer(fitted("boosting")[0], splits()[2]).report().to_dict()
+    assert data["appendix"]["left_out"] == {"performance": "no-outcomes", "errors": "no-outcomes"}
+    assert {"importance", "profiles", "rules", "cases"} <= set(data)
+
+
+@pytest.mark.parametrize("kind", ["forest", "regression", "multiclass"])
+def test_every_result_gives_a_frame_a_figure_and_a_notebook_view(kind):
+    ex = explainer(kind)
+    asked = "performance baselines shap interactions permutation_importance profile errors slices rules tree"
+    results = [getattr(ex, name)() for name in [*asked.split(), "summary_tree", "checks", "diagnostics"]]
+    for result in [*results, ex.trace(splits()[2].index[0]), ex.profile("price", split="hour")]:
+        assert result.frame().ndim == 2
+        assert isinstance(result.plot(), Figure)
+        assert len(re.sub(r"<style.*?</style>|<.*?>|\s", "", result._repr_html_(), flags=re.S)) > 30
+
+
+@pytest.mark.parametrize(
+    ("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"digraph")]
+)
+def test_a_tree_saves_in_four_formats(tmp_path, ending, start):
+    assert explainer("forest").tree(1).save(tmp_path / f"tree.{ending}").read_bytes().startswith(start)

@@ -1,0 +1,101 @@
+import re
+from html import unescape
+from pathlib import Path
+from string import Formatter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import explain
+from explain import Costs, Label, Labels
+from explain.wording.catalogue import LOCALES, catalogue, languages
+from explain.wording.voice import Voice
+from tests.samples import explainer
+
+ENGLISH = catalogue("en").forms
+NOUNS = {"row", "rows", "groups", "Row", "Rows", "Groups", "n"}
+SAME_IN_SPANISH = {"value.no", "scale.log-odds.unit"}
+
+
+def fields(forms):
+    return {name for form in forms for _, name, _, _ in Formatter().parse(form) if name} - NOUNS
+
+
+def source_text():
+    files = [*Path(explain.__file__).parent.rglob("*.py"), *Path(str(LOCALES)).parent.rglob("*.html")]
+    return "\n".join(path.read_text(encoding="utf-8") for path in files)
+
+
+@pytest.mark.parametrize("language", [name for name in languages() if name != "en"])
+def test_every_message_is_translated(language):
+    other = catalogue(language).forms
+    assert set(other) == set(ENGLISH)
+    for key, forms in ENGLISH.items():
+        assert all(other[key]), key
+        assert fields(other[key]) == fields(forms), key
+        has_words = re.search("[a-z]{2}", re.sub("{.*?}", "", forms[0]))
+        assert not has_words or other[key] != forms or key in SAME_IN_SPANISH, key
+
+
+def test_the_catalogue_holds_the_keys_in_the_code_and_no_others():
+    source = source_text()
+    called = re.findall(r"""\b(?:w|say|self|plain)\(\s*["']([a-z0-9_.-]+)["']""", source)
+    assert set(called) <= set(ENGLISH)
+    stems = set(re.findall(r"""["']([a-z][a-z0-9_.-]*\.)\{""", source)) | {"condition.", "question."}
+    assert [
+        key for key in ENGLISH if f'"{key}"' not in source.replace("'", '"') and not key.startswith(tuple(stems))
+    ] == []
+
+
+def test_no_sentence_says_that_a_feature_causes_anything():
+    causal = re.compile(r"\b(causes|caused|leads? to higher|results? in|drives?|impacts?|affects?|influences?)\b")
+    assert [key for key, forms in ENGLISH.items() if causal.search(" ".join(forms))] == []
+
+
+@pytest.mark.parametrize("kind", ["boosting", "regression", "multiclass"])
+def test_a_spanish_report_holds_no_english_not_even_in_figures(kind):
+    html = explainer(kind).report(lang="es", cases="examples").html()
+    text = unescape(re.sub(r"<style.*?</style>|<.*?>", " ", html, flags=re.S))
+    assert re.findall(r"(?i)\b(?:the|and|of|with|is|model|rows?|cases|predicted|observed)\b", text) == []
+    assert re.findall(r"\b0\.\d+", re.sub(r"explain .*|\w+=\S+", "", text)) == []
+
+
+def test_numbers_follow_the_region():
+    written = [(say.fixed(12345.678, 1), say.percent(0.345, 1)) for say in map(Voice, ("en", "es", "es-MX"))]
+    assert written == [("12,345.7", "34.5%"), ("12.345,7", "34,5\xa0%"), ("12,345.7", "34.5\xa0%")]
+    assert Voice("es")("confusion.misses", 1) + Voice("es")("confusion.misses", 2) == "1 omisión2 omisiones"
+    assert Voice("es").join(["edad", "ingresos"]) == "edad e ingresos"
+
+
+def test_awkward_numbers_read_well():
+    say = Voice("en")
+    assert [say.fixed(-0.0001, 2), say.exact(0.45000000298, 7), say.exact(2019.0)] == ["0.00", "0.45", "2019"]
+    assert [say.percent(share) for share in (0, 1e-7, 0.004, 0.9996, 1)] == ["0%", "<0.01%", "0.4%", "99.96%", "100%"]
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False, width=32))
+def test_a_written_number_reads_back_to_three_digits(value):
+    written = Voice("en").number(value)
+    assert float(written.replace(",", "").replace("−", "-")) == pytest.approx(value, rel=0.006)
+
+
+def test_readers_see_their_own_names_and_units():
+    labels = Labels(
+        row="slot",
+        action="open a till",
+        classes={1: "crowded"},
+        columns={"price": Label("ticket price", unit="€"), "load": "bus load"},
+    )
+    ex = explainer(labels=labels, costs=Costs(miss=3))
+    rules = " ".join(ex.rules().frame()["rule"])
+    assert re.search(r"hour is \d+:00 to \d+:59", rules)
+    assert re.search(r"ticket price is at most [\d.]+\xa0€", rules)
+    assert "bus load" in rules
+    assert "slots with the outcome “crowded”" in ex.report(sections=["summary"]).text()
+
+
+def test_without_costs_a_report_speaks_of_errors():
+    text = re.sub(r"<style.*?</style>|<.*?>", " ", explainer().report().html(), flags=re.S)
+    assert "Errors per 100" in text
+    assert not re.search(r"(?i)cost per 100|at a cost of", text)
