@@ -10,22 +10,18 @@ from explain.kernels.compiled import inlined, kernel, signed
 from explain.kernels.routing import Routes, Words, routes_of, side_taken
 from explain.kernels.trees import Trees
 
-NOBODY = -1
-"""In `Reach.freed`: no level reaches the node."""
-ROOT = -2
-
 
 class Reach(NamedTuple):
     """Which levels of its parent's feature reach each node. All features share one numbering."""
 
-    freed: NDArray[np.int32]
-    """For each node, that feature, or `NOBODY`, or `ROOT`."""
     spans: Words
     """For each node, its half-open range of rows in `runs`."""
     runs: Words
     """Half-open ranges of levels."""
     begins: NDArray[np.bool_]
     """For each level, whether it is a feature's first."""
+    donor_levels: Words
+    """Shaped (features, donors)."""
 
 
 class _Levels(NamedTuple):
@@ -37,20 +33,16 @@ class _Levels(NamedTuple):
     """For each input and level, the end of the stretch over which the value does not fall."""
 
 
-def reach_of_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[Reach, Words]:
-    """The reach of these features' levels, and each donor's level, shaped (features, donors)."""
+def reach_of_donors(trees: Trees, donors: Floats, features: Ints) -> Reach:
+    """Where the donors' values of these features can go."""
     distinct, position = np.unique(features, return_inverse=True)
     levels, donor_levels = _sort_donors(trees, donors, distinct)
     n_nodes = len(trees.left)
-    freed, spans, parent = (
-        np.full(n_nodes, ROOT, np.int32),
-        np.zeros((n_nodes, 2), np.uint32),
-        np.full(n_nodes, -1),
-    )
+    spans, parent = np.zeros((n_nodes, 2), np.uint32), np.full(n_nodes, -1)
     capacity, n_runs = 2 * n_nodes + 1, -1
     while n_runs < 0:
         runs = np.empty((capacity, 2), np.uint32)
-        n_runs = _find_runs(routes_of(trees), levels, parent, freed, spans, runs)
+        n_runs = _find_runs(routes_of(trees), levels, parent, spans, runs)
         capacity *= 4
     # Levels that no node tells apart are merged, which keeps each row's table small.
     begins = np.zeros(int(levels.bounds.max(initial=0)) + 1, np.bool_)
@@ -58,7 +50,7 @@ def reach_of_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[Reach
     is_cut = begins.copy()
     is_cut[runs[:n_runs]] = True
     merged = (np.cumsum(is_cut) - 1).astype(np.uint32)
-    return Reach(freed, spans, merged[runs[:n_runs]], begins[is_cut]), merged[donor_levels[position]]
+    return Reach(spans, merged[runs[:n_runs]], begins[is_cut], merged[donor_levels[position]])
 
 
 def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels, Ints]:
@@ -68,7 +60,7 @@ def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels,
     for feature, own_levels in zip(features, donor_levels, strict=True):
         owned = np.flatnonzero(trees.owner == feature)
         values = donors[:, owned].T
-        order = np.lexsort(values[::-1]) if len(owned) else np.arange(len(donors))
+        order = np.lexsort(values[::-1]) if len(owned) > 1 else np.argsort(values.sum(axis=0))
         values = values[:, order]
         is_same = (values[:, 1:] == values[:, :-1]) | (np.isnan(values[:, 1:]) & np.isnan(values[:, :-1]))
         is_new = np.concatenate([[True], ~is_same.all(axis=0)])
@@ -85,7 +77,7 @@ def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels,
 
 
 @kernel
-def _find_runs(routes: Routes, levels: _Levels, parent: Ints, freed: Ints, spans: Words, runs: Words) -> int:
+def _find_runs(routes: Routes, levels: _Levels, parent: Ints, spans: Words, runs: Words) -> int:
     """Return the number of runs, or -1 if there is no room for them."""
     n_runs = 0
     for index in range(len(routes.nodes)):
@@ -104,7 +96,7 @@ def _find_runs(routes: Routes, levels: _Levels, parent: Ints, freed: Ints, spans
             count = _narrow(routes, index, side, levels, inherited, runs[n_runs:])
             if count < 0:
                 return -1
-            parent[child], freed[child] = index, node.feature if count else NOBODY
+            parent[child] = index
             spans[child, 0], spans[child, 1] = n_runs, n_runs + count
             n_runs += count
     return n_runs

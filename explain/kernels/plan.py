@@ -1,4 +1,4 @@
-"""The trees as lists of splits in depth-first order, with what the SHAP kernels need to know of each path.
+"""The trees as lists of splits in depth-first order, with what kernels need to know of each path.
 
 A *part* is one tree, for one output or for all of them. Subtrees whose leaves agree on the part's outputs
 count as single leaves. A part's splits are numbered from 1, after a blank that stands above the root, and
@@ -28,21 +28,22 @@ _SPLIT = np.dtype(
         ("parent", np.uint32),  # the edge that leads here
         ("slot", np.uint32),  # of that edge
         ("earlier", np.uint32),  # slot of the last edge on the same feature, or 0
-        ("place", np.uint32),  # of the feature among the path's distinct ones
-        ("distinct", np.uint32),  # features on the path, this one included
+        ("size", np.uint32),  # splits in its subtree, itself included
+        ("place", np.uint16),  # of the feature among the path's distinct ones
+        ("distinct", np.uint16),  # features on the path, this one included
         ("inner", np.uint8),  # children that are splits; they come first
         ("flipped", np.uint8),  # whether the first edge goes right
         ("closes", np.bool_),  # whether the parent has no later split below it
     ],
     align=True,
 )
-_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "output", "distinct")])
+_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "tree", "output", "distinct")])
 
 
 class Plan(NamedTuple):
     splits: Records
     parts: Records
-    """Each part's range of splits, first output and most distinct features on a path."""
+    """Each part's range of splits, tree, first output and most distinct features on a path."""
     first_leaf: Words
     """For each node of the trees, the leftmost leaf below it."""
     most_splits: int
@@ -68,7 +69,7 @@ def _plan(trees: Trees, span: int) -> Plan:
     _find_variation(routes.nodes, value, span, first_leaf, varies)
     tree, offset = np.nonzero(varies[:, routes.roots].T)
     splits, parts = aligned_zeros(int(varies.sum()) + len(tree), dtype=_SPLIT), np.zeros(len(tree), _PART)
-    parts["output"] = trees.output[tree] + offset
+    parts["tree"], parts["output"] = tree, trees.output[tree] + offset
     plan = Plan(splits, parts, first_leaf, most_splits=0, most_slots=0)
     pending = np.empty((np.diff(trees.starts).max(initial=0), 2), np.int64)
     cover = frozen(trees.cover, np.float64)
@@ -127,6 +128,9 @@ def _list_splits(
             if split.distinct > part.distinct:
                 part.distinct = split.distinct
             n_splits += 1
+        for position in range(n_splits - 1, 0, -1):
+            splits[position].size += 1
+            splits[splits[position].parent >> 1].size += splits[position].size
         part.start, part.stop = stop, stop + n_splits
         stop += n_splits
 

@@ -1,17 +1,32 @@
 """Send rows down the trees."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from explain.arrays import Flags, Floats
-from explain.kernels.compiled import frozen, inlined, kernel
-from explain.kernels.lanes import unchecked
-from explain.kernels.routing import Routes, Words, check_width, routes_of, side_taken
+from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
+from explain.kernels.lanes import WIDE, load, select, spread, store, unchecked
+from explain.kernels.routing import Routes, Words, check_width, routes_of, rows_going_left, side_taken
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
-_BLOCK_ROWS = 16_384
-_WALKERS = 512
+_BATCH = 512
+"""Rows that go through a tree together."""
+_MOST_INPUTS = 2**17
+_SMALL_TREE = 5 * WIDE
+"""Up to this many nodes, testing all of them in vectors is quicker than following each row's path."""
+_NO_USES = frozen(np.empty((0, 0)), np.bool_)
+
+
+class _Scratch(NamedTuple):
+    reached: Words
+    """(batch,): each row's node."""
+    listed: Words
+    """(batch,): the rows that are still moving, or a small tree's splits."""
+    below: Words
+    """(nodes, WIDE): the leaf that each row would end in from each node of a small tree."""
 
 
 def predict(trees: Trees, inputs: Floats, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
@@ -38,11 +53,6 @@ def scale_up(uses: Flags) -> Floats:
     return np.asarray(len(uses) / np.where(counts > 0, counts, np.nan))
 
 
-def uses_of(uses: Flags | None, rows: slice) -> Flags:
-    """Some rows' part of `uses`, as kernels take it: empty when every row sees every tree."""
-    return frozen(np.empty((0, 0)) if uses is None else uses[:, rows], np.bool_)
-
-
 def _walk_blocks(
     trees: Trees, inputs: Floats, uses: Flags | None, sums: Floats, ends: NDArray[np.int32], n_jobs: int
 ) -> None:
@@ -50,10 +60,16 @@ def _walk_blocks(
     routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
 
     def run(rows: slice) -> None:
-        block, scratch = frozen(inputs[rows], np.float64), np.empty((2, _WALKERS), np.uint32)
-        _walk(routes, value, output, block, uses_of(uses, rows), scratch, sums[rows], ends[rows])
+        block = inputs[rows].T
+        # An odd number of vectors, or all the columns would compete for the same cache lines.
+        columns = aligned_zeros(len(block), (-(-block.shape[1] // WIDE) | 1) * WIDE)
+        columns[:, : block.shape[1]] = block
+        memory = aligned_zeros(2 * _BATCH + _SMALL_TREE * WIDE, dtype=np.uint32)
+        scratch = _Scratch(memory[:_BATCH], memory[_BATCH : 2 * _BATCH], memory[2 * _BATCH :])
+        seen = _NO_USES if uses is None else frozen(uses[:, rows], np.bool_)
+        _walk(routes, value, output, columns, seen, scratch, sums[rows], ends[rows])
 
-    map_blocks(run, row_blocks(len(inputs), _BLOCK_ROWS, n_jobs), n_jobs)
+    map_blocks(run, row_blocks(len(inputs), max(_BATCH, _MOST_INPUTS // inputs.shape[1]), n_jobs), n_jobs)
 
 
 @kernel
@@ -61,48 +77,70 @@ def _walk(
     routes: Routes,
     value: Floats,
     output: NDArray[np.int32],
-    inputs: Floats,
+    columns: Floats,
     uses: Flags,
-    scratch: Words,
+    scratch: _Scratch,
     sums: Floats,
     ends: NDArray[np.int32],
 ) -> None:
     """Fill `ends` if it has columns, else `sums`."""
-    reached, width, n_outputs = scratch[0], value.shape[1], sums.shape[1]
-    for first in range(0, len(inputs), _WALKERS):
-        block = inputs[first : first + _WALKERS]
+    reached, width, n_outputs = scratch.reached, value.shape[1], sums.shape[1]
+    total, leaf_value = unchecked(sums), unchecked(value)
+    for first in range(0, len(sums), _BATCH):
+        n_rows = len(sums[first : first + _BATCH])
         for tree in range(len(output)):
-            descend(routes, tree, block, reached, scratch[1])
+            root = signed(routes.roots[tree])
+            stop = signed(routes.roots[tree + 1]) if tree + 1 < len(output) else len(routes.nodes)
+            if stop - root <= _SMALL_TREE and n_rows >= WIDE:
+                _test_every_split(routes, root, stop, columns, first, n_rows, scratch)
+            else:
+                _follow_paths(routes, root, columns, first, n_rows, scratch)
             if ends.shape[1]:
-                for row in range(len(block)):
+                for row in range(n_rows):
                     ends[first + row, tree] = reached[row]
                 continue
             for offset in range(width):
-                total, leaf_value = unchecked(sums), unchecked(value)
                 start = first * n_outputs + output[tree] + offset
-                for row in range(len(block)):
+                for row in range(n_rows):
                     added = leaf_value[reached[row] * width + offset]
                     total[start + row * n_outputs] += added * uses[tree, first + row] if len(uses) else added
 
 
 @inlined
-def descend(routes: Routes, tree: int, inputs: Floats, reached: Words, scratch: Words) -> None:
-    """Put each row's leaf in `reached`.
+def _test_every_split(
+    routes: Routes, root: int, stop: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch
+) -> None:
+    below, splits, n_splits = scratch.below, unchecked(scratch.listed), 0
+    for index in range(stop - 1, root - 1, -1):
+        store(below, index - root, spread(np.uint32(index)))
+        splits[n_splits] = index
+        n_splits += routes.nodes[index].child[0] != index
+    n_vectors = columns.shape[1] // WIDE
+    for block in range((n_rows + WIDE - 1) // WIDE):
+        for split in range(n_splits):
+            node = routes.nodes[splits[split]]
+            left = rows_going_left(
+                node, load(columns, node.column * n_vectors + first // WIDE + block), routes.words
+            )
+            leaf = select(left, load(below, node.child[0] - root), load(below, node.child[1] - root))
+            store(below, splits[split] - root, leaf)
+        store(scratch.reached, block, load(below, 0))
 
-    The rows take one step each in turn, so that their loads overlap and no branch depends on the data.
-    """
-    nodes, words, values, n_inputs = routes.nodes, routes.words, unchecked(inputs), inputs.shape[1]
-    at, moving = unchecked(reached), unchecked(scratch)
-    root, n_moving = nodes[routes.roots[tree]], 0
-    for row in range(len(inputs)):
-        side = side_taken(root, values[row * n_inputs + root.column], words)
-        at[row], moving[n_moving] = root.child[side], row
-        n_moving += root.goes_on[side]
+
+@inlined
+def _follow_paths(
+    routes: Routes, root: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch
+) -> None:
+    """The rows take one step each in turn, so that their loads overlap and no branch depends on the data."""
+    values, stride = unchecked(columns[0, first:]), columns.shape[1]
+    at, moving, n_moving = unchecked(scratch.reached), unchecked(scratch.listed), n_rows
+    for row in range(n_rows):
+        at[row], moving[row] = root, row
     while n_moving:
         count, n_moving = n_moving, 0
         for turn in range(count):
             mover = moving[turn]
-            node = nodes[at[mover]]
-            side = side_taken(node, values[mover * n_inputs + node.column], words)
+            node = routes.nodes[at[mover]]
+            side = side_taken(node, values[node.column * stride + mover], routes.words)
             at[mover], moving[n_moving] = node.child[side], mover
             n_moving += node.goes_on[side]

@@ -1,36 +1,32 @@
-"""Every row's output at other values of one feature at a time, from one sweep of the trees."""
+"""Every row's output at other values of one feature at a time. docs/kernels.md has the algebra."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from explain.arrays import Flags, Floats, Ints
-from explain.kernels.compiled import frozen, inlined, kernel, signed
-from explain.kernels.lanes import unchecked
-from explain.kernels.levels import NOBODY, ROOT, Reach, reach_of_donors
-from explain.kernels.prediction import scale_up, uses_of
-from explain.kernels.routing import Routes, Words, check_width, routes_of, side_taken
+from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
+from explain.kernels.lanes import WIDE, Lanes, in_lanes, load, select, spread, store
+from explain.kernels.levels import Reach, reach_of_donors
+from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
+from explain.kernels.prediction import predict, scale_up
+from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
-_MOST_ROWS = 128
-_FEWEST_ROWS = 8
-_MOST_CHANGES = 2**18
+_MOST_ROWS = 512
+_MOST_CHANGES = 2**17
 """Numbers in a block's table of changes: few enough to stay in the processor's cache."""
-_MOST_WALKERS = 2**23
 
 
-class _Walkers(NamedTuple):
-    """A queue. Each entry is a row at a node, with one feature freed at the edge down to an earlier node."""
-
-    row: Words
-    node: Words
-    freed_at: Words
-    arrived: Words
-    """The entries that are at leaves."""
-    own_leaf: Words
-    """For each row, and one spare."""
+class _Scratch(NamedTuple):
+    masks: Words
+    """(slots, 3): the rows that fail no feature so far; that fail one; that pass the edge's feature."""
+    visits: Words
+    """(splits, 3): a split; the rows that take its first edge; those that fail no other feature."""
+    own: Floats
+    """(slots, WIDE): the leaf that each row would end in, going on from there with its own values."""
 
 
 def what_if(
@@ -52,111 +48,123 @@ def what_if(
     outputs = np.empty((len(picks), len(inputs), picks.shape[2], len(trees.base)))
     if not outputs.size:
         return outputs
-    routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
-    reach, donor_levels = reach_of_donors(trees, donors, np.asarray(features))
-    wanted = np.stack([levels.take(chosen) for levels, chosen in zip(donor_levels, picks, strict=True)])
-    wanted, base = frozen(wanted, np.uint32), frozen(trees.base, np.float64)
+    # Picks that are broadcast over the features are not copied for each.
+    wanted = frozen(picks if picks.strides[0] else picks[:1], np.uint32)
+    fits = len(picks) == np.size(features) and picks.shape[1] in (1, len(inputs))
+    if not fits or wanted.max() >= len(donors):
+        raise ValueError("The picks must name donors, for each feature and each row.")
+    routes, plan = routes_of(trees), plan_by_output(trees)
+    reach = reach_of_donors(trees, donors, np.asarray(features))
+    own = predict(trees, inputs, uses=uses, n_jobs=n_jobs)
     scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
-    largest = int(np.diff(trees.starts).max(initial=1))
-    most_rows = np.clip(_MOST_CHANGES // (len(reach.begins) * len(base)), _FEWEST_ROWS, _MOST_ROWS)
 
     def run(rows: slice) -> None:
-        block = frozen(inputs[rows], np.float64)
-        # A row meets each node at most once, and a step writes two entries before it knows if it needs them.
-        queue = np.empty((4, len(block) * largest + 2), np.uint32)
-        walkers = _Walkers(queue[0], queue[1], queue[2], queue[3], np.empty(len(block) + 1, np.uint32))
-        own, changes = np.zeros((len(block), len(base))), np.zeros((len(block), len(reach.begins), len(base)))
-        _sweep(routes, value, output, reach, block, uses_of(uses, rows), walkers, own, changes)
-        _look_up(reach.begins, own, changes, wanted, base, scale[rows], rows.start, outputs)
+        blocks = in_lanes(inputs[rows])
+        seeing = _masks(np.ones((1, len(inputs[rows])), np.bool_) if uses is None else uses[:, rows])
+        masks, visits = np.zeros((plan.most_slots, 3), np.uint32), np.empty((plan.most_splits, 3), np.uint32)
+        scratch = _Scratch(masks, visits, aligned_zeros(plan.most_slots, WIDE))
+        changes = aligned_zeros(len(blocks), len(trees.base), len(reach.begins), WIDE)
+        _sweep(routes, plan, reach, blocks, seeing, scratch, changes)
+        _look_up(reach, changes, wanted, own[rows], scale[rows], rows.start, outputs)
 
-    map_blocks(
-        run, row_blocks(len(inputs), max(1, min(int(most_rows), _MOST_WALKERS // largest)), n_jobs), n_jobs
-    )
+    most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(reach.begins) * len(trees.base)))
+    map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
     return outputs
+
+
+def _masks(flags: Flags) -> Words:
+    """From (trees, rows) to (trees, blocks)."""
+    padded = np.pad(flags, ((0, 0), (0, -flags.shape[1] % WIDE)))
+    return frozen(padded.reshape(len(flags), -1, WIDE) @ (1 << np.arange(WIDE)), np.uint32)
 
 
 @kernel
 def _sweep(
     routes: Routes,
-    value: Floats,
-    output: NDArray[np.int32],
+    plan: Plan,
     reach: Reach,
-    inputs: Floats,
-    uses: Flags,
-    walkers: _Walkers,
-    own: Floats,
+    blocks: Floats,
+    seeing: Words,
+    scratch: _Scratch,
     changes: Floats,
 ) -> None:
-    """Sum each row's own leaves, and mark where each other leaf's difference from them starts and ends."""
-    width, n_levels, n_outputs = value.shape[1], changes.shape[1], changes.shape[2]
-    table, leaf_value = unchecked(changes), unchecked(value)
-    for tree in range(len(output)):
-        n_seeing = 0
-        for row in range(len(inputs)):
-            walkers.row[n_seeing] = row
-            walkers.node[n_seeing] = walkers.freed_at[n_seeing] = routes.roots[tree]
-            n_seeing += uses[tree, row] if len(uses) else True
-        n_arrived = _walk(routes, reach, inputs, walkers, n_seeing)
-        for offset in range(width):
-            column = output[tree] + offset
-            for entry in range(n_seeing):
-                own[walkers.row[entry], column] += value[walkers.own_leaf[walkers.row[entry]], offset]
-            for arrival in range(n_arrived):
-                walker = walkers.arrived[arrival]
-                mover, freed_at = walkers.row[walker], walkers.freed_at[walker]
-                own_value = leaf_value[walkers.own_leaf[mover] * width + offset]
-                change = leaf_value[walkers.node[walker] * width + offset] - own_value
-                start = mover * n_levels * n_outputs + column
-                for run in range(signed(reach.spans[freed_at, 0]), signed(reach.spans[freed_at, 1])):
-                    table[start + reach.runs[run, 0] * n_outputs] += change
-                    table[start + reach.runs[run, 1] * n_outputs] -= change
+    for index in range(len(plan.parts)):
+        part = plan.parts[index]
+        splits = plan.splits[part.start : part.stop]
+        for block in range(len(blocks)):
+            scratch.masks[0, 0] = scratch.masks[0, 2] = seeing[part.tree if len(seeing) > 1 else 0, block]
+            n_visits = _go_down(routes, splits, reach, blocks[block], scratch)
+            _come_up(routes, splits, reach, n_visits, scratch, changes[block, part.output])
 
 
 @inlined
-def _walk(routes: Routes, reach: Reach, inputs: Floats, walkers: _Walkers, n_queued: int) -> int:
-    """Empty the queue, and return how many walkers with a freed feature arrived at leaves.
+def _go_down(routes: Routes, splits: Records, reach: Reach, block: Floats, scratch: _Scratch) -> int:
+    """List the splits that some row meets with at most one feature changed, and return how many."""
+    masks, visits, index, n_visits = scratch.masks, scratch.visits, 1, 0
+    while index < len(splits):
+        split = splits[index]
+        none, one, passes = masks[split.slot, 0], masks[split.slot, 1], masks[split.earlier, 2]
+        if not none | one:
+            index += split.size
+            continue
+        node = routes.nodes[split.node]
+        first, free = first_rows(routes, split, load(block, node.column)), none | one & ~passes
+        for side in range(2):
+            child, slot, taking = node.child[side ^ split.flipped], slots_below(split) + side, first ^ -side
+            sent = signed(free) if reach.spans[child, 0] < reach.spans[child, 1] else 0
+            masks[slot, 0], masks[slot, 2] = none & taking, passes & taking
+            masks[slot, 1] = one & taking | sent & ~taking
+        visits[n_visits, 0], visits[n_visits, 1], visits[n_visits, 2] = index, first, free
+        n_visits += 1
+        index += 1
+    return n_visits
 
-    A step writes all that it might need and counts only what it does, so no branch depends on the data.
-    """
-    nodes, words, values, n_inputs = routes.nodes, routes.words, unchecked(inputs), inputs.shape[1]
-    rows, at, freed_at = unchecked(walkers.row), unchecked(walkers.node), unchecked(walkers.freed_at)
-    arrived, own_leaf, freed = unchecked(walkers.arrived), unchecked(walkers.own_leaf), unchecked(reach.freed)
-    walker = n_arrived = 0
-    while walker < n_queued:
-        row, index, edge = rows[walker], at[walker], freed_at[walker]
-        node = nodes[index]
-        side = side_taken(node, values[row * n_inputs + node.column], words)
-        near, far = node.child[side], node.child[1 - side]
-        is_own, is_free, is_split = freed[edge] == ROOT, freed[edge] == node.feature, near != index
-        rows[n_queued], at[n_queued], freed_at[n_queued] = row, near, near if is_free else edge
-        n_queued += is_split
-        rows[n_queued], at[n_queued], freed_at[n_queued] = row, far, far
-        n_queued += is_split & (is_own | is_free) & (freed[far] != NOBODY)
-        own_leaf[row if is_own else len(inputs)] = index
-        arrived[n_arrived] = walker
-        n_arrived += not (is_split | is_own)
-        walker += 1
-    return n_arrived
+
+@inlined
+def _come_up(
+    routes: Routes, splits: Records, reach: Reach, n_visits: int, scratch: _Scratch, changes: Floats
+) -> None:
+    """At each split, mark what a row gains on the levels that send it down the other edge."""
+    for visit in range(n_visits - 1, -1, -1):
+        split, takes_first, free = (
+            splits[scratch.visits[visit, 0]],
+            scratch.visits[visit, 1],
+            scratch.visits[visit, 2],
+        )
+        first = load(scratch.own, slots_below(split)) if split.inner else spread(split.value[0])
+        second = load(scratch.own, slots_below(split) + 1) if split.inner == 2 else spread(split.value[1])
+        store(scratch.own, split.slot, select(takes_first, first, second))
+        if free:
+            children = routes.nodes[split.node].child
+            _mark(reach, children[split.flipped], select(free & ~takes_first, first - second, 0.0), changes)
+            _mark(
+                reach, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes
+            )
+
+
+@inlined
+def _mark(reach: Reach, node: int, gain: Lanes, changes: Floats) -> None:
+    for run in range(signed(reach.spans[node, 0]), signed(reach.spans[node, 1])):
+        start, end = reach.runs[run, 0], reach.runs[run, 1]
+        store(changes, start, load(changes, start) + gain)
+        store(changes, end, load(changes, end) - gain)
 
 
 @kernel
 def _look_up(
-    begins: Flags,
-    own: Floats,
-    changes: Floats,
-    wanted: Words,
-    base: Floats,
-    scale: Floats,
-    first: int,
-    outputs: Floats,
+    reach: Reach, changes: Floats, wanted: Words, own: Floats, scale: Floats, first: int, outputs: Floats
 ) -> None:
-    for row in range(len(own)):
-        table, picker = changes[row], first + row if wanted.shape[1] > 1 else 0
-        for column in range(len(base)):
-            total = 0.0
-            for level in range(len(begins)):
-                total = table[level, column] + (0.0 if begins[level] else total)
-                table[level, column] = (own[row, column] + total) * scale[row] + base[column]
-            for feature in range(len(wanted)):
-                for pick in range(wanted.shape[2]):
-                    outputs[feature, first + row, pick, column] = table[wanted[feature, picker, pick], column]
+    for block in range(len(changes)):
+        for column in range(changes.shape[1]):
+            table, total = changes[block, column], spread(0.0)
+            for level in range(len(reach.begins)):
+                total = load(table, level) if reach.begins[level] else total + load(table, level)
+                store(table, level, total)
+    for feature in range(len(outputs)):
+        levels, picks = reach.donor_levels[feature], wanted[feature % len(wanted)]
+        for row in range(len(own)):
+            donors, found = picks[first + row if len(picks) > 1 else 0], outputs[feature, first + row]
+            for column in range(own.shape[1]):
+                table, start, factor = changes[row // WIDE, column], own[row, column], scale[row]
+                for pick in range(len(donors)):
+                    found[pick, column] = start + factor * table[levels[donors[pick]], row % WIDE]

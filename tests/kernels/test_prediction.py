@@ -28,6 +28,7 @@ def test_predictions_and_their_mean_follow_the_definition(shape):
         trees = random_trees(seed, **shape)
         rows = random_rows(seed, 1100, len(trees.owner))
         assert_allclose(kernels.predict(trees, rows), truth.predict(trees, rows), rtol=0, atol=1e-12)
+        assert_array_equal(kernels.predict(trees, rows[:3]), kernels.predict(trees, rows)[:3])
         assert_allclose(kernels.expected_output(trees), truth.expected_output(trees), rtol=0, atol=1e-12)
 
 
@@ -75,6 +76,13 @@ def test_what_if_with_many_separate_runs_of_levels():
     assert_allclose(found, swapped(trees, rows, donors, [0], picks), rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("picks", [[[[3]]], [[[-1]]], [[[0], [0]]], [[[0]], [[0]]]])
+def test_picks_that_name_no_donor_are_refused(picks):
+    rows = random_rows(0, 3)
+    with pytest.raises(ValueError, match="picks"):
+        kernels.what_if(random_trees(0), rows, rows, [0], np.array(picks))
+
+
 def test_a_feature_that_never_varies_changes_nothing_at_all():
     trees, rows = random_trees(2), random_rows(2, 50)
     rows[:, 1] = 2
@@ -87,7 +95,7 @@ def test_a_row_sees_only_the_trees_it_uses():
     uses = np.random.default_rng(0).random((5, 600)) < 0.5
     uses[3] = True
     uses[:, 1] = False
-    picks = np.arange(12).reshape(2, 1, 6)
+    picks = np.broadcast_to(np.arange(6), (2, 1, 6))
     predicted = kernels.predict(trees, rows, uses=uses)
     changed = kernels.what_if(trees, rows, rows, [2, 0], picks, uses=uses)
     for row in 0, 2, 130, 599:
