@@ -86,7 +86,7 @@ def plain_column(column: "pd.Series[Any]") -> "pd.Series[Any]":
     elif dtype.kind == "b" and not column.hasnans:
         values = column.to_numpy(bool)
     elif isinstance(dtype, pd.ArrowDtype) and dtype.kind != "b":
-        values = column.array.__arrow_array__().to_pandas(date_as_object=False).array  # type: ignore[attr-defined]
+        values = column.array.__arrow_array__().to_pandas(date_as_object=False).array
     else:
         values = column.to_numpy(object, na_value=np.nan)
     return pd.Series(values, index=column.index, name=column.name)
@@ -132,15 +132,13 @@ def _array_frame(X: Any, names: Sequence[str] | None, absent: float) -> pd.DataF
             return pd.DataFrame(X)
         X = np.array(X, dtype=object)
     elif isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     elif not is_sparse(X):
         X = np.asarray(X)
     if X.dtype.names:
         return pd.DataFrame(X)
     if X.ndim != 2:
-        raise InputError(
-            "The data must be a table of rows and columns. Pass a data frame or a two-dimensional array."
-        )
+        raise InputError("The data must be a table of rows and columns. Pass a data frame or a two-dimensional array.")
     columns = list(names) if names is not None and len(names) == X.shape[1] else array_names(X.shape[1])
     if is_sparse(X):
         return _sparse_frame(X, columns, absent)

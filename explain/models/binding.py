@@ -1,54 +1,158 @@
-"""Match the data's columns to the estimator's."""
+"""Match the data's columns to the estimator's, and find a way of passing them that it accepts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from explain.errors import InputError, listing, suggestion
-from explain.inputs.frames import require_unique
+from explain.errors import InputError
+from explain.inputs.frames import has_names, is_polars, is_sparse, require_unique
+from explain.models.calling import Caller, stand_in, steady
 from explain.models.feed import Container, Feed, expected_dtype
-from explain.models.readers.base import Column, Reader
+from explain.models.pipelines import Pipeline
+from explain.models.probing import Unread
+from explain.models.readers.base import BoosterReader, Column, Reader
+
+_TRIAL_ROWS = 256
+_MOST_TRIED_SINGLY = 50
 
 
-def missing_columns(missing: Sequence[str], present: Iterable[object]) -> InputError:
-    """The error for data that lacks some of the model's columns."""
-    hint = suggestion(missing[0], present)
-    step = hint if hint.startswith("Did") else "Pass the columns that the model was fitted on."
-    return InputError(
-        f"The data lacks the model's column{'s' * (len(missing) > 1)} {listing(missing)}. {step}"
-    )
+def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Caller:
+    """How to pass rows like those of `frame`, which was made from `X`, to the estimator."""
+    callers = [
+        Caller(reader, _feed(reader, X, frame, names, container))
+        for names in _source_names(reader, frame, spare)
+        for container in _containers(reader, X, frame)
+    ]
+    is_opaque = any(isinstance(part, Pipeline) and part.is_opaque for part in reader.walk())
+    if len(callers) == 1 and not is_opaque:
+        return callers[0]
+    rows = frame.take(np.unique(np.linspace(0, len(frame) - 1, _TRIAL_ROWS).astype(np.intp)))
+    for caller in callers:
+        absent = [name for name in caller.features if name not in frame.columns]
+        caller = _with_unread(caller, absent)
+        if caller.accepts(rows) and not _minds_gaps(caller, absent, rows):
+            return _without_unread(caller, rows) if is_opaque else caller
+    return callers[0]
 
 
-def source_names(reader: Reader, frame: pd.DataFrame, spare: Sequence[str]) -> tuple[str, ...]:
+def _source_names(reader: Reader, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """The frame's name for each of the estimator's columns. Where it has none, the estimator's."""
     present: list[str] = frame.columns.tolist()
     if (names := reader.names) is not None:
-        respelled = {reader.spelling(name): name for name in present}
-        exact = set(present)
-        return tuple(name if name in exact else respelled.get(name, name) for name in names)
+        respelled, exact = {reader.spelling(name): name for name in present}, set(present)
+        yield tuple(name if name in exact else respelled.get(name, name) for name in names)
+        return
     width = reader.width
     if width is None:
-        return tuple(present)
+        yield tuple(present)
     for name in reversed(spare):
-        if len(present) > width and name in present:
+        if len(present) > (width or 1) and name in present:
             present.remove(name)
-    if len(present) != width:
+            if width is None:
+                yield tuple(present)
+    if width is None:
+        return
+    numbered = tuple(map(str, range(width)))
+    if set(numbered) <= set(present) and (len(present) > width or isinstance(reader.core, BoosterReader)):
+        yield numbered
+    elif len(present) == width:
+        yield tuple(present)
+    else:
         raise InputError(
             f"The model keeps no column names and takes {width:,} columns, but the data has "
             f"{frame.shape[1]:,}. Pass the columns that it was fitted on, in their order."
         )
-    return tuple(present)
 
 
-def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Feed:
-    """How to pass rows like those of `frame`, which was made from `X`, to the estimator."""
-    names = source_names(reader, frame, spare)
+def _containers(reader: Reader, X: Any, frame: pd.DataFrame) -> list[Container]:
+    """The containers that the estimator may have been fitted on, likeliest first."""
+    has_steps = any(isinstance(part, Pipeline) and part.steps for part in reader.walk())
+    usual: Container = "frame" if reader.names else "array"
+    if is_sparse(X):
+        return ["sparse", usual]
+    if isinstance(reader.core, BoosterReader) and not has_steps:
+        # A booster takes either, and reads an array of numbers as category codes.
+        return ["frame" if has_names(X) or any(dtype.kind == "O" for dtype in frame.dtypes) else "array"]
+    if not has_steps and reader.width is not None:
+        return [usual]
+    others: list[Container] = ["polars"] if is_polars(X) else []
+    if reader.names:
+        return ["frame", *others]
+    others += ["series"] if frame.shape[1] == 1 else []
+    is_named = has_names(X) and (reader.width is None or _labels(X, frame) != frame.columns.tolist())
+    if isinstance(X, pd.Series):
+        return ["series", "frame", "array"]
+    return ["frame", "array", *others] if is_named else ["array", "frame", *others]
+
+
+def _labels(X: Any, frame: pd.DataFrame) -> list[Any]:
+    """The columns' labels before they were made strings."""
+    return (X if isinstance(X, pd.DataFrame) else frame).columns.tolist()
+
+
+def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], container: Container) -> Feed:
     require_unique(frame, names)
-    if missing := [name for name in names if name not in frame.columns]:
-        raise missing_columns(missing, set(frame.columns) - set(names))
-    expected = tuple(reader.columns()) or (Column(),) * len(names)
-    found = dict(zip(frame.columns, frame.dtypes, strict=True))
-    dtypes = tuple(expected_dtype(found[name], column) for name, column in zip(names, expected, strict=True))
-    container: Container = "frame" if reader.names else "array"
-    return Feed(names, reader.names or names, expected, dtypes, container)
+    found = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
+    is_complete = all(name in found for name in names)
+    has_labels = is_complete and any(dtype.kind == "O" for dtype in found.values())
+    expected = tuple(reader.columns(frame.iloc[:0][list(names)] if has_labels else None)) or (Column(),) * len(names)
+    if container in ("array", "sparse"):
+        expected = tuple(Column("category", dtype="code") if c.dtype == "category" else c for c in expected)
+    read = reader.columns_read()
+    fillers = {}
+    for at, name in enumerate(names):
+        if read and at not in read:
+            fillers[name] = frame[name].iloc[0] if name in found else stand_in(expected[at])
+            found.setdefault(name, pd.Series([fillers[name]]).dtype)
+    dtypes = [expected_dtype(found.get(name, np.dtype(object)), c) for name, c in zip(names, expected, strict=True)]
+    if reader.names:
+        labels = names if reader.members else reader.names
+    elif isinstance(reader.core, BoosterReader) and not reader.members:
+        labels = tuple(range(len(names)))  # type: ignore[arg-type]
+    else:
+        original = dict(zip(frame.columns.tolist(), _labels(X, frame), strict=True))
+        labels = tuple(original[name] for name in names)
+    return Feed(names, labels, expected, tuple(dtypes), container, fillers, reader.absent)
+
+
+def _with_unread(caller: Caller, names: Sequence[str]) -> Caller:
+    fillers = {**caller.feed.fillers, **dict.fromkeys(names, Unread())}
+    return replace(caller, feed=replace(caller.feed, fillers=fillers))
+
+
+def _minds_gaps(caller: Caller, absent: Sequence[str], rows: pd.DataFrame) -> bool:
+    """Whether absent columns matter by being missing, which is the one use that `Unread` cannot feel."""
+    if not absent:
+        return False
+    empty = Caller(caller.reader, replace(caller.feed, fillers={**caller.feed.fillers, **dict.fromkeys(absent)}))
+    predict = caller.reader.predict
+    return not (empty.accepts(rows) and np.array_equal(empty.call(predict, rows), caller.call(predict, rows)))
+
+
+def _seems_unread(caller: Caller, rows: pd.DataFrame) -> list[str]:
+    """The features on which probing finds that nothing depends."""
+    try:
+        with steady():
+            read = caller.reader.columns_read(caller.feed(rows))
+    except caller.reader.refusals:
+        read = None
+    names = caller.feed.names
+    return [name for at, name in enumerate(names) if read and at not in read and name not in caller.feed.fillers]
+
+
+def _without_unread(caller: Caller, rows: pd.DataFrame) -> Caller:
+    """Stop asking for the columns that the user's own steps drop."""
+    suspects = _seems_unread(caller, rows)
+    if not suspects:
+        return caller
+    own = caller.call(caller.reader.predict, rows)
+    for names in [suspects, *([name] for name in suspects[:_MOST_TRIED_SINGLY] if len(suspects) > 1)]:
+        trial = _with_unread(caller, names)
+        if trial.accepts(rows) and np.array_equal(trial.call(caller.reader.predict, rows), own):
+            caller = trial
+            if names is suspects:
+                break
+    return caller

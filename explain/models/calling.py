@@ -1,19 +1,20 @@
 """Call the user's model on a frame, and say which value is at fault when it refuses."""
 
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.errors import ExplainError, InputError
-from explain.inputs.frames import require_unique
-from explain.models.binding import missing_columns
+from explain.errors import ExplainError, InputError, listing, suggestion
+from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.models.feed import Feed
 from explain.models.readers.base import REFUSALS, Column, Reader
 from explain.models.readers.coding import Coding
@@ -26,19 +27,61 @@ _MOST_CELLS_A_CALL = 8_000_000
 _FEW_ROWS = 8
 
 
+class _Silence:
+    """Warnings filters are shared by all threads, so the first caller in sets them and the last restores them."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._stack = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._stack.enter_context(warnings.catch_warnings())
+                warnings.resetwarnings()  # scikit-learn sets every filter again for every tree
+                warnings.simplefilter("ignore")
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._stack.close()
+
+
+_SILENCE = _Silence()
+
+
 @contextmanager
 def steady() -> Iterator[None]:
     """Quiet and repeatable calls: a forest's threads would add its trees up in whatever order they finish."""
     with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.enter_context(_SILENCE)
         if joblib := sys.modules.get("joblib"):
             stack.enter_context(joblib.parallel_config(backend="sequential"))
         yield
 
 
+def missing_columns(missing: Sequence[str], present: Iterable[object]) -> InputError:
+    """The error for data that lacks some of the model's columns."""
+    hint = suggestion(missing[0], present)
+    step = hint if hint.startswith("Did") else "Pass the columns that the model was fitted on."
+    return InputError(f"The data lacks the model's column{'s' * (len(missing) > 1)} {listing(missing)}. {step}")
+
+
+def array_frame(X: Any, names: Sequence[str], absent: float) -> pd.DataFrame:
+    """An array's columns under the model's names."""
+    frame = as_frame(X, names=names, absent=absent)
+    if frame.columns.tolist() == array_names(frame.shape[1]) and frame.shape[1] != len(names):
+        raise InputError(
+            f"The model takes {len(names):,} columns, but the array has {frame.shape[1]:,}. "
+            "Pass the columns that it was fitted on, in their order."
+        )
+    return frame
+
+
 def stand_in(column: Column) -> object:
     """A value that the estimator should accept."""
-    return next((value for value in column.categories if not pd.isna(value)), 0)  # type: ignore[call-overload]
+    return next((value for value in column.categories if not pd.isna(value)), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +93,7 @@ class Caller:
 
     @property
     def features(self) -> tuple[str, ...]:
-        return tuple(name for name in self.feed.names if name not in self.feed.fillers)
+        return self.feed.features
 
     def require_features(self, frame: pd.DataFrame) -> None:
         features = self.features
@@ -58,6 +101,24 @@ class Caller:
         present = set(frame.columns.tolist())
         if missing := [name for name in features if name not in present]:
             raise missing_columns(missing, present - set(features))
+
+    def table(self, X: Any) -> pd.DataFrame:
+        feed = self.feed
+        if has_names(X):
+            frame = as_frame(X)
+            if self._is_unnamed and frame.shape[1] == len(feed.names) and feed.names[0] not in frame.columns:
+                frame = frame.set_axis(list(feed.names), axis=1)
+        elif is_sparse(X) and feed.fillers and X.shape[1] == len(feed.names):
+            frame = as_frame(X.tocsr()[:, feed.positions], names=feed.features, absent=feed.absent)
+        else:
+            is_narrow = bool(feed.fillers) and np.shape(X)[1:] == (len(feed.features),)
+            frame = array_frame(X, feed.features if is_narrow else feed.names, feed.absent)
+        self.require_features(frame)
+        return frame
+
+    @cached_property
+    def _is_unnamed(self) -> bool:
+        return self.reader.names is None and list(self.feed.names) == array_names(len(self.feed.names))
 
     def call(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T:
         """Apply one of the reader's functions to the frame's rows."""
@@ -67,7 +128,7 @@ class Caller:
                 return function(self.feed(frame))
         except ExplainError:
             raise
-        except (*REFUSALS, *self.reader.errors) as error:
+        except self.reader.refusals as error:
             raise self._refusal(frame, error) from error
 
     def in_blocks(self, function: Callable[[Any], Floats], frame: pd.DataFrame) -> Floats:
@@ -82,7 +143,7 @@ class Caller:
         try:
             with steady():
                 self.reader.predict(self.feed(frame))
-        except (*REFUSALS, *self.reader.errors):
+        except self.reader.refusals:
             return False
         return True
 

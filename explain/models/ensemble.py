@@ -32,6 +32,8 @@ class Ensemble:
         The factor folded into each tree's values.
     max_error, rows_verified
         The largest gap from the model's own predictions, and on how many rows.
+    core_columns : array or None
+        For each input, the column of the innermost estimator that it is; None if there are several of those.
     all_stages : Ensemble or None
         The same with the further rounds that early stopping left unused. It takes the same inputs.
     """
@@ -45,4 +47,5 @@ class Ensemble:
     tree_weight: Floats
     max_error: float
     rows_verified: int
+    core_columns: Ints | None = None
     all_stages: "Ensemble | None" = None

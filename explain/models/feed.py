@@ -2,12 +2,15 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from explain.arrays import Ints
 from explain.inputs.frames import plain_column
+from explain.models.probing import Unread
 from explain.models.readers.base import Column
 
 Container = Literal["frame", "array", "sparse", "series", "polars"]
@@ -37,10 +40,19 @@ class Feed:
     fillers: Mapping[str, object] = field(default_factory=dict)
     absent: float = 0.0
 
+    @cached_property
+    def positions(self) -> Ints:
+        """Which of the estimator's columns are read."""
+        return np.flatnonzero([name not in self.fillers for name in self.names])
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.names[at] for at in self.positions)
+
     def __call__(self, frame: pd.DataFrame) -> Any:
         if self.container == "sparse":
             return self._sparse(frame)
-        table = self._restored(frame)
+        table = self.restored(frame)
         if self.container == "array":
             return np.array(table.to_numpy())
         if self.container == "series":
@@ -52,32 +64,27 @@ class Feed:
             return polars.from_pandas(table)
         return table
 
-    def _restored(self, frame: pd.DataFrame) -> pd.DataFrame:
-        read = [name for name in self.names if name not in self.fillers]
+    def restored(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The estimator's columns, in its order and types."""
+        read = list(self.features)
         table = frame if frame.columns.tolist() == read else frame[read]
         table = table.reset_index(drop=True)
         if self.fillers:
             filled = pd.DataFrame(dict(self.fillers), index=table.index)
             table = pd.concat([table, filled], axis=1)[list(self.names)]
         for position, (found, wanted) in enumerate(zip(table.dtypes, self.dtypes, strict=True)):
-            if not (isinstance(wanted, np.dtype) and wanted.kind != "O" and found == wanted):
+            is_right = isinstance(wanted, np.dtype) and wanted.kind != "O" and found == wanted
+            if not is_right and not isinstance(self.fillers.get(self.names[position]), Unread):
                 table.isetitem(position, _restored(table.iloc[:, position], wanted, self.expected[position]))
         return table
 
     def _sparse(self, frame: pd.DataFrame) -> Any:
-        from scipy.sparse import csc_matrix
+        from scipy.sparse import csr_matrix
 
-        rows, cells = [np.zeros(0, np.int32)], [np.zeros(0)]
-        counts = np.zeros(len(self.names) + 1, np.int64)
-        for position, name in enumerate(self.names):
-            if name not in self.fillers:
-                values = np.asarray(plain_column(frame[name]), dtype=np.float64)
-                present = np.flatnonzero(values if self.absent == 0 else values == values).astype(np.int32)
-                rows.append(present)
-                cells.append(values[present])
-                counts[position + 1] = len(present)
-        parts = np.concatenate(cells).astype(self.dtypes[0]), np.concatenate(rows), np.cumsum(counts)
-        return csc_matrix(parts, shape=(len(frame), len(self.names))).tocsr()
+        values = frame[list(self.features)].to_numpy(np.float64, na_value=np.nan)
+        rows, columns = np.nonzero(values if self.absent == 0 else ~np.isnan(values))
+        cells = _numeric(pd.Series(values[rows, columns]), self.dtypes[0])
+        return csr_matrix((cells, (rows, self.positions[columns])), shape=(len(frame), len(self.names)))
 
 
 def expected_dtype(found: Any, expected: Column) -> Any:
@@ -86,13 +93,11 @@ def expected_dtype(found: Any, expected: Column) -> Any:
         found = found.subtype
     if expected.dtype == "category":
         if expected.categories:
-            return pd.CategoricalDtype(
-                pd.Index(expected.categories), ordered=getattr(found, "ordered", False)
-            )
+            return pd.CategoricalDtype(pd.Index(expected.categories), ordered=getattr(found, "ordered", False))
         return found
     if expected.dtype == "label":
-        return np.dtype(np.int64) if found.kind == "f" else found
-    if expected.kind == "number" and found.kind not in "biufmM":
+        return pd.CategoricalDtype()
+    if (expected.kind == "number" or expected.dtype == "code") and found.kind not in "biufmM":
         return np.dtype(np.float64)
     return found
 
@@ -101,7 +106,9 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
     """The column in the type `wanted` where that loses nothing; otherwise the estimator judges it."""
     column = plain_column(column)
     if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
+        column = pd.Series(np.asarray(column), index=column.index)
+    if expected.dtype == "label":
+        return _labelled(column)
     if isinstance(wanted, pd.CategoricalDtype):
         return _categorical(column, wanted)
     try:
@@ -121,14 +128,19 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
 def _numeric(column: "pd.Series[Any]", wanted: Any) -> Any:
     if column.dtype.kind in "mM":
         return column
-    values = (
-        np.asarray(column) if column.dtype.kind in "biuf" else pd.to_numeric(column.astype(object)).to_numpy()
-    )
+    values = np.asarray(column) if column.dtype.kind in "biuf" else pd.to_numeric(column.astype(object)).to_numpy()
     if values.dtype == object:
         values = values.astype(np.float64)
     with np.errstate(invalid="ignore", over="ignore"):
         cast = values.astype(wanted)
     return cast if np.array_equal(cast, values, equal_nan=True) else values
+
+
+def _labelled(column: "pd.Series[Any]") -> Any:
+    """Text and whole numbers, as categories so that each distinct value is hashed once."""
+    rows, distinct = pd.factorize(column)
+    labels = [int(label) if isinstance(label, float) and label.is_integer() else label for label in distinct]
+    return pd.Categorical.from_codes(rows, categories=pd.Index(labels, dtype=object))
 
 
 def _categorical(column: "pd.Series[Any]", wanted: pd.CategoricalDtype) -> Any:

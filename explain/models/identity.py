@@ -15,9 +15,7 @@ from explain.models.readers.base import Reader, is_a
 
 _LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
 _WORD = re.compile(r"[\w:=+-]{1,30}")
-_INCIDENTAL = re.compile(
-    r"verbos|silent|n_jobs|thread|logging|file|_dir|path|snapshot|memory|copy|cv_results|_time"
-)
+_INCIDENTAL = re.compile(r"verbos|silent|n_jobs|thread|logging|file|_dir|path|snapshot|memory|copy|cv_results|_time")
 _DEEPEST = 24
 
 
@@ -35,6 +33,18 @@ def settings_of(reader: Reader) -> dict[str, object]:
         if is_plain and value != defaults.get(name) and not _INCIDENTAL.search(name):
             settings[name] = value
     return settings
+
+
+def plain_setting(value: Any) -> object:
+    """A parameter's value as a number, a flag or a few words that hold no path."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or isinstance(value, int | float) or _is_word(value):
+        return value
+    if isinstance(value, dict):
+        return ", ".join(f"{plain_setting(key)}: {plain_setting(part)}" for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(str(plain_setting(part)) for part in value)
+    return getattr(value, "__name__", type(value).__name__)
 
 
 def _is_word(value: object) -> bool:
@@ -84,15 +94,11 @@ def _parts(value: Any) -> list[Any]:
         state = value.__getstate__()
         return [state["nodes"], state["values"]]
     if is_a(value, "sklearn", "BaseDecisionTree"):
-        return [
-            getattr(value, name, None) for name in ("tree_", "classes_", "feature_names_in_", "_preprocessor")
-        ]
+        return [getattr(value, name, None) for name in ("tree_", "classes_", "feature_names_in_", "_preprocessor")]
     if not hasattr(value, "fit") and not hasattr(value, "predict"):
         return [getattr(value, "__name__", type(value).__name__)]
     state = reader_for(value).state()
     if state is not value:
         return [state]
-    public = {
-        name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)
-    }
+    public = {name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)}
     return [type(value).__name__, public]

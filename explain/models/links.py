@@ -44,7 +44,8 @@ def shares(scores: Floats) -> Floats:
     """Scores over their sum; equal shares where all are zero."""
     total = scores.sum(axis=-1, keepdims=True)
     even = np.full(scores.shape, 1 / scores.shape[-1])
-    return np.divide(scores, total, out=even, where=total != 0)
+    np.divide(scores, total, out=even, where=total != 0)
+    return even
 
 
 def chained(first: Link, then: Link, raw: Floats) -> Floats:

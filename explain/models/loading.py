@@ -9,27 +9,37 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.errors import InputError
-from explain.inputs.frames import as_frame
+from explain.inputs.frames import as_frame, has_names, is_sparse
 from explain.inputs.schema import ColumnSchema
+from explain.models.admission import admitted, require_size
 from explain.models.binding import bind
-from explain.models.calling import Caller, Encoder, steady
-from explain.models.dispatch import reader_for
+from explain.models.calling import Caller, Encoder, array_frame, steady
 from explain.models.ensemble import Ensemble
 from explain.models.model import Model
-from explain.models.readers.base import REFUSALS, Column
+from explain.models.pipelines import Pipeline
+from explain.models.readers.base import Column, Reader
 from explain.models.sums import NotATreeSum, TreeSum
-from explain.models.verification import largest_error, telling_rows
+from explain.models.verification import largest_error, owners_hold, telling_rows
+from explain.models.wide import narrowed
 
 
-def load_model(
-    estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1
-) -> tuple[Model, pd.DataFrame]:
-    """Read a fitted model, match it to the columns of `X`, and check the reading on the rows of `X`."""
-    reader = reader_for(estimator)
-    frame = as_frame(X, names=reader.names, absent=reader.absent)
-    if not len(frame):
-        raise InputError("The data has no rows. Pass at least one.")
-    caller = Caller(reader, bind(reader, X, frame, spare))
+def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1) -> tuple[Model, pd.DataFrame]:
+    """Read a fitted model, match it to the columns of `X`, and check the reading on the rows of `X`.
+
+    Parameters
+    ----------
+    spare : sequence of str
+        Columns that are probably not inputs, the likeliest last. They are left out, as far as needed, for a
+        model that keeps no column names.
+
+    Returns
+    -------
+    model : Model
+    frame : DataFrame
+        `model.table(X)`.
+    """
+    reader = admitted(estimator)
+    caller, frame = _bound(reader, X, spare)
     rows = telling_rows(frame, caller.features)
     sample = frame if len(rows) == len(frame) else frame.take(rows)
     own = caller.in_blocks(reader.predict, sample)
@@ -41,7 +51,7 @@ def load_model(
     threshold, positive = reader.threshold or (None, 1)
     model = Model(
         estimator=estimator,
-        name=type(reader.core.estimator).__name__,
+        name=reader.core.name,
         family=reader.core.family,
         n_trees=reader.n_trees,
         features=caller.features,
@@ -59,9 +69,22 @@ def load_model(
     return model, frame
 
 
+def _bound(reader: Reader, X: Any, spare: Sequence[str]) -> tuple[Caller, pd.DataFrame]:
+    if caller := narrowed(reader, X):
+        return caller, caller.table(X)
+    if has_names(X) or reader.names is None:
+        frame = as_frame(X, absent=reader.absent)
+    else:
+        frame = array_frame(X, reader.names, reader.absent)
+    if not len(frame):
+        raise InputError("The data has no rows. Pass at least one.")
+    caller = bind(reader, X, frame, spare)
+    return caller, caller.table(X) if is_sparse(X) and caller.feed.fillers else frame
+
+
 def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
     """What a fitted model says of the columns that it reads; empty if it keeps no names."""
-    reader = reader_for(estimator)
+    reader = admitted(estimator)
     names = reader.names or ()
     expected = reader.columns() or [Column()] * len(names)
     read = reader.columns_read()
@@ -69,7 +92,7 @@ def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
 
 
 def _schema(name: str, column: Column) -> ColumnSchema:
-    known = tuple(value for value in column.categories if not pd.isna(value))  # type: ignore[call-overload]
+    known = tuple(value for value in column.categories if not pd.isna(value))
     return ColumnSchema(name, column.kind, known)
 
 
@@ -77,24 +100,29 @@ def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) ->
     try:
         with steady():
             whole = _by_feature(caller.reader.read(caller.feed(sample)), caller)
+        require_size(len(whole.trees.left))
         encode = Encoder(caller, whole.encode, len(whole.trees.owner))
         error = largest_error(whole.in_use(), encode(sample), own, n_jobs=n_jobs)
-    except (*REFUSALS, *caller.reader.errors) as unknown_format:
+        has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
+        if has_steps and not owners_hold(encode, sample[list(caller.features)], whole.trees.owner):
+            raise NotATreeSum("mixed-columns")
+    except caller.reader.refusals as unknown_format:
         raise NotATreeSum("unreadable") from unknown_format
     if error is None:
         raise NotATreeSum("verification-failed")
 
     def ensemble(part: TreeSum) -> Ensemble:
         return Ensemble(
-            part.trees,
-            encode,
-            part.link,
-            part.scale,
-            part.stage,
-            part.node_rows,
-            part.tree_weight,
-            error,
-            len(own),
+            trees=part.trees,
+            encode=encode,
+            link=part.link,
+            scale=part.scale,
+            stage=part.stage,
+            node_rows=part.node_rows,
+            tree_weight=part.tree_weight,
+            max_error=error,
+            rows_verified=len(own),
+            core_columns=part.core_columns,
         )
 
     return replace(ensemble(whole.in_use()), all_stages=None if whole.n_used is None else ensemble(whole))
@@ -102,6 +130,7 @@ def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) ->
 
 def _by_feature(total: TreeSum, caller: Caller) -> TreeSum:
     """Number the owners among the features, which leave out the columns that are never read."""
-    is_read = np.array([name not in caller.feed.fillers for name in caller.feed.names])
-    owner = np.maximum(np.cumsum(is_read) - 1, 0).astype(np.int32)[total.trees.owner]
-    return replace(total, trees=total.trees._replace(owner=owner, n_features=int(is_read.sum())))
+    feature = np.zeros(len(caller.feed.names), np.int32)
+    feature[caller.feed.positions] = np.arange(len(caller.features))
+    owner = feature[total.trees.owner]
+    return replace(total, trees=total.trees._replace(owner=owner, n_features=len(caller.features)))

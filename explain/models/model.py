@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.inputs.frames import as_frame, has_names
+from explain.inputs.frames import as_frame
 from explain.inputs.schema import ColumnSchema
 from explain.models.calling import Caller
 from explain.models.ensemble import Ensemble
 from explain.models.identity import fingerprint_of, settings_of, versions_of
+from explain.models.pipelines import last_pipeline
 from explain.models.readers.base import Family
 from explain.models.sums import WhyEstimated
 
@@ -92,14 +93,7 @@ class Model:
         InputError
             If one of `features` is missing or repeated.
         """
-        feed = self.caller.feed
-        if has_names(X):
-            frame = as_frame(X)
-        else:
-            is_narrow = np.shape(X)[1:] == (len(self.features),) if feed.fillers else False
-            frame = as_frame(X, names=self.features if is_narrow else feed.names, absent=feed.absent)
-        self.caller.require_features(frame)
-        return frame
+        return self.caller.table(X)
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """The model's own predictions, shaped (rows, outputs).
@@ -112,4 +106,9 @@ class Model:
 
     def prepared(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """What the pipeline makes of the rows, or None without a pipeline."""
-        return None
+        reader = self.caller.reader
+        pipeline = last_pipeline(reader)
+        if pipeline is None:
+            return None
+        made = self.caller.call(reader.prepared, frame)
+        return as_frame(made, names=pipeline.output_names(), absent=reader.core.absent).set_axis(frame.index)

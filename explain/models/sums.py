@@ -9,7 +9,7 @@ import numpy as np
 
 from explain.arrays import Floats, Ints
 from explain.kernels.trees import LEAF, Trees
-from explain.models.links import Link, Scale, identity
+from explain.models.links import Link, Scale, chained, identity, sigmoid, softmax
 
 WhyEstimated = Literal[
     "stacked",  # a final model that is not a weighted sum of its members' trees
@@ -48,6 +48,7 @@ class TreeSum:
     scale: Scale = "target"
     stage: Ints | None = None
     node_rows: Floats | None = None
+    core_columns: Ints | None = None
     precision: float = DOUBLE
     """The relative rounding error of one of the library's own additions."""
     n_used: int | None = None
@@ -57,12 +58,11 @@ class TreeSum:
         """Without the trees that early stopping left over."""
         if self.n_used is None:
             return self
-        trees, count = self.trees, self.n_used
-        end = trees.starts[count]
-        nodes = {name: getattr(trees, name)[:end] for name in _NODE_FIELDS}
+        count = self.n_used
+        end = self.trees.starts[count]
         return replace(
             self,
-            trees=trees._replace(starts=trees.starts[: count + 1], output=trees.output[:count], **nodes),
+            trees=first_trees(self.trees, count),
             tree_weight=self.tree_weight[:count],
             stage=None if self.stage is None else self.stage[:count],
             node_rows=None if self.node_rows is None else self.node_rows[:end],
@@ -85,6 +85,18 @@ class TreeSum:
         trees = trees._replace(value=value @ matrix, base=trees.base @ matrix, output=trees.output * 0)
         return replace(self, trees=trees)
 
+    def two_classes_as_one(self, classes: Sequence[object] | None) -> "TreeSum":
+        """For two classes with a score each, the one sum that gives the second's probability."""
+        if len(classes or ()) != 2 or len(self.trees.base) != 2:
+            return self
+        weights = [[-1.0], [1.0]] if self.link is softmax else [[0.0], [1.0]]
+        return replace(self.mapped(np.array(weights)), link=sigmoid, scale="log-odds")
+
+    def behind(self, transform: Callable[[Any], Any], owner: Ints, width: int) -> "TreeSum":
+        """The same sum over the `width` columns from which `transform` makes this one's data."""
+        trees = self.trees._replace(owner=owner.astype(np.int32), n_features=width)
+        return replace(self, trees=trees, encode=partial(chained, transform, self.encode))
+
     def placed(self, first: int, n_outputs: int) -> "TreeSum":
         """The same sum as outputs `first` onwards of a wider one."""
         base = np.zeros(n_outputs)
@@ -93,6 +105,11 @@ class TreeSum:
 
 
 _NODE_FIELDS = ("left", "right", "column", "threshold", "missing_left", "category_set", "cover", "value")
+
+
+def first_trees(trees: Trees, count: int) -> Trees:
+    nodes = {name: getattr(trees, name)[: trees.starts[count]] for name in _NODE_FIELDS}
+    return trees._replace(starts=trees.starts[: count + 1], output=trees.output[:count], **nodes)
 
 
 def added(parts: Sequence[TreeSum]) -> TreeSum:
@@ -109,6 +126,7 @@ def added(parts: Sequence[TreeSum]) -> TreeSum:
         encode=partial(_side_by_side, [part.encode for part in parts]),
         tree_weight=np.concatenate([part.tree_weight for part in parts]),
         stage=None,
+        core_columns=None,
         node_rows=np.concatenate(rows) if len(rows) == len(parts) else None,
         precision=max(part.precision for part in parts),
     )
@@ -131,15 +149,11 @@ def _joined(parts: Sequence[Trees]) -> Trees:
                 right=np.where(leaf, LEAF, trees.right + nodes),
                 column=np.where(leaf, 0, trees.column + inputs),
                 category_set=np.where(trees.category_set < 0, -1, trees.category_set + sets),
-                category_words=np.pad(
-                    trees.category_words, [(0, 0), (0, words - trees.category_words.shape[1])]
-                ),
+                category_words=np.pad(trees.category_words, [(0, 0), (0, words - trees.category_words.shape[1])]),
             )
         )
         nodes, inputs, sets = nodes + len(leaf), inputs + len(trees.owner), sets + len(trees.category_words)
     fields = (*_NODE_FIELDS, "starts", "output", "category_words", "owner")
     arrays = {name: np.concatenate([getattr(trees, name) for trees in shifted]) for name in fields}
     arrays["starts"] = np.append(arrays["starts"], np.int32(nodes))
-    return Trees(
-        **arrays, base=np.sum([trees.base for trees in parts], axis=0), n_features=parts[0].n_features
-    )
+    return Trees(**arrays, base=np.sum([trees.base for trees in parts], axis=0), n_features=parts[0].n_features)

@@ -1,20 +1,24 @@
 """Compare our reading of the trees with the model's own predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from explain import kernels
 from explain.arrays import Floats, Ints
+from explain.models.probing import donors_for, spliced, swap_masks
 from explain.models.sums import TreeSum
 
 MOST_ROWS = 10_000
 _MOST_CATEGORIES = 1_000
+_ROWS_SWAPPED = 128
+_MOST_CELLS = 20_000_000
 
 
-def telling_rows(frame: pd.DataFrame, columns: Sequence[str], *, limit: int = MOST_ROWS) -> Ints:
-    """All rows up to `limit`; beyond, a spread of them plus extremes, missing values and rare categories."""
+def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
+    """All rows up to a limit; beyond, a spread of them plus extremes, missing values and rare categories."""
+    limit = min(MOST_ROWS, max(1_000, _MOST_CELLS // len(columns)))
     if len(frame) <= limit:
         return np.arange(len(frame))
     chosen = [np.linspace(0, len(frame) - 1, limit).astype(np.intp)]
@@ -34,6 +38,18 @@ def telling_rows(frame: pd.DataFrame, columns: Sequence[str], *, limit: int = MO
             example[codes] = np.arange(len(codes))
             chosen.append(example[np.argsort(counts, kind="stable")[:_MOST_CATEGORIES]])
     return np.unique(np.concatenate(chosen))
+
+
+def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, owner: Ints) -> bool:
+    """Whether, as columns are swapped between rows, each input follows its owner and nothing else."""
+    count = min(len(rows), _ROWS_SWAPPED)
+    own = np.arange(count) * len(rows) // count
+    donors = donors_for(count)
+    masks = np.vstack([np.zeros(rows.shape[1], bool), swap_masks(rows.shape[1])])
+    mixed = spliced(rows, masks.repeat(count, axis=0), np.tile(own, len(masks)), np.tile(own[donors], len(masks)))
+    inputs = encode(mixed).reshape(len(masks), count, -1)
+    expected = np.where(masks[:, None, owner], inputs[0, donors], inputs[0])
+    return bool(np.allclose(inputs, expected, rtol=1e-12, atol=0, equal_nan=True))
 
 
 def largest_error(total: TreeSum, inputs: Floats, own: Floats, *, n_jobs: int) -> float | None:

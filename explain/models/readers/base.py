@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -15,19 +16,19 @@ Family = Literal["tree", "forest", "boosting", "other"]
 REFUSALS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError)
 
 
+_SECONDS_PER_ESTIMATOR = 2e-7
+
+
 def is_a(estimator: object, library: str, *names: str) -> bool:
     """`isinstance` for a library's classes, without importing them."""
     return any(
-        kind.__name__ in names and kind.__module__.partition(".")[0] == library
-        for kind in type(estimator).__mro__
+        kind.__name__ in names and kind.__module__.partition(".")[0] == library for kind in type(estimator).__mro__
     )
 
 
 def plain_values(values: Any) -> tuple[Any, ...]:
     """Labels as Python's own types."""
-    return tuple(
-        value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values
-    )
+    return tuple(value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values)
 
 
 def as_outputs(predictions: Any, *, classes: Sequence[object] | None) -> Floats:
@@ -44,8 +45,8 @@ class Column:
     kind: Literal["number", "category", "unknown"] = "unknown"
     categories: tuple[object, ...] = ()
     """May include the value that marked a missing one."""
-    dtype: Literal["category", "label"] | None = None
-    """Whether the library insists on pandas categories, or on text and whole numbers."""
+    dtype: Literal["category", "label", "code"] | None = None
+    """Whether the library insists on pandas categories, on text and whole numbers, or on numbers."""
 
 
 NUMBER = Column("number")
@@ -57,13 +58,46 @@ class Reader:
     `data` is always what the estimator itself takes: a frame, an array or a sparse matrix.
     """
 
-    family: Family = "other"
-    has_trees = False
-    absent = 0.0
-    """What a sparse matrix's absent cells mean."""
-
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was parsed and cached, which can be as large as the model."""
+        cached = (name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property))
+        return {name: vars(self)[name] for name in vars(self).keys() - cached}
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+    @property
+    def family(self) -> Family:
+        return "other"
+
+    @property
+    def has_trees(self) -> bool:
+        return False
+
+    @property
+    def is_fitted(self) -> bool:
+        """An object that is not scikit-learn's is taken to be."""
+        if not type(self.estimator).__module__.startswith("sklearn."):
+            return True
+        return any(name.endswith("_") and not name.startswith("__") for name in vars(self.estimator))
+
+    @property
+    def absent(self) -> float:
+        """What a sparse matrix's absent cells mean."""
+        return 0.0
+
+    @property
+    def n_targets(self) -> int:
+        return int(getattr(self.estimator, "n_outputs_", 1))
+
+    @property
+    def margin_per_raw(self) -> float:
+        """The estimator's `decision_function` over our sum of its trees."""
+        return 1.0
 
     @property
     def members(self) -> Sequence["Reader"]:
@@ -84,6 +118,11 @@ class Reader:
     @property
     def n_trees(self) -> int:
         return sum(member.n_trees for member in self.members)
+
+    @property
+    def seconds_per_row(self) -> float:
+        """Roughly what one prediction of many costs."""
+        return _SECONDS_PER_ESTIMATOR + sum(member.seconds_per_row for member in self.members)
 
     @property
     def n_nodes(self) -> int:
@@ -138,6 +177,10 @@ class Reader:
         return tuple(error for member in self.members for error in member.errors)
 
     @property
+    def refusals(self) -> tuple[type[Exception], ...]:
+        return (*REFUSALS, *self.errors)
+
+    @property
     def is_conventional(self) -> bool:
         """Whether `predict_proba`, or for regression `predict`, gives the outputs."""
         return self.classes is None or hasattr(self.estimator, "predict_proba")
@@ -160,6 +203,33 @@ class Reader:
         """The trees, given a sample of the data. Raises `NotATreeSum` where there is no such form."""
         raise NotATreeSum("unreadable")
 
+    def gains(self) -> tuple[Floats, str] | None:
+        """How much the splits on each column improved the training criterion, and the criterion's name."""
+        return None
+
     def state(self) -> object:
         """What identifies the fitted model, for its fingerprint."""
         return self.estimator
+
+
+class BoosterReader(Reader):
+    """A model of one of the boosting libraries, which take frames and arrays alike."""
+
+    library: str
+    seconds_per_tree: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.library} Booster" if super().name == "Booster" else super().name
+
+    @property
+    def seconds_per_row(self) -> float:
+        return _SECONDS_PER_ESTIMATOR + self.n_trees * self.seconds_per_tree
+
+    @property
+    def family(self) -> Family:
+        return "boosting"
+
+    @property
+    def has_trees(self) -> bool:
+        return True

@@ -68,7 +68,7 @@ class Nodes:
             n_features=width,
         )
         rows = None if self.rows is None else np.array(self.rows[order], dtype=np.float64)
-        return TreeSum(trees, replace(coding, columns=tested), weights, node_rows=rows)
+        return TreeSum(trees, replace(coding, columns=tested), weights, node_rows=rows, core_columns=tested)
 
 
 def _is_orderly(left: Ints, right: Ints, n_trees: int) -> bool:
@@ -91,6 +91,11 @@ def _walked(starts: Ints, left: Ints, right: Ints) -> tuple[Ints, NDArray[np.int
     position[order] = np.arange(len(order))
     new_starts = np.concatenate([[0], np.cumsum(np.bincount(tree))]).astype(np.int32)
     return order, new_starts, position[left[order]], position[right[order]]
+
+
+def joined_records(tables: list[NDArray[Any]]) -> NDArray[Any]:
+    """Structured arrays end to end. As bytes, because NumPy would compare the fields of every one."""
+    return np.frombuffer(b"".join([table.tobytes() for table in tables]), tables[0].dtype)
 
 
 def packed(members: Flags) -> NDArray[np.uint32]:

@@ -12,7 +12,7 @@ from explain.arrays import Floats, Ints
 from explain.models import links
 from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, plain_values
 from explain.models.readers.coding import Coding, Labels
-from explain.models.readers.nodes import Nodes, packed
+from explain.models.readers.nodes import Nodes, joined_records, packed
 from explain.models.sums import NotATreeSum, TreeSum
 
 _HASHED_SPLIT = 2
@@ -45,8 +45,17 @@ def native_columns(estimator: Any) -> list[Column]:
 class TreeReader(Reader):
     """One decision tree, and the base of the models that hold several."""
 
-    family: Family = "tree"
-    has_trees = True
+    @property
+    def family(self) -> Family:
+        return "tree"
+
+    @property
+    def has_trees(self) -> bool:
+        return True
+
+    @property
+    def is_fitted(self) -> bool:
+        return hasattr(self.estimator, "tree_") or hasattr(self.estimator, "estimators_")
 
     @property
     def trees(self) -> Sequence[Any]:
@@ -60,6 +69,13 @@ class TreeReader(Reader):
     def n_nodes(self) -> int:
         return sum(tree.tree_.node_count for tree in self.trees)
 
+    @property
+    def seconds_per_row(self) -> float:
+        return sum(1e-8 + 3e-9 * tree.tree_.max_depth for tree in self.trees)
+
+    def gains(self) -> tuple[Floats, str] | None:
+        return self.estimator.feature_importances_, str(self.trees[0].criterion)
+
     def columns(self, data: Any = None) -> Sequence[Column]:
         return native_columns(self.estimator)
 
@@ -68,9 +84,7 @@ class TreeReader(Reader):
         average = self.assembled(nodes, weight=1 / len(nodes.sizes))
         return replace(average, scale="target" if self.classes is None else "probability")
 
-    def assembled(
-        self, nodes: Nodes, *, weight: Any, base: Any = None, output: Ints | None = None
-    ) -> TreeSum:
+    def assembled(self, nodes: Nodes, *, weight: Any, base: Any = None, output: Ints | None = None) -> TreeSum:
         coding = Coding(
             single=True,
             labels=native_categories(self.estimator),
@@ -78,16 +92,11 @@ class TreeReader(Reader):
             takes_infinite=False,
         )
         base = np.zeros(nodes.value.shape[1]) if base is None else base
-        return nodes.tree_sum(
-            coding, width=self.estimator.n_features_in_, base=base, output=output, weight=weight
-        )
+        return nodes.tree_sum(coding, width=self.estimator.n_features_in_, base=base, output=output, weight=weight)
 
     def nodes(self) -> Nodes:
         states = [tree.tree_.__getstate__() for tree in self.trees]
-        # As bytes, because NumPy compares the fields of every structured array that it joins.
-        table = np.concatenate([state["nodes"].view(np.uint8) for state in states]).view(
-            states[0]["nodes"].dtype
-        )
+        table = joined_records([state["nodes"] for state in states])
         nodes = Nodes(
             sizes=np.array([state["node_count"] for state in states]),
             left=table["left_child"].astype(np.int32),
@@ -134,7 +143,9 @@ def _mixed(x: NDArray[np.uint32]) -> NDArray[np.uint32]:
 class ForestReader(TreeReader):
     """Random forests and extra trees."""
 
-    family: Family = "forest"
+    @property
+    def family(self) -> Family:
+        return "forest"
 
     @property
     def trees(self) -> Sequence[Any]:
@@ -151,6 +162,11 @@ class ForestReader(TreeReader):
 
 class BaggingReader(ForestReader):
     """Bagged trees, each of which saw its own list of columns and perhaps not every class."""
+
+    def gains(self) -> tuple[Floats, str] | None:
+        shares = np.concatenate([tree.feature_importances_ for tree in self.trees])
+        columns = np.concatenate(self.estimator.estimators_features_)
+        return np.bincount(columns, shares, self.estimator.n_features_in_), str(self.trees[0].criterion)
 
     def nodes(self) -> Nodes:
         nodes = super().nodes()
@@ -171,7 +187,13 @@ class BaggingReader(ForestReader):
 class AdaBoostReader(ForestReader):
     """Weighted votes of trees. The regressor takes their median, which is no sum."""
 
-    family: Family = "boosting"
+    @property
+    def family(self) -> Family:
+        return "boosting"
+
+    @property
+    def margin_per_raw(self) -> float:
+        return max(1, len(self.classes or ()) - 1)
 
     def outputs(self, values: list[Floats]) -> Floats:
         fractions = np.concatenate(values)[:, 0]
@@ -189,11 +211,17 @@ class AdaBoostReader(ForestReader):
 
 
 class GradientBoostingReader(TreeReader):
-    family: Family = "boosting"
+    @property
+    def family(self) -> Family:
+        return "boosting"
 
     @property
     def trees(self) -> Sequence[Any]:
         return list(self.estimator.estimators_.ravel())
+
+    @property
+    def margin_per_raw(self) -> float:
+        return 0.5 if self.estimator.loss == "exponential" else 1.0
 
     def outputs(self, values: list[Floats]) -> Floats:
         return np.concatenate(values)[:, 0]
@@ -201,10 +229,7 @@ class GradientBoostingReader(TreeReader):
     def read(self, data: Any) -> TreeSum:
         model = self.estimator
         constant = is_a(model.init_, "sklearn", "DummyRegressor", "DummyClassifier")
-        if (
-            not (constant or isinstance(model.init_, str))
-            or getattr(model.init_, "strategy", "") == "stratified"
-        ):
+        if not (constant or isinstance(model.init_, str)) or getattr(model.init_, "strategy", "") == "stratified":
             raise NotATreeSum("custom-start")
         n_outputs = model.estimators_.shape[1]
         stage, output = np.divmod(np.arange(self.n_trees), n_outputs)
@@ -214,4 +239,4 @@ class GradientBoostingReader(TreeReader):
         if self.classes is None:
             return total
         link, scale = links.of_classes(n_outputs)
-        return replace(total.scaled(2.0) if model.loss == "exponential" else total, link=link, scale=scale)
+        return replace(total.scaled(1 / self.margin_per_raw), link=link, scale=scale)

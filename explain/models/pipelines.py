@@ -1,0 +1,138 @@
+"""Pipelines, read in terms of their source columns."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from explain.models.lineage import Lineage, Opaque, Origin, blend, is_active
+from explain.models.readers.base import REFUSALS, Column, Reader, is_a
+from explain.models.sums import NotATreeSum, TreeSum
+from explain.models.wrappers import Wrapper, layers
+
+
+class Pipeline(Wrapper):
+    """Steps that transform the data, and then a predictor."""
+
+    def __init__(self, estimator: Any, steps: Sequence[Any], final: Reader) -> None:
+        super().__init__(estimator, final)
+        self.steps = [step for step in steps if is_active(step)]
+        self.resamples = any(hasattr(step, "fit_resample") for step in steps)
+
+    @property
+    def absent(self) -> float:
+        return 0.0 if self.steps else self.inner.absent
+
+    @property
+    def _first(self) -> Reader:
+        """The step that meets the source columns."""
+        if not self.steps:
+            return self.inner
+        step = self.steps[0]
+        while is_a(step, "sklearn", "Pipeline"):
+            step = next((part for _, part in step.steps if is_active(part)), None)
+        return Reader(step)
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self._first.names
+
+    def spelling(self, name: str) -> str:
+        return self._first.spelling(name)
+
+    @property
+    def width(self) -> int | None:
+        return self._first.width
+
+    @property
+    def reweighted(self) -> bool:
+        return self.resamples or self.inner.reweighted
+
+    @property
+    def alters_training_rows(self) -> bool:
+        """Whether the predictor was fitted on something else than what the steps now make of the training rows."""
+        parts = [part for step in self.steps for part in (step, *getattr(step, "get_params", dict)().values())]
+        return self.resamples or any(
+            is_a(part, "sklearn", "TargetEncoder") or type(part).__module__.startswith("category_encoders")
+            for part in parts
+        )
+
+    def handed(self, data: Any) -> Any:
+        return _transformed(self.steps, data)
+
+    def output_names(self) -> list[str] | None:
+        """The names of the columns that the last step gives, where every step can name its own."""
+        names: Any = self.names
+        try:
+            for step in self.steps:
+                names = step.get_feature_names_out(None if hasattr(step, "feature_names_in_") else names)
+        except REFUSALS:
+            return None
+        return None if names is None else [str(name) for name in names]
+
+    def _origins(self, lineage: Lineage, data: Any) -> list[Origin]:
+        width = self.width or (1 if data is None or len(data.shape) == 1 else data.shape[1])
+        sources = [Origin(frozenset([at]), intact=True) for at in range(width)]
+        sample = None if data is None else data.copy if hasattr(data, "copy") else data.clone
+        return lineage.through_all(self.steps, sources, sample)
+
+    def columns(self, data: Any = None) -> Sequence[Column]:
+        if not self.steps:
+            return self.inner.columns(data)
+        lineage = Lineage()
+        try:
+            lineage.expect(self._origins(lineage, None), self.inner.columns())
+        except (Opaque, *REFUSALS):
+            pass  # what the steps up to there expect still holds
+        return [lineage.expected.get(at, Column()) for at in range(self.width or 0)]
+
+    def columns_read(self, data: Any = None) -> set[int] | None:
+        if data is None and self.width is None:
+            return None
+        try:
+            origins = self._origins(Lineage(), data)
+            read = self.inner.columns_read()
+            return set(blend(origins if read is None else [origins[at] for at in read]).sources)
+        except Opaque as opaque:
+            return set(opaque.sources)
+        except (NotATreeSum, *REFUSALS):
+            return None
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it has a step whose workings only probing can show."""
+        lineage = Lineage()
+        try:
+            self._origins(lineage, None)
+        except (Opaque, *REFUSALS):
+            return True
+        return lineage.met_opaque
+
+    def read(self, data: Any) -> TreeSum:
+        if not self.steps:
+            return self.inner.read(data)
+        origins = self._origins(Lineage(), data)
+        total = self.inner.read(self.handed(data.copy() if hasattr(data, "copy") else data))
+        if len(origins) != total.trees.n_features:
+            raise NotATreeSum("unreadable")
+        sources = [origins[at].sources for at in total.trees.owner]
+        if (total.trees.left >= 0).any() and any(len(found) > 1 for found in sources):
+            raise NotATreeSum("mixed-columns")
+        owner = np.array([min(found, default=0) for found in sources])
+        return total.behind(partial(_transformed, self.steps), owner, data.shape[1] if len(data.shape) > 1 else 1)
+
+    def state(self) -> object:
+        steps = [step.support_ if step is self.estimator else step for step in self.steps]
+        return steps, self.inner.estimator
+
+
+def _transformed(steps: Sequence[Any], data: Any) -> Any:
+    for step in steps:
+        data = step.transform(data)
+    return data
+
+
+def last_pipeline(reader: Reader) -> Pipeline | None:
+    """The innermost pipeline on the way to the core that has steps."""
+    return next((part for part in reversed(layers(reader)) if isinstance(part, Pipeline) and part.steps), None)

@@ -1,0 +1,253 @@
+"""LightGBM's estimators and boosters."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from explain.arrays import Floats, Ints
+from explain.models import links
+from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, as_outputs, is_a
+from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.nodes import Nodes, positions_within
+from explain.models.sums import NotATreeSum, TreeSum
+
+_ZERO = float(np.float32(1e-35))
+_CATEGORICAL, _DEFAULT_LEFT = 1, 2
+_NAN_IS_ZERO, _ZERO_IS_MISSING = 0, 1
+_LINKS: dict[str, tuple[links.Link, links.Scale]] = {
+    "binary": (links.sigmoid, "log-odds"),
+    "cross_entropy": (links.sigmoid, "log-odds"),
+    "cross_entropy_lambda": (links.softplus, "transformed"),
+    "multiclass": (links.softmax, "class-score"),
+    "multiclassova": (links.sigmoid, "class-score"),
+    "poisson": (links.exp, "log"),
+    "gamma": (links.exp, "log"),
+    "tweedie": (links.exp, "log"),
+}
+
+
+class LightGBMReader(BoosterReader):
+    library, seconds_per_tree = "LightGBM", 6e-8
+
+    @cached_property
+    def is_bare(self) -> bool:
+        return is_a(self.estimator, "lightgbm", "Booster")
+
+    @property
+    def booster(self) -> Any:
+        return self.estimator if self.is_bare else self.estimator.booster_
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.is_bare or bool(self.estimator.__sklearn_is_fitted__())
+
+    @cached_property
+    def _text(self) -> tuple[dict[str, str], str, str]:
+        """The header's fields, the trees and the parameters."""
+        trees, _, parameters = self.booster.model_to_string(num_iteration=-1).rpartition("\nend of trees\n")
+        header, _, trees = trees.partition("\nTree=0\n")
+        return dict(line.partition("=")[::2] for line in header.split("\n")), "\n" + trees, parameters
+
+    def _parameter(self, name: str) -> str:
+        found = re.search(rf"\n\[{name}: (.*)\]\n", self._text[2])
+        return found[1] if found else ""
+
+    @property
+    def _objective(self) -> list[str]:
+        """Its name and options."""
+        return self._text[0].get("objective", "custom").split()
+
+    @property
+    def _per_round(self) -> int:
+        return int(self.booster.num_model_per_iteration())
+
+    @property
+    def has_trees(self) -> bool:
+        return self.n_trees > 0
+
+    @property
+    def family(self) -> Family:
+        return "forest" if "average_output" in self._text[0] else "boosting"
+
+    @property
+    def n_trees(self) -> int:
+        count, best = int(self.booster.num_trees()), int(self.booster.best_iteration)
+        return min(count, best * self._per_round) if best > 0 else count
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        names = tuple(self._text[0]["feature_names"].split(" "))
+        return None if all(name == f"Column_{at}" for at, name in enumerate(names)) else names
+
+    def spelling(self, name: str) -> str:
+        return name.replace(" ", "_")
+
+    @property
+    def width(self) -> int:
+        return int(self.booster.num_feature())
+
+    @cached_property
+    def _split_as_categories(self) -> list[int]:
+        declared = {int(at) for at in re.findall(r"(?:^|,)(\d+)(?=,|$)", self._parameter("categorical_feature"))}
+        ranges = self._text[0]["feature_infos"].split(" ")
+        return [at for at, seen in enumerate(ranges) if at in declared or (seen[0] != "[" and seen != "none")]
+
+    def _recoded(self, data: Any) -> dict[int, tuple[object, ...]]:
+        """The columns that were pandas categories. The model lists their labels but not which they were."""
+        stored = [tuple(labels) for labels in self.booster.pandas_categorical or ()]
+        guesses = [self._split_as_categories]
+        if stored and isinstance(data, pd.DataFrame):
+            typed = [at for at, dtype in enumerate(data.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+            text = [at for at, dtype in enumerate(data.dtypes) if dtype.kind == "O"]
+            guesses = [typed, text, sorted({*text, *guesses[0]}), *guesses]
+        return next((dict(zip(guess, stored, strict=True)) for guess in guesses if len(guess) == len(stored)), {})
+
+    def columns(self, data: Any = None) -> Sequence[Column]:
+        recoded = self._recoded(data)
+        is_unplaced = bool(self.booster.pandas_categorical) and not recoded
+        columns = [Column() if is_unplaced else NUMBER] * self.width
+        for at in () if is_unplaced else self._split_as_categories:
+            columns[at] = Column("category", dtype="code")
+        for at, labels in recoded.items():
+            columns[at] = Column("category", labels, "category")
+        return columns
+
+    @cached_property
+    def classes(self) -> tuple[Any, ...] | None:
+        if not self.is_bare:
+            return super().classes
+        if self._objective[0] in ("binary", "multiclass", "multiclassova") or self._per_round > 1:
+            return tuple(range(max(2, self._per_round)))
+        return None
+
+    @property
+    def reweighted(self) -> bool:
+        weighted = self._parameter("is_unbalance") == "1" or self._parameter("scale_pos_weight") not in (
+            "1",
+            "",
+        )
+        return weighted or super().reweighted
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"objective": self._objective[0]} if self.is_bare else dict(self.estimator.get_params())
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        return (sys.modules["lightgbm"].basic.LightGBMError,)
+
+    @property
+    def is_conventional(self) -> bool:
+        return not self.is_bare and (self.classes is None or self._objective[0] != "custom")
+
+    def predict(self, data: Any) -> Floats:
+        if self.is_conventional:
+            return super().predict(data)
+        values = as_outputs(self.booster.predict(data), classes=None)
+        return as_outputs(self._link()[0](values) if self._objective[0] == "custom" else values, classes=self.classes)
+
+    def _link(self) -> tuple[links.Link, links.Scale]:
+        name, *options = self._objective
+        if name == "custom" and self.classes is not None:
+            return links.of_classes(self._per_round)
+        if "sqrt" in options:
+            return links.signed_square, "transformed"
+        return _LINKS.get(name, (links.identity, "target"))
+
+    def read(self, data: Any) -> TreeSum:
+        text = self._text[1]
+        if "\nis_linear=1" in text:
+            raise NotATreeSum("linear-leaves")
+        nodes, zero_is_missing = _nodes(text)
+        recoded = self._recoded(data) if isinstance(data, pd.DataFrame) else {}
+        coding = Coding(
+            single=getattr(getattr(data, "dtype", None), "kind", "f") != "f",  # only float arrays keep their type
+            labels={column: Labels(pd.Index(labels)) for column, labels in recoded.items()},
+            truncated=tuple(column for column in self._split_as_categories if column not in recoded),
+            tiny=_ZERO,
+            zero_is_missing=zero_is_missing,
+        )
+        slope = next((float(word[8:]) for word in self._objective if word.startswith("sigmoid:")), 1.0)
+        weight = slope * self._per_round / self.n_trees if self.family == "forest" else slope
+        stage, output = np.divmod(np.arange(len(nodes.sizes)), self._per_round)
+        total = nodes.tree_sum(coding, width=self.width, base=np.zeros(self._per_round), output=output, weight=weight)
+        link, scale = self._link()
+        return replace(
+            total,
+            link=link,
+            scale=scale,
+            stage=stage if self.family == "boosting" else None,
+            n_used=self.n_trees if self.n_trees < len(stage) else None,
+        ).two_classes_as_one(self.classes)
+
+    def gains(self) -> tuple[Floats, str] | None:
+        return self.booster.feature_importance("gain"), "gain"
+
+    def state(self) -> object:
+        trees = self._text[1].partition(f"\nTree={self.n_trees}\n")[0].strip()
+        return trees, self._objective, self.names, self.booster.pandas_categorical
+
+
+def _field(text: str, name: str, dtype: type = np.int64) -> NDArray[Any]:
+    """One field of every tree, end to end."""
+    joined = " ".join(re.findall(rf"\n{name}=([^\n]+)", text))
+    return np.fromstring(joined, dtype=dtype, sep=" ")
+
+
+def _nodes(text: str) -> tuple[Nodes, tuple[int, ...]]:
+    """Each tree's splits and then its leaves; and the columns in which zero is missing."""
+    field = partial(_field, text)
+    n_leaves = field("num_leaves")
+    sizes = 2 * n_leaves - 1
+    inner = positions_within(sizes) < np.repeat(n_leaves - 1, sizes)
+
+    def spread(splits: Any, leaves: Any) -> NDArray[Any]:
+        values = np.empty(len(inner), splits.dtype)
+        values[inner], values[~inner] = splits, leaves
+        return values
+
+    def children(name: str) -> Ints:
+        child = field(name)
+        return spread(np.where(child < 0, np.repeat(n_leaves - 1, n_leaves - 1) + ~child, child), -1)
+
+    column, threshold, decision = (
+        field("split_feature"),
+        field("threshold", np.float64),
+        field("decision_type"),
+    )
+    categorical, missing = decision & _CATEGORICAL > 0, decision >> 2 & 3
+    missing_left = np.where(missing == _NAN_IS_ZERO, threshold >= 0, decision & _DEFAULT_LEFT > 0)
+    counts = spread(field("internal_count"), field("leaf_count"))
+    nodes = Nodes(
+        sizes=sizes,
+        left=children("left_child"),
+        right=children("right_child"),
+        column=spread(column, 0),
+        threshold=spread(threshold, 0),
+        missing_left=spread(missing_left & ~categorical, False),
+        cover=counts,
+        value=spread(np.zeros(len(column)), field("leaf_value", np.float64)),
+        rows=counts,
+    )
+    if categorical.any():
+        tree = np.repeat(np.arange(len(sizes)), n_leaves - 1)[categorical]
+        words = _category_words(text, tree, threshold[categorical].astype(np.int64))
+        nodes = replace(nodes, category_nodes=np.flatnonzero(inner)[categorical], category_words=words)
+    return nodes, tuple(np.unique(column[(missing == _ZERO_IS_MISSING) & ~categorical]).tolist())
+
+
+def _category_words(text: str, tree: Ints, within: Ints) -> NDArray[np.uint32]:
+    """Set number `within` of each given tree."""
+    n_sets = _field(text, "num_cat")
+    lengths = np.diff(_field(text, "cat_boundaries"))
+    lengths = lengths[lengths > 0]  # the others step from one tree's last boundary to the next one's 0
+    words = np.zeros((len(lengths), lengths.max()), np.uint32)
+    words[np.repeat(np.arange(len(lengths)), lengths), positions_within(lengths)] = _field(text, "cat_threshold")
+    return np.asarray(words[(np.cumsum(n_sets) - n_sets)[tree] + within])

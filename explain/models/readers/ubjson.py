@@ -1,0 +1,78 @@
+"""The binary JSON in which XGBoost hands over a model, read without a Python step per node or per field."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from explain.arrays import Ints
+
+_FORMATS = {"i": ">b", "U": ">B", "I": ">h", "l": ">i", "L": ">q", "d": ">f", "D": ">d"}
+_NUMBERS = {ord(marker): struct.Struct(code) for marker, code in _FORMATS.items()}
+_CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
+_STRING, _OBJECT, _OBJECT_END, _TYPED = b"S{}$"
+_COUNT = 9  # the bytes of a length: its marker and an int64
+
+
+def key(name: str) -> bytes:
+    """How an object's key is written."""
+    return b"L" + len(name).to_bytes(8, "big") + name.encode()
+
+
+def parse(raw: bytes, at: int = 0) -> tuple[Any, int]:
+    """The value that starts at `at`, and where it ends. Raises ValueError or IndexError if it is cut short."""
+    marker = raw[at]
+    if (number := _NUMBERS.get(marker)) is not None:
+        if at + number.size >= len(raw):
+            raise ValueError("the document is cut short")
+        return number.unpack_from(raw, at + 1)[0], at + 1 + number.size
+    if marker == _STRING:
+        return _text(raw, at + 1)
+    if marker == _OBJECT:
+        fields, at = {}, at + 1
+        while raw[at] != _OBJECT_END:
+            name, at = _text(raw, at)
+            fields[name], at = parse(raw, at)
+        return fields, at + 1
+    if marker in _CONSTANTS:
+        return _CONSTANTS[marker], at + 1
+    if raw[at + 1] == _TYPED:
+        count, start = parse(raw, at + 4)
+        values = np.frombuffer(raw, _NUMBERS[raw[at + 2]].format, count, start)
+        return values, start + values.nbytes
+    count, at = parse(raw, at + 2)
+    items = []
+    for _ in range(count):
+        item, at = parse(raw, at)
+        items.append(item)
+    return items, at
+
+
+def _text(raw: bytes, at: int) -> tuple[str, int]:
+    length, start = parse(raw, at)
+    return raw[start : start + length].decode(), start + length
+
+
+class Fields:
+    """The typed arrays of a run of like objects, found all at once by the bytes that open them."""
+
+    def __init__(self, raw: bytes, start: int, end: int) -> None:
+        self._raw, self._bytes = raw, np.frombuffer(raw, np.uint8)
+        found = np.flatnonzero(self._bytes[start : end - _COUNT] == _TYPED) + start
+        self._opens = found[(self._bytes[found - 1] == ord("[")) & (self._bytes[found + 2] == ord("#"))] - 1
+
+    def joined(self, name: str) -> tuple[NDArray[Any], Ints]:
+        """Every object's array of that name end to end, and their lengths."""
+        wanted = np.frombuffer(key(name), np.uint8)
+        opens = self._opens[self._bytes[self._opens - len(name) - 1] == len(name)]
+        opens = opens[(sliding_window_view(self._bytes, len(wanted))[opens - len(wanted)] == wanted).all(axis=1)]
+        if not len(opens):
+            return np.zeros(0, np.int32), np.zeros(0, np.int64)
+        dtype = np.dtype(_NUMBERS[self._raw[opens[0] + 2]].format)
+        sizes = sliding_window_view(self._bytes, 8)[opens + 5].view(">i8").ravel().astype(np.int64)
+        starts = opens + 4 + _COUNT
+        spans = map(slice, starts.tolist(), (starts + sizes * dtype.itemsize).tolist())
+        values = np.frombuffer(b"".join(map(self._raw.__getitem__, spans)), dtype)
+        return values.astype(dtype.newbyteorder("=")), sizes

@@ -1,0 +1,48 @@
+"""Very wide sparse data, such as word counts, reduced to the columns that the trees test."""
+
+from typing import Any
+
+import numpy as np
+
+from explain.errors import InputError
+from explain.inputs.frames import array_names, is_sparse
+from explain.models.calling import Caller, steady
+from explain.models.feed import Feed
+from explain.models.readers.base import NUMBER, Reader
+from explain.models.sums import NotATreeSum
+
+WIDE = 2_000
+MOST_COLUMNS = 20_000
+_TRIAL_ROWS = 1_000
+
+
+def narrowed(reader: Reader, X: Any) -> Caller | None:
+    """A way to call the model that needs only the tested columns; None where `X` is not wide and sparse."""
+    if not is_sparse(X) or X.ndim != 2 or X.shape[1] <= WIDE or X.shape[1] != reader.width or not X.shape[0]:
+        return None
+    width = X.shape[1]
+    rows = X.tocsr()[np.unique(np.linspace(0, X.shape[0] - 1, _TRIAL_ROWS).astype(np.intp))]
+    failures: tuple[type[Exception], ...] = (NotATreeSum, *reader.refusals)
+    try:
+        with steady():
+            is_tested = np.isin(np.arange(width), reader.read(rows).trees.owner)
+            fewer = rows.copy()
+            fewer.data[~is_tested[fewer.indices]] = 0
+            fewer.eliminate_zeros()
+            rows.eliminate_zeros()
+            holds = np.array_equal(reader.predict(rows), reader.predict(fewer))
+    except failures:
+        holds = False
+    if holds:
+        names = reader.names or tuple(array_names(width))
+        fillers = {name: reader.absent for name, tested in zip(names, is_tested.tolist(), strict=True) if not tested}
+        return Caller(
+            reader,
+            Feed(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent),
+        )
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"The data has {width:,} columns; the limit for a model that is not a sum of trees over them is "
+            f"{MOST_COLUMNS:,}. Explain the pipeline's last step on its own inputs."
+        )
+    return None
