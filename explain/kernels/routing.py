@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from explain.arrays import Flags, Floats
-from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel
+from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import Lanes, select, spread, truncated
 from explain.kernels.memo import per_trees
 from explain.kernels.trees import LEAF, Trees
@@ -22,7 +22,7 @@ _NODE = np.dtype(
         ("feature", np.uint32),
         ("category_set", np.uint32),  # 0, the empty set, where there is none
         ("goes_on", np.uint8, 2),  # whether each child has children
-        ("missing_left", np.bool_),
+        ("missing_left", np.uint8),
     ],
     align=True,
 )
@@ -53,7 +53,7 @@ def routes_of(trees: Trees) -> Routes:
     _link(nodes, *links)
     has_set = (trees.category_set >= 0) & (trees.left != LEAF)
     nodes["threshold"] = np.where(has_set, np.nan, trees.threshold)
-    nodes["missing_left"] = trees.missing_left
+    nodes["missing_left"] = trees.missing_left != 0
     words = np.zeros((0, 0), np.uint32)
     if has_set.any():
         nodes["category_set"] = (trees.category_set + 1) * has_set
@@ -89,13 +89,14 @@ def goes_left(trees: Trees, nodes: ArrayLike, values: ArrayLike) -> Flags:
 @inlined
 def side_taken(node: Any, value: float, words: Words) -> Any:
     """0 for left and 1 for right, with no branch that depends on the data."""
-    left = (value <= node.threshold) | ((value != value) & node.missing_left)
+    # Whole integers, because flags in byte registers would chain each row to the one before.
+    left = signed(value <= node.threshold) + signed(value != value) * node.missing_left
     if len(words):
         beyond = 32.0 * (words.shape[1] - 2)
         code = value if value > -1.0 else -1.0
         bit = np.uint32(np.int32(code if code < beyond else beyond) + 32)
-        left |= words[node.category_set, bit >> 5] >> (bit & 31) & 1 != 0
-    return np.uint32(not left)
+        left += signed(words[node.category_set, bit >> 5] >> (bit & 31) & 1)
+    return np.uint32(left ^ 1)
 
 
 @inlined
