@@ -76,6 +76,7 @@ def main(out=OUT):
     save(boosting.trace(where={"day": 298, "hour": 17}).report(), "bikeshare-case.pdf")
     save(explain_regression_tree(train, test).report(cases="examples", **REGRESSION), "bikeshare-tree.pdf")
     save(compare(explainers).report(**COMPARISON), "bikeshare-comparison.pdf")
+    return explainers
 
 
 if __name__ == "__main__":

@@ -60,6 +60,8 @@ def loss_by_stage(study: Study) -> pd.DataFrame | None:
     if ensemble is None or ensemble.stage is None or not len(ensemble.stage):
         return None
     splits = {"train": study.train, "validation": study.free_validation, "judged": study.data}
+    if study.is_training_data:
+        splits = {"train": study.data, "validation": study.free_validation}
     curves = {
         name: _staged(study, ensemble.all_stages or ensemble, split)
         for name, split in splits.items()

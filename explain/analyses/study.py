@@ -127,6 +127,11 @@ class Study:
         return None if in_bag is None or in_bag.all() else ~in_bag
 
     @cached_property
+    def is_training_data(self) -> bool:
+        """Whether the counts in the model's leaves show these to be its own training rows."""
+        return self.out_of_bag is not None or bool(training.is_training_data(self.model, self.data.frame))
+
+    @cached_property
     def train_rows(self) -> Rows | None:
         """The training rows, scored; a seeded sample where there are very many."""
         if self.origin is not None or self.train is None:

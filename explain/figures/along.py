@@ -27,7 +27,10 @@ from explain.figures.style import (
 )
 from explain.wording.words import Words
 
-_SLANTED_ROOM = 34.0
+_GUTTER = 14.0
+_SLANTED_ROOM = 30.0
+_MARKERS = (("o", "●"), ("^", "▲"), ("v", "▼"), ("X", "×"))
+_SAMPLES = {"-": "——", "--": "– –", ":": "·····", "-.": "–·–"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
         *([] if individual is None else individual.ravel()),
     ]
     left = _scale_room(w, values, curves.output)
-    right = FULL - min(130, max(map(text_width, curves.names)) + 10)
+    right = FULL - _name_room(curves.names)
     chart = Chart(w, FULL, 196 + ruler.extra_room(right - left))
     panel = chart.panel(left, 20, right, 166)
     panel.heading(heading, indent=left)
@@ -64,7 +67,12 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
         panel.segments([np.column_stack([ruler.x, curve]) for curve in individual], RULE, 0.6)
     ends = _draw_curves(panel, ruler, curves)
     for line, (observed, (_, _, colour)) in enumerate(zip(curves.observed, ends, strict=True)):
-        look: dict[str, Any] = {"marker": "os^D"[line % 4], "markersize": 3.2, "markerfacecolor": "white", "mew": 0.8}
+        look: dict[str, Any] = {
+            "marker": _MARKERS[line % 4][0],
+            "markersize": 3.2,
+            "markerfacecolor": "white",
+            "mew": 0.8,
+        }
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
         panel.axes.plot(ruler.x, observed, linestyle="", color=colour, clip_on=False, **look)
     panel.end_labels(ends)
@@ -79,11 +87,12 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     left, is_keyed = _scale_room(w, values, profiles[0].output), len(profiles[0].names) > 1
     share = (FULL - left) / across
     rulers = [_Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
-    height = 112 + max(ruler.extra_room(share - 22) for ruler in rulers)
-    chart = Chart(w, FULL, 14 * is_keyed + height * -(-len(profiles) // across))
+    rooms = [ruler.extra_room(share - _GUTTER) for ruler in rulers]
+    tops = np.cumsum([14 * is_keyed, *(104 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
+    chart = Chart(w, FULL, tops[-1])
     for position, (curves, ruler) in enumerate(zip(profiles, rulers, strict=True)):
-        x, y = left + position % across * share, 14 * is_keyed + position // across * height
-        panel = chart.panel(x, y + 18, x + share - 22, y + 94)
+        x, y = left + position % across * share, tops[position // across]
+        panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 86)
         panel.heading(w.titled(curves.feature), color=INK)
         ruler.draw(panel)
         _level_scale(w, panel, values, ticks=3)
@@ -98,15 +107,12 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
         panel.hover_columns(ruler.x)
     if is_keyed:
         for position, (_, name, colour) in enumerate(ends):
-            x = left + position * (FULL - left) / len(ends)
-            look: dict[str, Any] = {"color": colour, "linestyle": SERIES[position % len(SERIES)][1], "clip_on": False}
-            panel.axes.plot(
-                [x / FULL, (x + 16) / FULL],
-                [1 - 6 / chart.height] * 2,
-                transform=chart.figure.transFigure,
-                **look,
+            chart.write(
+                left + position * (FULL - left) / len(ends),
+                6,
+                shortened(name, (FULL - left) / len(ends) - 6),
+                color=colour,
             )
-            chart.write(x + 20, 6, shortened(name, (FULL - left) / len(ends) - 26), color=colour)
     return chart
 
 
@@ -170,7 +176,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
 def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[float]"], heading: str) -> Chart:
     ruler = _Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
     values = np.array(list(lines.values()), dtype=np.float64)
-    left, right = text_width(w.count(values.max())) + 16, FULL - min(130, max(map(text_width, lines)) + 10)
+    left, right = text_width(w.count(values.max())) + 16, FULL - _name_room(list(lines))
     chart = Chart(w, FULL, 180 + ruler.extra_room(right - left))
     panel = chart.panel(left, 20, right, 150)
     panel.heading(heading, indent=left)
@@ -188,8 +194,10 @@ def _draw_curves(panel: Panel, ruler: "_Ruler", curves: Curves) -> list[tuple[fl
         if ruler.is_ordered:
             panel.axes.plot(ruler.x, values, color=colour, linestyle=dashes, clip_on=False)
         else:
-            panel.dots(ruler.x, values, colour, size=6, marker="os^D"[line % 4])
-        ends.append((float(values[-1]), name, colour))
+            panel.dots(ruler.x, values, colour, size=6, marker=_MARKERS[line % 4][0])
+        # Lines that end together are told apart by a sample of their dashes.
+        sample = (_SAMPLES[dashes] if ruler.is_ordered else _MARKERS[line % 4][1]) if len(curves.names) > 1 else ""
+        ends.append((float(values[-1]), f"{sample} {name}".strip(), colour))
     return ends
 
 
@@ -200,6 +208,10 @@ def _level_scale(w: Words, panel: Panel, values: Sequence[float], ticks: int = 4
 
 def _scale_room(w: Words, values: Any, output: int) -> float:
     return max(32, *(text_width(w.level(end, output, unit=False)) + 6 for end in padded_range(values)))
+
+
+def _name_room(names: Sequence[str]) -> float:
+    return min(140, max(map(text_width, names)) + (32 if len(names) > 1 else 10))
 
 
 def _reach(bias: "pd.Series[float]") -> tuple[float, float]:
@@ -239,7 +251,7 @@ class _Ruler:
 
     def extra_room(self, width: float) -> float:
         """The height that slanted labels need, where level ones would collide."""
-        crowded = max(map(text_width, self.labels), default=0) + 3 > width / len(self.x)
+        crowded = max(map(text_width, self.labels), default=0) > width / len(self.x)
         return _SLANTED_ROOM if self.must_label_all and crowded else 0.0
 
     def draw(self, panel: Panel, title: str = "", *, labelled: bool = True) -> None:

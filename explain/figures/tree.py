@@ -18,30 +18,33 @@ from explain.wording.conditions import question_text
 from explain.wording.trees import node_lines
 from explain.wording.words import Words
 
-_LABEL_WIDTH = 88.0
+_LABEL_WIDTH = 92.0
 _MOST_LINES = 6
 _MOST_NODES = 2000
 
 
 def tree_graph(w: Words, view: TreeView, path: Collection[int] = ()) -> graphviz.Digraph:
-    """Left to right, which keeps long questions legible on a page. `path` is drawn heavier."""
+    """Left to right, which keeps long questions legible on a page. With a `path`, only it and its turnings."""
     if len(view.nodes) > _MOST_NODES:
         raise InputError(f"The tree has {len(view.nodes):,} nodes, and {_MOST_NODES:,} can be drawn. Lower max_depth.")
     text = {"fontname": "Inter,Helvetica,Arial,sans-serif", "fontsize": str(FONT_SIZE), "fontcolor": INK}
     graph = graphviz.Digraph(
-        graph_attr={"rankdir": "LR", "ranksep": "0.06", "nodesep": "0.08", "pad": "0.03", "ordering": "out"},
-        node_attr={**text, "shape": "box", "style": "filled", "margin": "0.08,0.06", "height": "0.3"},
+        graph_attr={"rankdir": "LR", "ranksep": "0.02", "nodesep": "0.06", "pad": "0.03", "ordering": "out"},
+        node_attr={**text, "shape": "box", "style": "filled", "margin": "0.05,0.04", "height": "0.3"},
         edge_attr={**text, "arrowhead": "none", "fontcolor": QUIET},
     )
     heights = [float(node.prediction[0]) for node in view.nodes]
+    beside = {child for position in path for child in (view.nodes[position].yes, view.nodes[position].no)}
     for position, node in enumerate(view.nodes):
+        if path and position not in beside and position not in path:
+            continue
         shade = (heights[position] - min(heights)) / ((max(heights) - min(heights)) or 1)
         if w.task.kind != "regression" and node.decision is not None:
             shade = node.decision if w.task.kind == "binary" else 0.4
         fill = "white" if node.question else _tint(shade)
         graph.node(str(position), _label(w, view, node), fillcolor=fill, width="1.3", **_stroke(position in path))
         for answer, child in (("yes", node.yes), ("no", node.no)):
-            if child is not None:
+            if child is not None and (not path or position in path):
                 graph.edge(str(position), str(child), w(f"value.{answer}"), **_stroke(child in path))
     return graph
 

@@ -42,8 +42,7 @@ def model_report(study: Study, **given: Any) -> Report:
         "appendix": lambda: appendix_section(w, left_out),
     }
     sections = _built(w, builders, options, left_out)
-    subject = w.output() if w.task.kind != "multiclass" and w.task.targets[0] != "y" else None
-    title = w.own(options.title) or (w("title.model.of", subject=subject) if subject else w("title.model"))
+    title = w.own(options.title) or (w("title.model.of", subject=w.subject) if w.subject else w("title.model"))
     subtitle = f"{model_line(w)} · {rows_line(w)}"
     return Report(title, subtitle, sections, options, w, study_data(w), logo, w.own(options.author))
 

@@ -9,13 +9,14 @@ from explain.wording.words import Words
 _MOST_TARGETS = 3
 
 
-def prediction_text(w: Words, prediction: Floats) -> str:
-    """Such as "82% “high demand”", or "predicts 24"."""
+def prediction_text(w: Words, prediction: Floats, decision: int | None = None) -> str:
+    """Such as "high demand: 82%", or "24 bikers"."""
     if w.task.kind != "regression":
-        output = int(prediction.argmax())
+        output = decision if w.task.kind == "multiclass" and decision is not None else int(prediction.argmax())
         return w("node.share", share=w.percent(prediction[output]), output=w.output(output))
     if len(prediction) == 1:
-        return w("node.value", value=w.level(prediction[0]))
+        has_unit = w.study.labels.column(w.task.targets[0]).unit
+        return w.level(prediction[0]) if has_unit else w("node.value", value=w.level(prediction[0]))
     return "; ".join(f"{w.output(t)}: {w.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS]))
 
 
@@ -25,7 +26,7 @@ def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
     if view.kind == "step":
         outcome = [w("node.adds", value=w.number(max(node.prediction, key=abs), signed=True))]
     else:
-        outcome = [prediction_text(w, node.prediction)]
+        outcome = [prediction_text(w, node.prediction, node.decision)]
     count = w.rows(node.n)
     if w.discreet and node.n < SMALLEST_SHOWN:
         outcome, count = [], w("node.few", SMALLEST_SHOWN)

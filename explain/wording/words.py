@@ -17,6 +17,7 @@ from explain.inputs.structure import HOUR_OF_TIMESTAMP
 from explain.inputs.task import find_label, is_bare_label
 from explain.wording.voice import Voice, decimals_for, printable
 
+_GENERIC_TARGETS = {"y", "target", "label", "class", "outcome"}
 _SHARES = {"sensitivity", "specificity", "precision", "accuracy", "balanced_accuracy"}
 
 
@@ -54,7 +55,7 @@ class Words(Voice):
         return self.own(self.study.labels.column(column).name) or default
 
     def names(self, columns: Iterable[str], *, most: int = 4) -> str:
-        return self.join(map(self.name, columns), most=most)
+        return self.join((self("noun.mentioned", name=self.name(column)) for column in columns), most=most)
 
     def titled(self, column: str) -> str:
         """A column's name with its unit, for an axis."""
@@ -124,6 +125,14 @@ class Words(Voice):
             return self.span(f"{int(low)}:00", f"{int(high)}:59")
         return self.span(self.point(column, low, unit=False), self.point(column, high))
 
+    @property
+    def subject(self) -> str | None:
+        """What the model predicts, where the data or the labels say."""
+        target = self.task.targets[0]
+        if self.task.kind == "binary" and not self.output().startswith(self("noun.class", label="")):
+            return self.output()
+        return None if self._is_unnamed(target) or len(self.task.targets) > 1 else self.name(target)
+
     def output(self, position: int = 0) -> str:
         """The class or target of one column of the scores."""
         if self.task.kind == "regression":
@@ -131,8 +140,7 @@ class Words(Voice):
         return self._class_name(self.task.positive if self.task.kind == "binary" else position, self)
 
     def quoted_output(self, position: int = 0) -> str:
-        name = self.output(position)
-        return name if self.task.kind == "regression" else self("noun.quoted", name=name)
+        return self("noun.mentioned" if self.task.kind == "regression" else "noun.quoted", name=self.output(position))
 
     def outcome(self, decision: int) -> str:
         """An observed class, in the coding of `Study.decide`."""
@@ -185,7 +193,8 @@ class Words(Voice):
         """`like` is the figure whose decimals an interval or a difference should share."""
         if metric in _SHARES:
             return self.fixed(100 * value, 1, signed=True) if signed else self.percent(value, 1)
-        decimals = decimals_for(value if like is None else like)
+        like = value if like is None else like
+        decimals = decimals_for(like, digits=2 if metric == "cost_per_100" and like < 10 else 3)
         return self.fixed(value, 3 if metric in ("auc", "r2") else decimals, signed=signed)
 
     def interval(self, metric: str, estimate: Estimate, *, like: float | None = None, signed: bool = False) -> str:
@@ -204,8 +213,7 @@ class Words(Voice):
 
     def _target_name(self, position: int) -> str:
         target = self.task.targets[position]
-        is_unnamed = target == "y" and not self.study.labels.column(target).name
-        return self("noun.outcome") if is_unnamed else self.name(target)
+        return self("noun.outcome") if self._is_unnamed(target) and len(self.task.targets) == 1 else self.name(target)
 
     def _class_name(self, position: int, say: Voice) -> str:
         label, target = self.task.classes[position], self.task.targets[0]
@@ -213,11 +221,15 @@ class Words(Voice):
             return named
         if not is_bare_label(label):
             return printable(label)
-        if target == "y" and isinstance(label, str):
-            return printable(label)
-        if target == "y":
-            return say("noun.class", label=label)
-        return f"{self.own(self.study.labels.column(target).name) or printable(target)} = {printable(label)}"
+        if self._is_unnamed(target):
+            is_word = isinstance(label, str) and not label.isdigit()
+            return printable(label) if is_word else say("noun.class", label=label)
+        return say(
+            "noun.class-of", target=self.own(self.study.labels.column(target).name) or printable(target), label=label
+        )
+
+    def _is_unnamed(self, target: str) -> bool:
+        return target.lower() in _GENERIC_TARGETS and not self.study.labels.column(target).name
 
     def _named(self, value: Any, names: Mapping[Any, Text]) -> str | None:
         # Keys from a TOML file are text, and whole numbers often arrive as floats.

@@ -21,7 +21,7 @@ def read(report):
     text = re.sub(r"<style.*?</style>|<.*?>", " ", report.html(), flags=re.S)
     assert (
         re.findall(
-            r"\b(?:nan|inf|None|NaT)\b|−0(?:[.,]0*)?(?![\d.,])|\d[.,]\d*(?:0000000|9999999)\d+|\{\w+\}",
+            r"\b(?:nan|inf|None(?! of)|NaT)\b|−0(?:[.,]0*)?(?![\d.,])|\d[.,]\d*(?:0000000|9999999)\d+|\{\w+\}",
             re.sub(r"\w+=\S+", "", text),
         )
         == []

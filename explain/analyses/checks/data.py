@@ -13,7 +13,6 @@ from explain.analyses.training_range import is_outside, trained_on
 from explain.arrays import Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.overlap import shared_rows
-from explain.models import training
 
 _MOST_FINDINGS = 5
 _SERIOUS_SHARE = 0.2
@@ -24,7 +23,7 @@ _DRIFT_Z = 4.0
 @once
 def training_share(study: Study) -> float:
     """The share of the judged rows that the model is known to have been trained on."""
-    if study.out_of_bag is not None or training.is_training_data(study.model, study.data.frame):
+    if study.is_training_data:
         return 1.0
     return 0.0 if study.train is None else float(shared_rows(study.data.frame, study.train.frame).mean())
 

@@ -63,7 +63,9 @@ def miscalibrated(study: Study) -> Iterator[Finding]:
         worst = off.iloc[int((off["bias"].abs() * off["n"]).argmax())]
         evidence = {"observed": float(worst["observed"]), "predicted": float(worst["predicted"])}
         variant = "band" if study.task.kind == "binary" else "confidence"
-        yield Finding(study, "miscalibrated", variant, "serious" if result.gap > 0.2 else "warning", (), evidence)
+        is_modest = variant == "confidence" and result.bias.value < 0
+        severity: Severity = "serious" if result.gap > 0.2 and not is_modest else "warning"
+        yield Finding(study, "miscalibrated", variant, severity, (), evidence)
     elif is_biased and observed.sum() >= 10 and not 0.5 < predicted.mean() / observed.mean() < 2:
         yield Finding(study, "miscalibrated", "rate", "warning", (), evidence)
 

@@ -15,8 +15,8 @@ from explain.analyses.study import Split
 from explain.analyses.sweep import N_REPEATS
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table
-from explain.report.sections.diagnostics import diagnostic_blocks
-from explain.report.sections.shared import estimate_note
+from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
+from explain.report.sections.shared import estimate_note, setting_text
 from explain.wording.findings import finding_text
 from explain.wording.voice import printable
 from explain.wording.words import Words
@@ -29,7 +29,7 @@ def appendix_section(w: Words, left_out: Mapping[str, str]) -> Section:
     study = w.study
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, run_checks(study))]
     blocks += [Paragraph(w("appendix.model"), "heading"), _splits(w), Facts(model_facts(w), is_small=True)]
-    if diagnostics := diagnostic_blocks(w, diagnose(study)):
+    if diagnostics := [*diagnostic_blocks(w, diagnose(study)), *missing_diagnostics(w, diagnose(study))]:
         blocks += [Paragraph(w("appendix.training"), "heading"), *diagnostics]
     blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, left_out), is_small=True)]
     blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w), is_small=True)]
@@ -53,7 +53,7 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
 
 def model_facts(w: Words) -> list[Fact]:
     model = w.study.model
-    settings = [f"{printable(name)}={_setting(value)}" for name, value in model.settings.items()][:_MOST_SETTINGS]
+    settings = [f"{printable(name)}={setting_text(value)}" for name, value in model.settings.items()][:_MOST_SETTINGS]
     description = w(
         "appendix.model.text",
         len(model.features),
@@ -113,11 +113,6 @@ def _versions(w: Words) -> dict[str, str]:
         "numpy": version("numpy"),
         "pandas": version("pandas"),
     }
-
-
-def _setting(value: object) -> str:
-    """As it would be typed in code, whatever the language."""
-    return f"{value:.6g}" if isinstance(value, float) else printable(value)
 
 
 def _splits(w: Words) -> Table:

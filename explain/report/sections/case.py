@@ -53,7 +53,8 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
     blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief)]
     if brief:
         return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
-    facts = [_decision(w, result), *_changes(w, result), _rule(w, result), *_similar(w, result)]
+    facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
+    facts += [*_changes(w, result), _rule(w, result), *_similar(w, result)]
     blocks += [
         Facts(facts),
         _inputs(w, result, suffix),

@@ -19,7 +19,6 @@ from explain.report.sections.importance import importance_bars, loss_axis
 from explain.report.sections.profiles import curves_of, curves_table, level_heading, shareable_profile
 from explain.report.sections.shared import (
     MOST_FEATURES,
-    model_line,
     not_shown,
     sample_note,
     shown_outputs,
@@ -89,7 +88,7 @@ def importance_section(w: Words, result: Comparison) -> Section:
     features = sorted(largest, key=lambda feature: -largest[feature])[:MOST_FEATURES]
     names, show = (
         list(map(w.name, features)),
-        partial(w.fixed, decimals=decimals_for(*largest.values(), digits=2)),
+        partial(w.fixed, decimals=decimals_for(*largest.values())),
     )
     aligned = {name: table.reindex(features) for name, table in tables.items()}
     columns = [(name, importance_bars(names, table, show)) for name, table in aligned.items()]
@@ -178,7 +177,7 @@ def appendix_section(w: Words, result: Comparison) -> Section:
     for name, voice in voices_of(w, result).items():
         source = [Fact(w("glossary.threshold"), [threshold_source(voice)])] if voice.study.threshold else []
         blocks += [
-            Paragraph(f"{name}: {model_line(voice)}", "heading"),
+            Paragraph(name, "heading"),
             Facts(source + model_facts(voice), is_small=True),
         ]
     return Section("appendix", w("section.appendix"), blocks)

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from explain.analyses.curves import calibration
 from explain.analyses.errors import Errors, errors
 from explain.analyses.focus import by_column, costly
 from explain.analyses.resampling import FEWEST_GROUPS
@@ -86,11 +87,19 @@ def weakness_sentences(w: Words) -> list[str]:
     if weak.any() and not weak.all():
         column = "mae" if w.task.kind == "regression" else "error_rate"
         there, elsewhere = ((part[column] * part["n"]).sum() / part["n"].sum() for part in (table[weak], table[~weak]))
-        sentences.append(w(f"summary.weak.{column}", there=w.level(there), elsewhere=w.level(elsewhere)))
-    if table["biased"].any():
+        if there >= _least_marked(w, elsewhere):
+            sentences.append(w(f"summary.weak.{column}", there=w.level(there), elsewhere=w.level(elsewhere)))
+    if table["biased"].any() and w.task.kind != "multiclass":
         sentences.append(_bias_title(w, result) + ".")
-    found = [_segment_sentence(w, segment) for segment in find_slices(costly(w.study)).segments[:1]]
-    return [" ".join(sentences), *found]
+    # A segment is confirmed on loss, but page one speaks of errors, so these must differ markedly too.
+    marked = [
+        s for s in find_slices(costly(w.study)) if _segment_errors(s)[0] >= _least_marked(w, _segment_errors(s)[1])
+    ]
+    return [" ".join(sentences), *(_segment_sentence(w, segment) for segment in marked[:1])]
+
+
+def _least_marked(w: Words, elsewhere: float) -> float:
+    return 1.25 * elsewhere if w.task.kind == "regression" else max(1.5 * elsewhere, elsewhere + 0.03)
 
 
 def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list[Block]:
@@ -104,9 +113,12 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
         Field("n", w.nouns["Rows"], [segment.n for segment in result], w.count),
         Field("error", heading, there, w.level),
         Field("error_elsewhere", w("column.elsewhere"), elsewhere, w.level),
-        Field("predicted", w("column.predicted"), [segment.predicted for segment in result], w.level),
-        Field("observed", w("column.observed"), [segment.observed for segment in result], w.level),
     ]
+    if w.task.classes:
+        fields.append(Field("loss", w.metric_name("log_loss"), [segment.loss for segment in result], w.number))
+        fields.append(Field("loss_elsewhere", w("column.elsewhere"), [s.rest_loss for s in result], w.number))
+    else:
+        fields.append(Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.change))
     table = Table("segments", fields, w("segments.title", len(result)), w("segments.how"))
     blocks: list[Block] = [table, *notes(sample_note(w, result.study))]
     if with_chart:
@@ -144,6 +156,9 @@ def _bias_title(w: Words, result: Errors) -> str:
     kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
     if not places:
         return w("bias.title.none", feature=w.name(by))
+    overall = {1: "high", -1: "low"}.get(w.study.judged.bootstrap.sign(calibration(w.study, result.output).bias))
+    if overall in places:
+        return w(f"bias.title.{kind}.{overall}.overall", where=places[overall])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
 
 
@@ -152,7 +167,7 @@ def _can_tell(w: Words, result: Errors) -> bool:
 
 
 def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]") -> str:
-    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=4)
+    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=3)
     return w("where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places)
 
 

@@ -1,5 +1,7 @@
 """Does it work?"""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -10,12 +12,10 @@ from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL_PALE
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
 from explain.report.sections.curves import curve_blocks
-from explain.report.sections.shared import not_shown, shown_outputs
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, shown_outputs
 from explain.wording.findings import measure
-from explain.wording.voice import decimals_for
 from explain.wording.words import Words
 
-_MOST_CLASSES = 8
 _MOST_CLASS_ROWS = 15
 
 
@@ -47,10 +47,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
     entries = sorted(result.baselines, key=lambda entry: entry.figure.value)
     names = [w("baseline.model"), *(baseline_name(w, entry) for entry in entries)]
     figures = [result.model, *(entry.figure for entry in entries)]
-    decimals = decimals_for(result.model.value or entries[-1].figure.value)
-
-    def show(value: float, *, signed: bool = False) -> str:
-        return w.fixed(value, decimals, signed=signed)
+    show = partial(baseline_figure, w, result)
 
     bars = [
         Bar(
@@ -95,6 +92,11 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
     return [exhibit, *notes(gap if np.isfinite(rival.difference.low) else None, origin)]
 
 
+def baseline_figure(w: Words, result: Baselines, value: float, *, signed: bool = False) -> str:
+    metric = "rmse" if w.task.kind == "regression" else "cost_per_100"
+    return w.metric(metric, value, like=result.model.value or result.best_constant.figure.value, signed=signed)
+
+
 def baseline_name(w: Words, baseline: Baseline) -> str:
     return w(f"baseline.{baseline.kind}", features=w.names(baseline.features))
 
@@ -106,14 +108,13 @@ def rival_name(w: Words, baseline: Baseline) -> str:
 def baseline_sentences(w: Words, result: Baselines) -> list[str]:
     """The model beside the best constant choice, and beside the look-up table."""
     constant, table = result.best_constant, result.table
-    decimals = decimals_for(result.model.value or constant.figure.value)
-    own, other = (w.fixed(figure.value, decimals) for figure in (result.model, constant.figure))
+    own, other = (baseline_figure(w, result, figure.value) for figure in (result.model, constant.figure))
     sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
         verdict = {-1: "better", 0: "level", 1: "worse"}[table.sign]
         if table.sign < 0 and table.figure.value - result.model.value < 0.25 * -constant.difference.value:
             verdict = "close"
-        figure = w.fixed(table.figure.value, decimals)
+        figure = baseline_figure(w, result, table.figure.value)
         sentences.append(w(f"summary.table.{verdict}", features=w.names(table.features), figure=figure))
     return sentences
 
@@ -139,12 +140,8 @@ def _two_by_two(w: Words, counts: Ints) -> Table:
 
 
 def _class_by_class(w: Words, counts: Ints) -> Table:
-    shown = shown_outputs(w, _MOST_CLASSES)
-    fields = [Field("observed", w("column.observed-outcome"), map(w.output, shown))]
-    fields += [Field(f"decided_{k}", _cut(w.output(k), 90 // len(shown)), counts[shown, k], w.count) for k in shown]
-    if len(shown) < len(counts):
-        rest = counts[shown].sum(axis=1) - counts[np.ix_(shown, shown)].sum(axis=1)
-        fields.append(Field("decided_other", w("value.other"), rest, w.count))
+    shown = shown_outputs(w, MOST_CLASSES)
+    fields = class_fields(w, counts, shown)
     wrong = counts - np.diag(counts.diagonal())
     observed, decided = np.unravel_index(wrong.argmax(), wrong.shape)
     title = w("confusion.title.none")
@@ -153,10 +150,6 @@ def _class_by_class(w: Words, counts: Ints) -> Table:
         title = w("confusion.title.classes", count=w.rows(int(wrong.max())), **names)
     note = " ".join(filter(None, [w("confusion.how.classes"), not_shown(w, "classes", len(shown), len(counts))]))
     return Table("confusion", fields, title, note)
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 4]}…{text[-3:]}"
 
 
 def _metrics(w: Words, result: Performance) -> Table:

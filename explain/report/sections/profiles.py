@@ -74,7 +74,9 @@ def curves_of(w: Words, result: Profile, output: int | None) -> Curves:
     observed, counts = np.where(is_thin, np.nan, result.observed), result.counts.sum(axis=0)
     if output is None:
         classes = shown_outputs(w, _MOST_LINES)
-        lines = result.predictions[0][:, classes].T, observed[0][:, classes].T
+        # Observed marks for many classes would bury the lines.
+        marks = observed[0][:, classes].T if len(classes) <= 3 else np.full((len(classes), len(result.grid)), np.nan)
+        lines = result.predictions[0][:, classes].T, marks
         return Curves(result.feature, result.grid, list(map(w.output, classes)), *lines, counts)
     names = [w("profile.line")]
     if result.split is not None:

@@ -5,7 +5,7 @@ from shutil import which
 
 import numpy as np
 
-from explain.analyses.rules import Rule, Rules, TreeView, summary_tree, view_tree
+from explain.analyses.rules import Rule, Rules, TreeView, is_single_tree, summary_tree, view_tree
 from explain.analyses.trace import default_rules
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.tree import tree_drawing, tree_graph
@@ -17,16 +17,20 @@ from explain.wording.trees import node_lines, tree_listing
 from explain.wording.voice import NO_FIGURE
 from explain.wording.words import Words
 
-_MOST_LEAVES = 12
+_MOST_LEAVES = 16
+_MOST_IN_DATA = 2000
 _POOR_AGREEMENT = 0.8
 
 
 def rules_section(w: Words) -> Section:
     study, rules = w.study, default_rules(w.study)
-    is_one_tree = study.model.family == "tree" and study.model.ensemble is not None
+    is_one_tree = is_single_tree(study)
     view = view_tree(study) if is_one_tree else summary_tree(study)
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
     data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
+    listed = [rules[position] for position in shown_rules(w, rules, _MOST_IN_DATA)]
+    when = Field("when", "", [conditions_text(w, rule.conditions) for rule in listed])
+    data["rules"] = Table("rules", [when, *_rule_figures(w, listed)]).records
     return Section("rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data)
 
 

@@ -3,8 +3,13 @@
 import numpy as np
 
 from explain.analyses.study import Study
+from explain.arrays import Ints
+from explain.figures.style import FULL, shortened
+from explain.report.blocks import Field
+from explain.wording.voice import printable
 from explain.wording.words import Words
 
+MOST_CLASSES = 10
 MOST_FEATURES = 12
 MOST_VALUES = 31
 _MOST_OUTPUTS = 3
@@ -59,5 +64,18 @@ def rows_line(w: Words) -> str:
     return w(key, rows.bootstrap.n_groups, count=w.rows(len(rows)))
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def setting_text(value: object) -> str:
+    """A model's setting as it would be typed in code, whatever the language."""
+    return f"{value:.6g}" if isinstance(value, float) else printable(value)
+
+
+def class_fields(w: Words, counts: Ints, shown: list[int]) -> list[Field]:
+    """A confusion matrix for the classes shown, with the others' columns pooled."""
+    fields = [Field("observed", w("column.observed-outcome"), map(w.outcome, shown))]
+    for k in shown:
+        heading = shortened(w.decision(k), (FULL - 130) / len(shown) + 8 * w.decision(k).count(" "))
+        fields.append(Field(f"decided_{k}", heading, counts[shown, k], w.count))
+    if len(shown) < len(counts):
+        rest = counts[shown].sum(axis=1) - counts[np.ix_(shown, shown)].sum(axis=1)
+        fields.append(Field("decided_other", w("value.other"), rest, w.count))
+    return fields

@@ -6,14 +6,15 @@ from explain.analyses.baselines import baselines
 from explain.analyses.checks import Finding, run_checks
 from explain.analyses.focus import main_features, report_importance, report_shap
 from explain.analyses.performance import Performance, performance
+from explain.figures.bars import Bar, bar_chart
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Fact, Facts, Paragraph, Section, Tiles, notes
+from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
 from explain.report.options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
-from explain.report.sections.performance import baseline_sentences, rival_name
+from explain.report.sections.performance import baseline_figure, baseline_sentences, rival_name
 from explain.report.sections.shared import estimate_note, threshold_source
 from explain.wording.findings import finding_text, measure
-from explain.wording.voice import NO_FIGURE, decimals_for
+from explain.wording.voice import NO_FIGURE
 from explain.wording.words import Words
 
 _MOST_SERIOUS = 3
@@ -38,6 +39,8 @@ def summary_section(w: Words, options: ReportOptions) -> Section:
     blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w))]
     data = {"sentences": [text for fact in facts for text in fact.texts]}
     length = sum(len(text) + _LINE // 2 for text in [*data["sentences"], w.own(options.purpose) or ""])
+    if length < 19 * _LINE and len(study.rows) >= SMALLEST_SHOWN and len(main_features(study)) > 1:
+        blocks.append(_drivers_exhibit(w))
     style = "roomy" if length < 26 * _LINE else "crowded" if length > 38 * _LINE else ""
     return Section("summary", w("section.summary"), blocks, data, style)
 
@@ -54,7 +57,7 @@ def note_facts(w: Words, options: ReportOptions) -> list[Fact]:
 def decision_rule(w: Words) -> str:
     study = w.study
     if w.task.kind == "regression":
-        targets = w.join(map(w.output, range(len(w.task.outputs))), most=3)
+        targets = w.join(map(w.quoted_output, range(len(w.task.outputs))), most=3)
         return w("summary.rule.regression", len(study.features), targets=targets)
     if study.threshold is None:
         return w("summary.rule.multiclass", len(w.task.classes))
@@ -80,13 +83,12 @@ def _of_100(w: Words, share: float) -> str:
 def _tiles(w: Words, result: Performance) -> Tiles:
     metrics, simple = result.metrics, baselines(w.study)
     rival = simple.best_constant
-    decimals = decimals_for(simple.model.value or rival.figure.value)
     beside = w(
         f"tile.beside.{measure(w)}",
         rival=rival_name(w, rival),
-        baseline=w.fixed(rival.figure.value, decimals),
+        baseline=baseline_figure(w, simple, rival.figure.value),
     )
-    last = w.fixed(simple.model.value, decimals), beside
+    last = baseline_figure(w, simple, simple.model.value), beside
     if w.task.kind == "regression":
         explained = w.percent(max(metrics["r2"], 0.0))
         error = w.level(metrics["mae"]) if len(w.task.outputs) == 1 else w.number(metrics["mae"])
@@ -125,7 +127,25 @@ def _drivers(w: Words) -> str:
     move = w.change(sizes[main[0]], signed=False)
     if w.task.kind == "regression" and len(w.task.outputs) > 1:
         return w("summary.drivers.plain", features=w.names(main))
-    return w("summary.drivers", features=w.names(main), first=w.name(main[0]), move=move, unit=w.change_unit())
+    key = "summary.drivers" if sizes[list(main)].sum() >= 0.4 * sizes.sum() else "summary.drivers.many"
+    return w(key, features=w.names(main), first=w.name(main[0]), move=move, unit=w.change_unit())
+
+
+def _drivers_exhibit(w: Words) -> Exhibit:
+    """For a page with room to spare: the main features, by the measure that ranked them."""
+    features, study = list(main_features(w.study)[:5]), w.study
+    is_shuffled = study.has_outcomes and report_importance(study).table["low"].max() > 0
+    sizes = report_importance(study).table["importance"] if is_shuffled else report_shap(study).frame()["in_units"]
+    shares = (sizes.clip(lower=0) / sizes.clip(lower=0).sum())[features].sort_values(ascending=False)
+    bars = [Bar(w.name(str(name)), share, w.percent(share)) for name, share in shares.items()]
+    axis = w("drivers.axis")
+    fields = [
+        Field("feature", w("column.feature"), [bar.name for bar in bars]),
+        Field("share", axis, shares, w.percent),
+    ]
+    title = w("drivers.title", len(bars), share=w.percent(min(1.0, shares.sum())))
+    note = w("drivers.how.shuffled" if is_shuffled else "drivers.how.shap")
+    return Exhibit(title, note, Table("drivers", fields), lambda: bar_chart(w, bars, axis, caution=True, factor=100))
 
 
 def _trust(w: Words, findings: list[Finding]) -> Fact:

@@ -4,24 +4,24 @@ from functools import partial
 
 import numpy as np
 
-from explain.analyses.rules import row_path, view_tree
+from explain.analyses.rules import is_single_tree, row_path, view_tree
 from explain.analyses.trace import Trace
 from explain.arrays import Floats
 from explain.figures.case import stages_chart, votes_chart
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Exhibit, Field, Table
+from explain.report.blocks import Block, Exhibit, Field, Table, notes
 from explain.report.sections.rules import tree_blocks
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import question_text
 from explain.wording.trees import prediction_text
 from explain.wording.words import Words
 
-_MOST_QUESTIONS = 12
+_DRAWN = 3
+_MOST_QUESTIONS = 9
 
 
 def way_blocks(w: Words, result: Trace, suffix: str) -> list[Block]:
-    model = w.study.model
-    if model.family == "tree" and model.ensemble is not None:
+    if is_single_tree(w.study):
         return _path(w, result, suffix)
     if result.votes is not None:
         return [_votes(w, result, result.votes, suffix)]
@@ -31,17 +31,19 @@ def way_blocks(w: Words, result: Trace, suffix: str) -> list[Block]:
 def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
     steps = row_path(w.study, result.case.frame)
     title = w("path.title", len(steps))
-    if len(steps) <= 3:
-        view = w.study.memo("top of the tree", lambda: view_tree(w.study))
-        return tree_blocks(w, view, view.path(result.case.frame), title, key=f"path{suffix}")
-    shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][:_MOST_QUESTIONS]
+    view = w.study.memo("top of the tree", lambda: view_tree(w.study))
+    drawing = tree_blocks(w, view, view.path(result.case.frame), title, key=f"path{suffix}")
+    if len(steps) <= _DRAWN:
+        return drawing
+    shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][_DRAWN : _DRAWN + _MOST_QUESTIONS]
     fields = [
         Field("question", w("column.question"), [question_text(w, step.question) for step in shown]),
         Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in shown]),
         Field("n", w("column.rows-left"), [step.n for step in shown], w.count),
         Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in shown]),
     ]
-    return [Table(f"path{suffix}", fields, title, not_shown(w, "questions", len(shown), len(steps)) or "")]
+    rest = [Table(f"questions{suffix}", fields, w("path.rest"))] if shown else []
+    return [*drawing, *rest, *notes(not_shown(w, "questions", _DRAWN + len(shown), len(steps)))]
 
 
 def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
