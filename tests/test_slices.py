@@ -104,3 +104,22 @@ def test_too_few_groups_are_not_searched():
 def test_a_flawless_model_has_no_weak_segment():
     result = find_slices(flat_study(np.full(len(hours()), 0.1)))
     assert (result.searched, result.segments) == (True, ())
+
+
+def test_a_few_false_certainties_are_not_a_segment():
+    random, frame = np.random.default_rng(0), hours()
+    is_early = (frame.hour < 2).to_numpy()
+    taught, y = (random.random(len(frame)) < 0.45 for _ in range(2))
+    model = DecisionTreeClassifier(max_depth=1).fit(frame[FEATURES], taught & ~is_early)
+    # Early on, the model is sure of "no" and wrong a quarter of the time: no worse than its coin elsewhere.
+    result = find_slices(study_of(model, frame, np.where(is_early, random.random(len(y)) < 0.25, y)))
+    assert result.n_tested
+    assert not result.segments
+
+
+def test_the_table_names_each_segment():
+    y = np.random.default_rng(5).normal(0, np.where(hours().hour > 19, 3, 1))
+    result = find_slices(flat_study(y))
+    table = result.frame()
+    assert "hour" in table.segment[0]
+    assert table.excess_low.tolist() == [segment.excess.low for segment in result]

@@ -56,6 +56,7 @@ def test_a_range_is_open_below_and_closed_above():
         ([0, 1], number((0.5, inf)), Reading((1,))),
         ([0, 1, 2, 3], number((0.5, inf)), Reading((0,), negated=True)),
         ([0.5, 17.38, 18.32, 30.1], number((-inf, 17.85000038)), Reading(ranges=((None, 18),))),
+        ([0.5, 32.31, 32.69, 60], number((32.4, inf)), Reading(ranges=((32.4, None),))),
         ([0.5, 1.5, None], number(missing=True), Reading(missing=True)),
         ([0.5, 1.5, None], number((-inf, inf)), Reading(ranges=((None, None),))),
         ([*"abcd"] * 5, Condition("x", "category", categories=(*"abc",)), Reading(("d",), negated=True)),

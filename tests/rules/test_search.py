@@ -185,3 +185,18 @@ def test_the_best_range_equals_brute_force():
         assert found == pytest.approx(max(*ranges, max(row[8], 0) - 0.4))
         if marked[:8].any():
             assert found == pytest.approx(worth(row, *np.flatnonzero(marked[:8])[[0, -1]]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome"),
+    [(RandomForestClassifier, "alarm"), (RandomForestClassifier, "grade"), (RandomForestRegressor, "amount")],
+)
+def test_tables_have_a_row_for_each_rule_and_node(kind, outcome):
+    study = study_of(piped("one-hot", forest(kind, n_estimators=3), outcome), weather(), outcome)
+    rules, view = find_rules(study, max_rules=3), summary_tree(study)
+    table, nodes = rules.frame(), view.frame()
+    assert table.n.tolist() == [rule.n for rule in rules]
+    assert all(rule.conditions[0].feature in text for rule, text in zip(rules, table.rule, strict=True))
+    assert table.prediction.tolist() == [rule.prediction[rule.decision if outcome == "grade" else 0] for rule in rules]
+    assert nodes.question.isna().sum() == view.n_leaves
+    assert nodes.n[nodes.question.isna()].sum() == nodes.n[0]

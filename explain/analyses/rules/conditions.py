@@ -155,11 +155,6 @@ def positions(series: "pd.Series[Any]", kind: Literal["number", "time"], part: P
     return Column("", kind, pd.Index([]), np.empty(0), np.empty(0, dtype=int), 0).to_points(series)
 
 
-def roundest_cut(low: float, high: float) -> float:
-    """The number with the fewest digits that is at least `low` and below `high`."""
-    return 0.0 - shortest_between(-high, -low)
-
-
 def _is_coded(column: Column) -> bool:
     points = column.points
     is_small = column.is_whole and len(points) <= _MOST_CODES and points[0] in (0, 1) and points[-1] <= _MOST_CODES
@@ -208,4 +203,10 @@ def _rounded(cut: float, column: Column, leeway: float) -> float:
         low, high = floor(cut) - floor(leeway), floor(cut) + floor(leeway) + 1
     low = max(low, float(column.points[place - 1])) if place else low
     high = min(high, float(column.points[place])) if place < len(column.points) else high
-    return roundest_cut(low, high)
+    # A bound that is round already stays, so that the words match the SQL.
+    rounded = 0.0 - shortest_between(-high, -low)
+    return min(float(floor(cut)) if column.is_whole else cut, rounded, key=_n_digits)
+
+
+def _n_digits(number: float) -> int:
+    return len(np.format_float_scientific(abs(number)).partition("e")[0]) if number else 0

@@ -18,6 +18,8 @@ _RULE_PRICE = 0.001
 _BOUND_PRICE = 0.0004
 _REGIONS_TRIED = 3
 _ATTEMPTS = 4
+_FEWEST_PRICED = 20
+_IDLE_RULE_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,16 @@ class ListSearch:
         if not self._pool.binned.axes or self._scale == 0:
             return [self._start]
         starts = [self._start], self._refitted(self._leaves(max_rules), afresh=False)
-        return min((self._improved(start, max_rules) for start in starts), key=self._loss)
+        return self._pruned(min((self._improved(start, max_rules) for start in starts), key=self._loss))
+
+    def _pruned(self, clauses: list[Clause]) -> list[Clause]:
+        """Drop the rules that do nothing for real rows, and little for the copies."""
+        for at in reversed(range(len(clauses) - 1)):
+            earlier, clause, later = clauses[:at], clauses[at], clauses[at + 1 :]
+            gains = self._gains(earlier, later, clause.losses) * clause.inside
+            if gains[: len(self._pool.real)].sum() <= 0 and gains.sum() < _IDLE_RULE_ROWS * self._one_row:
+                clauses = [*earlier, *later]
+        return self._answered(clauses)
 
     def _leaves(self, max_rules: int) -> list[Clause]:
         pool, size = self._pool, 2 * max_rules if self._only_flags else max_rules + 1
@@ -75,11 +86,14 @@ class ListSearch:
         return float(self._start.losses.sum())
 
     @cached_property
+    def _one_row(self) -> float:
+        """The loss that one real row stands for, with its copies."""
+        n_losing = int(np.count_nonzero(self._start.losses[: len(self._pool.real)]))
+        return 0.0 if self._pool.decisions is None else self._scale / max(_FEWEST_PRICED, n_losing)
+
+    @cached_property
     def _rule_price(self) -> float:
-        """Where the loss comes from few rows, a rule must also gain more than one of them."""
-        losses = self._start.losses[: len(self._pool.real)]
-        one_row = float(losses.sum()) / max(1, int(np.count_nonzero(losses)))
-        return _RULE_PRICE * self._scale + (0.0 if self._pool.decisions is None else one_row)
+        return max(_RULE_PRICE * self._scale, self._one_row / 4)
 
     def _search(self, gains: Floats) -> BoxSearch:
         return BoxSearch(self._pool.binned, gains, _BOUND_PRICE * self._scale, self._max_conditions)
