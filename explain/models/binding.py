@@ -19,23 +19,23 @@ _TRIAL_ROWS = 256
 _MOST_TRIED_SINGLY = 50
 
 
-def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Caller:
-    """How to pass rows like those of `frame`, which was made from `X`, to the estimator."""
-    callers = [
-        Caller(reader, _feed(reader, X, frame, names, container))
-        for names in _source_names(reader, frame, spare)
-        for container in _containers(reader, X, frame)
-    ]
+def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[Caller]:
+    """Ways to pass rows like those of `frame`, which was made from `X`, to the estimator, likeliest first."""
     is_opaque = any(isinstance(part, Pipeline) and part.is_opaque for part in reader.walk())
-    if len(callers) == 1 and not is_opaque:
-        return callers[0]
+    for names in _source_names(reader, frame, spare):
+        for container in _containers(reader, X, frame):
+            caller = Caller(reader, _feed(reader, X, frame, names, container))
+            yield _without_dropped(caller, frame) if is_opaque else caller
+
+
+def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
+    """Stop asking for the columns that the user's own steps drop, whether or not the data has them."""
     rows = frame.take(np.unique(np.linspace(0, len(frame) - 1, _TRIAL_ROWS).astype(np.intp)))
-    for caller in callers:
-        absent = [name for name in caller.features if name not in frame.columns]
-        caller = _with_unread(caller, absent)
-        if caller.accepts(rows) and not _minds_gaps(caller, absent, rows):
-            return _without_unread(caller, rows) if is_opaque else caller
-    return callers[0]
+    absent = [name for name in caller.features if name not in frame.columns]
+    trial = _with_unread(caller, absent)
+    if not trial.accepts(rows) or _minds_gaps(trial, absent, rows):
+        return caller
+    return _without_unread(trial, rows)
 
 
 def _source_names(reader: Reader, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[tuple[str, ...]]:
@@ -78,7 +78,7 @@ def _containers(reader: Reader, X: Any, frame: pd.DataFrame) -> list[Container]:
         return ["frame" if has_names(X) or any(dtype.kind == "O" for dtype in frame.dtypes) else "array"]
     if not has_steps and reader.width is not None:
         return [usual]
-    others: list[Container] = ["polars"] if is_polars(X) else []
+    others: list[Container] = ["polars", "nullable"] if is_polars(X) else ["nullable"]
     if reader.names:
         return ["frame", *others]
     others += ["series"] if frame.shape[1] == 1 else []
@@ -144,7 +144,6 @@ def _seems_unread(caller: Caller, rows: pd.DataFrame) -> list[str]:
 
 
 def _without_unread(caller: Caller, rows: pd.DataFrame) -> Caller:
-    """Stop asking for the columns that the user's own steps drop."""
     suspects = _seems_unread(caller, rows)
     if not suspects:
         return caller

@@ -25,6 +25,7 @@ _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MOST_SUSPECTS = 30
 _MOST_CELLS_A_CALL = 8_000_000
 _FEW_ROWS = 8
+WIDE = 2_000
 
 
 class _Silence:
@@ -108,7 +109,7 @@ class Caller:
             frame = as_frame(X)
             if self._is_unnamed and frame.shape[1] == len(feed.names) and feed.names[0] not in frame.columns:
                 frame = frame.set_axis(list(feed.names), axis=1)
-        elif is_sparse(X) and feed.fillers and X.shape[1] == len(feed.names):
+        elif is_sparse(X) and feed.fillers and X.shape[1] == len(feed.names) > WIDE:
             frame = as_frame(X.tocsr()[:, feed.positions], names=feed.features, absent=feed.absent)
         else:
             is_narrow = bool(feed.fillers) and np.shape(X)[1:] == (len(feed.features),)

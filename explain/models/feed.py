@@ -13,7 +13,7 @@ from explain.inputs.frames import plain_column
 from explain.models.probing import Unread
 from explain.models.readers.base import Column
 
-Container = Literal["frame", "array", "sparse", "series", "polars"]
+Container = Literal["frame", "nullable", "array", "sparse", "series", "polars"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Feed:
             import polars
 
             return polars.from_pandas(table)
-        return table
+        return table.convert_dtypes() if self.container == "nullable" else table
 
     def restored(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The estimator's columns, in its order and types."""
@@ -118,8 +118,8 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
             return column if column.dtype.kind == "M" else pd.to_datetime(column)
     except (ValueError, TypeError):
         return column
-    if None in expected.categories:
-        return column.astype(object).where(column.notna(), None)
+    if marks := [mark for mark in expected.categories[-2:] if mark is None or mark is pd.NA]:
+        return column.astype(object).where(column.notna(), marks[0])
     if isinstance(wanted, pd.StringDtype) and pd.api.types.infer_dtype(column) not in ("string", "empty"):
         return column.astype(object)
     return column.astype(wanted)

@@ -97,7 +97,8 @@ def _parts(value: Any) -> list[Any]:
         return [getattr(value, name, None) for name in ("tree_", "classes_", "feature_names_in_", "_preprocessor")]
     if not hasattr(value, "fit") and not hasattr(value, "predict"):
         return [getattr(value, "__name__", type(value).__name__)]
-    state = reader_for(value).state()
+    reader = reader_for(value)
+    state = reader.state() if reader.is_fitted else value
     if state is not value:
         return [state]
     public = {name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)}

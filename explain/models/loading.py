@@ -1,6 +1,6 @@
 """Read a fitted model, bind it to the data and verify it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.errors import InputError
-from explain.inputs.frames import as_frame, has_names, is_sparse
+from explain.inputs.frames import as_frame, has_names
 from explain.inputs.schema import ColumnSchema
 from explain.models.admission import admitted, require_size
 from explain.models.binding import bind
@@ -39,10 +39,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         `model.table(X)`.
     """
     reader = admitted(estimator)
-    caller, frame = _bound(reader, X, spare)
-    rows = telling_rows(frame, caller.features)
-    sample = frame if len(rows) == len(frame) else frame.take(rows)
-    own = caller.in_blocks(reader.predict, sample)
+    caller, frame, sample, own = _first_accepted(_bindings(reader, X, spare))
     try:
         ensemble, why_estimated = _verified(caller, sample, own, n_jobs), None
     except NotATreeSum as refusal:
@@ -69,22 +66,43 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
     return model, frame
 
 
-def _bound(reader: Reader, X: Any, spare: Sequence[str]) -> tuple[Caller, pd.DataFrame]:
+def _bindings(reader: Reader, X: Any, spare: Sequence[str]) -> Iterator[tuple[Caller, pd.DataFrame]]:
     if caller := narrowed(reader, X):
-        return caller, caller.table(X)
+        yield caller, caller.table(X)
+        return
     if has_names(X) or reader.names is None:
         frame = as_frame(X, absent=reader.absent)
     else:
-        frame = array_frame(X, reader.names, reader.absent)
+        read = [column.name for column in _columns_read(reader)]
+        frame = array_frame(X, read if np.shape(X)[1:] == (len(read),) else reader.names, reader.absent)
     if not len(frame):
         raise InputError("The data has no rows. Pass at least one.")
-    caller = bind(reader, X, frame, spare)
-    return caller, caller.table(X) if is_sparse(X) and caller.feed.fillers else frame
+    for caller in bind(reader, X, frame, spare):
+        yield caller, frame
+
+
+def _first_accepted(
+    bindings: Iterator[tuple[Caller, pd.DataFrame]],
+) -> tuple[Caller, pd.DataFrame, pd.DataFrame, Floats]:
+    """The first binding that the estimator accepts, with the rows to verify on and its predictions for them."""
+    refusals = []
+    for caller, frame in bindings:
+        try:
+            caller.require_features(frame)
+            rows = telling_rows(frame, caller.features)
+            sample = frame if len(rows) == len(frame) else frame.take(rows)
+            return caller, frame, sample, caller.in_blocks(caller.reader.predict, sample)
+        except InputError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
 
 
 def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
     """What a fitted model says of the columns that it reads; empty if it keeps no names."""
-    reader = admitted(estimator)
+    return _columns_read(admitted(estimator))
+
+
+def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:
     names = reader.names or ()
     expected = reader.columns() or [Column()] * len(names)
     read = reader.columns_read()

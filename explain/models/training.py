@@ -10,6 +10,7 @@ from explain import kernels
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.trees import LEAF, Trees
 from explain.models.calling import steady
+from explain.models.ensemble import Ensemble
 from explain.models.identity import plain_setting
 from explain.models.model import Model
 from explain.models.pipelines import Pipeline
@@ -102,12 +103,9 @@ def is_training_data(model: Model, frame: pd.DataFrame) -> bool | None:
     trees = first_trees(ensemble.trees, min(_TREES_COUNTED, len(ensemble.trees.output)))
     is_leaf = trees.left == LEAF
     counts = _leaf_counts(model, trees, frame, None)
-    # In the first tree, weights and hessians are usually the same for every row.
-    first = np.flatnonzero(is_leaf[: trees.starts[1]])
-    shares = trees.cover[first] * len(frame) / max(trees.cover[first].sum(), np.finfo(float).tiny)
-    if (counts[first] > 0).sum() > _CONVINCING_SPLITS and np.allclose(shares, counts[first], rtol=1e-5, atol=1e-3):
-        return True
-    if ensemble.node_rows is None or _trees_saw_other_rows(model):
+    if ensemble.node_rows is None:
+        return _first_covers_match(ensemble, counts) or None
+    if _trees_saw_other_rows(model):
         return None
     surplus = (counts - ensemble.node_rows[: len(counts)])[is_leaf]
     size = _training_size(model)
@@ -120,6 +118,16 @@ def is_training_data(model: Model, frame: pd.DataFrame) -> bool | None:
     # Other rows would have left some of these many just-filled leaves short.
     is_tight = size is not None and (surplus == 0).sum() >= _CONVINCING_LEAVES
     return True if is_tight or in_bag(model, frame) is not None else None
+
+
+def _first_covers_match(ensemble: Ensemble, counts: Ints) -> bool:
+    """Without weights, the first tree's covers are row counts times the loss's curvature at the start."""
+    trees = ensemble.trees
+    leaves = np.flatnonzero(trees.left[: trees.starts[1]] == LEAF)
+    start = float(ensemble.link(trees.base)[0])
+    curvatures = 1.0, start * (1 - start), 2 * start * (1 - start)
+    is_match = any(np.allclose(trees.cover[leaves], counts[leaves] * each, rtol=1e-5) for each in curvatures)
+    return bool(is_match and np.count_nonzero(counts[leaves]) > _CONVINCING_SPLITS)
 
 
 def _training_size(model: Model) -> int | None:

@@ -6,12 +6,11 @@ import numpy as np
 
 from explain.errors import InputError
 from explain.inputs.frames import array_names, is_sparse
-from explain.models.calling import Caller, steady
+from explain.models.calling import WIDE, Caller, steady
 from explain.models.feed import Feed
 from explain.models.readers.base import NUMBER, Reader
 from explain.models.sums import NotATreeSum
 
-WIDE = 2_000
 MOST_COLUMNS = 20_000
 _TRIAL_ROWS = 1_000
 
