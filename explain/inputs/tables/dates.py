@@ -28,9 +28,7 @@ _TIME = re.compile(
 )
 _YEAR_FIRST = re.compile(r"([0-9]{4})([-/.])([0-9]{1,2})\2([0-9]{1,2})")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|(?<!\.)[0-9]{2})")
-_DAY_THEN_NAME = re.compile(
-    r"([0-9]{1,2})(?: de |[-/ ]|\. )?([a-z]+)\.?(?: de |[-/ ]|, )?([0-9]{4}|[0-9]{2})"
-)
+_DAY_THEN_NAME = re.compile(r"([0-9]{1,2})(?: de |[-/ ]|\. )?([a-z]+)\.?(?: de |[-/ ]|, )?([0-9]{4}|[0-9]{2})")
 _NAME_THEN_DAY = re.compile(r"([a-z]+)\.? ([0-9]{1,2}),? ([0-9]{4})")
 _DATE_WORDS = {"date", "datetime", "timestamp", "stamp", "fecha", "dteday"}
 _LONGEST = 60
@@ -49,7 +47,7 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
 
 
 def may_hold_serials(name: str) -> bool:
-    """Whether a column's name says that it holds dates, so that its numbers may be a spreadsheet's day counts."""
+    """Whether a column is named like a date, so that its numbers may be a spreadsheet's day counts."""
     return bool(name_words(name) & _DATE_WORDS)
 
 

@@ -51,9 +51,7 @@ def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 stream = _only_member(stack.enter_context(zipfile.ZipFile(file)))
             yield stack.enter_context(stream)
     except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"The archive is cut short or damaged ({error}). Copy or export it again."
-        ) from error
+        raise InputError(f"The archive is cut short or damaged ({error}). Copy or export it again.") from error
 
 
 def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
@@ -71,9 +69,7 @@ def _encoding(path: Path) -> str:
         pieces = iter(lambda: stream.read(1 << 16), b"")
         # Plain ASCII says nothing about the encoding, and the first accent may come late.
         sample = next((piece for piece in pieces if not piece.isascii()), b"")
-        sample += (
-            stream.read(2) if sample.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.readline(1 << 20)
-        )
+        sample += stream.read(2) if sample.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.readline(1 << 20)
     if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "utf_16"
     matches = from_bytes(sample, cp_isolation=["utf_8", "cp1252"], threshold=10, preemptive_behaviour=False)
@@ -140,9 +136,7 @@ class DelimitedFile:
                 if len(block.lines):
                     yield block
 
-    def _read_carefully(
-        self, text: str, rest: TextIO, before: int, columns: Sequence[Column]
-    ) -> tuple[Block, int]:
+    def _read_carefully(self, text: str, rest: TextIO, before: int, columns: Sequence[Column]) -> tuple[Block, int]:
         """Split `text`, reading on into `rest` if its last cell is still open. Also gives the lines read."""
         source = chain(io.StringIO(text), _lines(rest))
         reader = csv.reader(source, delimiter=self._separator, skipinitialspace=True, strict=True)
@@ -182,9 +176,7 @@ class DelimitedFile:
 def _lines(stream: TextIO) -> Iterator[str]:
     while line := stream.readline(_LONGEST_LINE):
         if len(line) == _LONGEST_LINE:
-            raise InputError(
-                f"A line is longer than {_LONGEST_LINE:,} characters. Save one row on each line."
-            )
+            raise InputError(f"A line is longer than {_LONGEST_LINE:,} characters. Save one row on each line.")
         yield line
 
 
@@ -278,22 +270,14 @@ class _QuickParser:
         )
         # A quoted decimal comma is not among the texts, and could make up for an absent separator.
         countable = self.decimal != self._separator or not self._floats
-        return (
-            countable
-            and not blank.any()
-            and text.count(self._separator) - quoted == n_lines * (self._width - 1)
-        )
+        return countable and not blank.any() and text.count(self._separator) - quoted == n_lines * (self._width - 1)
 
 
 def _integers_or_text(cells: "pd.Series[Any]") -> "TextCells | pd.Series[Any]":
     """Convert a column of identifiers at once, provided that each would print back as it was written."""
     texts = cells.to_numpy()
     written = "".join(texts)
-    if (
-        written.isascii()
-        and written.isdigit()
-        and 0 < min(lengths := set(map(len, texts))) <= max(lengths) <= 15
-    ):
+    if written.isascii() and written.isdigit() and 0 < min(lengths := set(map(len, texts))) <= max(lengths) <= 15:
         values = texts.astype(np.int64)
         if len(written) == len(values) + np.searchsorted(10 ** np.arange(1, 16), values, side="right").sum():
             return pd.Series(values)

@@ -97,7 +97,5 @@ def number_advice(text: str) -> str:
     if text.endswith("%"):
         return "Write it without the percent sign, on the scale that the model was trained on."
     if re.fullmatch(r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?", text):
-        return (
-            "Only whole hours, such as 17:00, are read as numbers: write the number that the model expects."
-        )
+        return "Only whole hours, such as 17:00, are read as numbers: write the number that the model expects."
     return "Correct it, or leave it empty if it is unknown."

@@ -104,9 +104,7 @@ class ParquetFiles:
         if column.role == "verbatim" and not column.model_input:
             series = array.to_pandas(types_mapper=pd.ArrowDtype)
         elif pa.types.is_integer(kind) and array.null_count:
-            series = array.to_pandas(types_mapper=pd.ArrowDtype).convert_dtypes(
-                dtype_backend="numpy_nullable"
-            )
+            series = array.to_pandas(types_mapper=pd.ArrowDtype).convert_dtypes(dtype_backend="numpy_nullable")
         elif pa.types.is_decimal(kind):
             series = array.cast(pa.string()).cast(pa.float64()).to_pandas()
         else:

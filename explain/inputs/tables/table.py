@@ -21,9 +21,7 @@ from explain.output import PathLike
 
 _DETECT = ReadOptions()
 _NO_ROWS = "There are no rows below the header. Export the table again."
-_TOTALS = frozenset(
-    ["total", "totals", "totales", "grand total", "total general", "sum", "suma", "suma total"]
-)
+_TOTALS = frozenset(["total", "totals", "totales", "grand total", "total general", "sum", "suma", "suma total"])
 
 
 @dataclass(frozen=True)
@@ -106,15 +104,13 @@ class Table:
 
 
 def _refuse_dashes(block: Block) -> None:
-    """A first row of nothing but dashes gives units or underlines the header. It would pass for missing values."""
+    """A first row of dashes gives units or underlines the header, and would pass for missing values."""
     texts = [
         fold(cells.texts[cells.codes[0]]) if isinstance(cells, TextCells) and cells.codes[0] >= 0 else "?"
         for cells in block.columns
     ]
     if len(texts) > 1 and any(texts) and not "".join(texts).strip("-–—"):
-        raise InputError(
-            f"The row on {block.cell(0, '').place} holds only dashes, not a case. Delete that row."
-        )
+        raise InputError(f"The row on {block.cell(0, '').place} holds only dashes, not a case. Delete that row.")
 
 
 def _refuse_totals(columns: Sequence[Column], block: Block) -> None:
@@ -128,9 +124,7 @@ def _refuse_totals(columns: Sequence[Column], block: Block) -> None:
             ordinary = repeated or text in (fold(str(category)) for category in column.categories)
             if text.rstrip(":") in _TOTALS and not ordinary:
                 cell = block.cell(-1, cells.texts[code])
-                raise InputError(
-                    f"{cell} ({cell.place}) starts a row of totals, not a case. Delete that row."
-                )
+                raise InputError(f"{cell} ({cell.place}) starts a row of totals, not a case. Delete that row.")
             return
 
 

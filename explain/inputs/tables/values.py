@@ -31,12 +31,8 @@ def parse_value(text: str, column: ColumnSchema, *, options: ReadOptions | None 
         reader.survey(cells, Block([cells], np.zeros(1, dtype=int), ""))
     except InputError:
         if reader.column.categories:
-            raise InputError(
-                f"{column.name!r} cannot be {text!r}. Choose from {listing(column.categories)}."
-            ) from None
-        raise InputError(
-            f"{column.name!r} needs a number, not {text!r}. {number_advice(text.strip())}"
-        ) from None
+            raise InputError(f"{column.name!r} cannot be {text!r}. Choose from {listing(column.categories)}.") from None
+        raise InputError(f"{column.name!r} needs a number, not {text!r}. {number_advice(text.strip())}") from None
     try:
         # 1.727 is how a field shows that value, but 1,727 is as doubtful here as in a file.
         reader.settle([] if "," in text else ["."])

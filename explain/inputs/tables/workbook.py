@@ -26,9 +26,7 @@ class Workbook:
                 CalamineWorkbook.from_filelike(file) as book,
             ):
                 self._sheet, header = _choose_sheet(book, names, sheet)
-                rows = book.get_sheet_by_name(self._sheet, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
+                rows = book.get_sheet_by_name(self._sheet, load_merged_cells=False).to_python(skip_empty_area=False)
         except CalamineError as error:
             raise InputError(
                 f"The workbook is damaged or locked ({error}). Save it again, without a password."
@@ -54,9 +52,7 @@ def _choose_sheet(book: CalamineWorkbook, names: Sequence[str], asked: str | Non
     else:
         candidates = [sheet.name for sheet in sheets if fold(sheet.name) == fold(asked)]
         if not candidates:
-            raise InputError(
-                f"There is no sheet {asked!r}. {suggestion(asked, (sheet.name for sheet in sheets))}"
-            )
+            raise InputError(f"There is no sheet {asked!r}. {suggestion(asked, (sheet.name for sheet in sheets))}")
     headers = {}
     for name in candidates:
         head = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
@@ -79,9 +75,7 @@ def _cells(values: list[Any]) -> "TextCells | pd.Series[Any]":
         column = pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)
         return column.astype("Int64") if are_whole(column.dropna().to_numpy()) else column
     indices: dict[tuple[bool, str], int] = {}
-    codes = [
-        indices.setdefault((type(value) in (int, float), _text(value)), len(indices)) for value in values
-    ]
+    codes = [indices.setdefault((type(value) in (int, float), _text(value)), len(indices)) for value in values]
     numbers = {index: float(text) for (is_number, text), index in indices.items() if is_number}
     return TextCells(np.array(codes), [text for _, text in indices], numbers)
 

@@ -1,0 +1,195 @@
+"""Turn the files and options on the command line into the arguments of the Python interface."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import pandas as pd
+
+from explain.cli.program import status
+from explain.errors import InputError, SetupError
+from explain.explainer import Explainer
+from explain.inputs.costs import Costs
+from explain.inputs.schema import ColumnSchema
+from explain.inputs.tables import ReadOptions, find_column, parse_value, read_table
+from explain.models import column_schema
+from explain.models.dispatch import reader_for
+from explain.models.files import read_model
+from explain.output import output_format
+from explain.report.config import Config, read_config
+from explain.scoring.destination import check_destination, unwinding_on_termination
+
+REPORT_FORMATS = ("html", "pdf", "json")
+_ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
+
+
+class Saveable(Protocol):
+    def save(self, path: str, /) -> object: ...
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """An explainer, with what is needed to understand values typed for its columns."""
+
+    explainer: Explainer
+    schema: Sequence[ColumnSchema]
+    frame: pd.DataFrame
+    reading: ReadOptions
+
+    def column(self, name: str) -> str:
+        return _spelled(name, self.frame)
+
+    def values(self, texts: Mapping[str, str]) -> dict[str, object]:
+        """Each typed value in the type of its column."""
+        columns = [self._describe(self.column(name)) for name in texts]
+        return {
+            column.name: parse_value(text, column, options=self.reading)
+            for column, text in zip(columns, texts.values(), strict=True)
+        }
+
+    def _describe(self, name: str) -> ColumnSchema:
+        for column in self.schema:
+            if column.name == name and (column.kind == "number" or column.categories):
+                return column
+        if name not in self.frame.columns or self.frame[name].dtype.kind == "M":
+            return ColumnSchema(name)
+        if self.frame[name].dtype.kind in "iuf":
+            return ColumnSchema(name, "number")
+        return ColumnSchema(name, "category", tuple(self.frame[name].dropna().unique()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The options that commands share, as typed."""
+
+    data: str
+    target: tuple[str, ...]
+    positive: str | None
+    threshold: float | None
+    costs: tuple[float, float] | None
+    validation: str | None
+    train: str | None = None
+    by: str | None = None
+    groups: str | None = None
+    drop: tuple[str, ...] = ()
+    lang: str | None
+    config: str | None
+    trust_pickle: bool
+    decimal: str | None
+    dates: str | None
+    sheet: str | None
+    separator: str | None
+    encoding: str | None
+    seed: int | None
+    n_jobs: int | None
+
+    @cached_property
+    def _config(self) -> Config:
+        return Config({}, {}, None) if self.config is None else read_config(self.config)
+
+    @cached_property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(
+            decimal=self.decimal,
+            dates=self.dates,
+            sheet=self.sheet,
+            separator=self.separator,
+            encoding=self.encoding,
+        )
+
+    @cached_property
+    def report_options(self) -> dict[str, Any]:
+        """Keywords for a report; `lang` is always among them."""
+        return {"lang": "en", **self._config.report, **given(lang=self.lang)}
+
+    @property
+    def presentation(self) -> dict[str, Any]:
+        """The keywords that also suit a trace or a comparison."""
+        return {name: value for name, value in self.report_options.items() if name not in _ONLY_IN_A_MODEL_REPORT}
+
+    @cached_property
+    def explainer_options(self) -> dict[str, Any]:
+        """Keywords for `Explainer`, apart from the data."""
+        typed = given(
+            costs=self.costs and Costs(miss=self.costs[0], false_alarm=self.costs[1]),
+            threshold=self.threshold,
+            positive=self.positive,
+            by=self.by,
+            groups=self.groups,
+            random_state=self.seed,
+            n_jobs=self.n_jobs,
+        )
+        return {**self._config.explainer, **typed}
+
+    @cached_property
+    def targets(self) -> tuple[str, ...]:
+        named = self.target or self._config.target or ()
+        return (named,) if isinstance(named, str) else tuple(named)
+
+    def fixed(self, typed: Sequence[str], loaded: Loaded) -> list[str]:
+        """The inputs that what-ifs leave alone."""
+        names = typed or self.report_options.get("fixed", ())
+        return [loaded.column(name) for name in ([names] if isinstance(names, str) else names)]
+
+    def check_outputs(self, outputs: Iterable[str], formats: Iterable[str], models: Iterable[str]) -> None:
+        """Refuse, before the long work, an output that could not be written or is an input."""
+        read = [self.data, self.train, self.validation, self.config, *models]
+        read += [self.report_options.get(name) for name in ("logo", "templates")]
+        for path in outputs:
+            check_destination(path, filter(None, read))
+            output_format(path, formats)
+
+    def model(self, path: str) -> object:
+        return read_model(path, trust_pickle=self.trust_pickle)
+
+    def load(self, model_path: str, *, columns: Iterable[str] = ()) -> Loaded:
+        """Read the model and the tables. `columns` names others that the command will look at."""
+        model, options = self.model(model_path), dict(self.explainer_options)
+        structure = {key: options[key] for key in ("by", "groups") if isinstance(options.get(key), str)}
+        X, y = self.split(self.data, model, [*structure.values(), *columns])
+        options |= {key: _spelled(name, X) for key, name in structure.items()}
+        for key, path in given(train=self.train, validation=self.validation).items():
+            options[key] = self.split(path, model, structure.values())
+        return Loaded(Explainer(model, X, y, **options), column_schema(model), X, self.reading)
+
+    def split(self, path: str, model: object, columns: Iterable[str] = ()) -> tuple[pd.DataFrame, Any]:
+        """A table and its outcomes: None, a column's name, or a frame of several targets."""
+        status(f"Reading {path}")
+        classes = reader_for(model).classes
+        extra = [ColumnSchema(name, "category" if classes else "number", classes or ()) for name in self.targets]
+        optional = [ColumnSchema(name) for name in columns]
+        frame = read_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)
+        spell = find_column if path == self.data else lambda name, _: _spelled(name, frame)
+        frame = frame.drop(columns=[spell(name, frame.columns) for name in self.drop], errors="ignore")
+        targets = [find_column(name, frame.columns) for name in self.targets]
+        if len(targets) > 1:
+            return frame.drop(columns=targets), frame[targets]
+        return frame, targets[0] if targets else None
+
+
+def _spelled(name: str, frame: pd.DataFrame) -> str:
+    """The column's own spelling. Other names pass, since the library knows some that no header holds."""
+    try:
+        return find_column(name, frame.columns)
+    except InputError:
+        return name
+
+
+def save_all(document: Saveable, outputs: Iterable[str]) -> SetupError | None:
+    """Write every output that can be written, and give back what a missing program prevented."""
+    lacking = None
+    for path in outputs:
+        try:
+            with unwinding_on_termination():
+                document.save(path)
+        except SetupError as error:
+            lacking = error
+        else:
+            status(f"Wrote {path}")
+    return lacking

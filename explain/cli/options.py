@@ -1,0 +1,97 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(readable=False)
+_WORDS = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t"}
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _character(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    return None if text is None else _WORDS.get(text.lower(), text)
+
+
+def _costs(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        miss, false_alarm = map(float, text.split(":"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not the cost of a miss and of a false alarm, such as 3:1.") from None
+    return miss, false_alarm
+
+
+def pairs(_: click.Context | None, __: click.Parameter | None, texts: tuple[str, ...]) -> dict[str, str]:
+    """Split each COLUMN=VALUE at its first equals sign."""
+    found: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise click.BadParameter(f"{text!r} is not COLUMN=VALUE, such as hour=17.")
+        if name in found:
+            raise click.BadParameter(f"{name!r} is given twice.")
+        found[name] = value
+    return found
+
+
+def outputs(endings: str) -> Callable[[F], F]:
+    """The repeatable -o."""
+    return click.option(
+        "-o",
+        "--output",
+        "outputs",
+        type=FILE,
+        metavar="FILE",
+        multiple=True,
+        help=f"Write a {endings} file. Repeatable.",
+    )
+
+
+model_and_data = _together(click.argument("model", type=FILE), click.argument("data", type=FILE))
+
+fixed = click.option(
+    "--fixed", metavar="COLUMN", multiple=True, help="An input that what-if changes leave alone. Repeatable."
+)
+
+decision = _together(
+    click.option("--target", metavar="COLUMN", multiple=True, help="The observed outcome. Repeat for several."),
+    click.option("--positive", metavar="CLASS", help="The class that calls for action."),
+    click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
+    click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
+    click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),
+)
+
+structure = _together(
+    click.option("--train", type=FILE, metavar="FILE", help="The training rows, for rules, baselines and checks."),
+    click.option("--by", metavar="COLUMN", help="The column for profiles and errors. Default: an hour."),
+    click.option("--groups", metavar="COLUMN", help="Rows that are resampled together. Default: an unused day."),
+    click.option("--drop", metavar="COLUMN", multiple=True, help="A column to leave out. Repeatable."),
+)
+
+general = _together(
+    click.option("--lang", metavar="CODE", help="en (default), es, or a region such as es_MX."),
+    click.option("--config", type=FILE, metavar="FILE", help="A report.toml. Options given here win over it."),
+    click.option("--trust-pickle", is_flag=True, help="Open pickle and joblib files, which can run any code."),
+    click.option("--decimal", metavar="point|comma", callback=_character, help="The decimal mark in the data."),
+    click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--separator", metavar="CHAR", callback=_character, help="What separates cells, such as ';' or tab."),
+    click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--seed", type=click.IntRange(0), metavar="N", help="The seed of shuffles and samples. Default: 0."),
+    click.option("--n-jobs", type=int, metavar="N", help="Threads. Default: all cores."),
+)
+
+explainer = _together(decision, structure, general)

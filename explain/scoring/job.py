@@ -1,0 +1,276 @@
+"""Score a frame, a file or a Dask DataFrame."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from explain.analyses.binding import Options, bind
+from explain.analyses.study import Study
+from explain.errors import InputError
+from explain.inputs.costs import Costs
+from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
+from explain.inputs.labels import Labels
+from explain.inputs.options import thread_count, whole_number
+from explain.inputs.schema import ColumnSchema
+from explain.inputs.tables import ReadOptions, Table, find_column, open_table
+from explain.models import column_schema
+from explain.output import PathLike
+from explain.scoring import cluster
+from explain.scoring.destination import check_destination, scores_format, write_blocks
+from explain.scoring.scorer import Scorer
+
+# The model is verified on these first rows, and an estimated one takes its background from them.
+FIRST_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What was written. `n_flagged` and `threshold` are None where no row is flagged or cleared."""
+
+    path: Path
+    n_rows: int
+    n_flagged: int | None
+    threshold: float | None
+    exact: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What to score with and where to put it, apart from the model and its threshold."""
+
+    output: PathLike | None = None
+    ids: str | Sequence[str] | None = None
+    reasons: int = 3
+    shap: bool = False
+    lang: str = "en"
+    read: ReadOptions | None = None
+    scheduler: Any = None
+    progress: bool | None = None
+    n_jobs: int | None = None
+
+    @property
+    def id_names(self) -> list[str] | None:
+        if self.ids is None:
+            return None
+        return [self.ids] if isinstance(self.ids, str) else [str(name) for name in self.ids]
+
+
+def score(
+    model: object,
+    data: Any,
+    *,
+    output: PathLike | None = None,
+    ids: str | Sequence[str] | None = None,
+    reasons: int = 3,
+    shap: bool = False,
+    threshold: float | None = None,
+    costs: Costs | None = None,
+    validation: Any = None,
+    positive: object = None,
+    labels: Labels | Mapping[str, Any] | None = None,
+    lang: str = "en",
+    read: ReadOptions | None = None,
+    scheduler: Any = None,
+    progress: bool | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Any:
+    """Give every row its prediction, its action and its main reasons, in the order of the rows.
+
+    Parameters
+    ----------
+    model
+        A fitted estimator, booster, pipeline or wrapper.
+    data
+        A frame or array, the path of a table or Parquet folder, or a Dask DataFrame.
+    output
+        A .parquet or .csv file, written block by block, and whole or not at all.
+    ids
+        The columns to copy beside the scores. By default all that the model does not read.
+    reasons
+        How many features to name for each row, largest effect first.
+    shap
+        Whether to add every SHAP value.
+    threshold, costs, validation, positive, labels, random_state, n_jobs
+        As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
+    lang
+        Which wording to take from `labels` that have several.
+    read
+        Settles what a file leaves in doubt.
+    scheduler
+        A Dask scheduler's address, or a client, whose workers read and score the Parquet files at `data`.
+    progress
+        Whether to draw a progress bar. By default, only on a terminal.
+
+    Returns
+    -------
+    DataFrame, Dask DataFrame or Scored
+        The scores; lazy ones for Dask; or, with `output`, a summary of what was written.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+    >>> score(model, X, reasons=1).loc[0, ["action", "reason_1", "reason_1_value"]].tolist()
+    ['0', 'petal width (cm)', '0.2']
+    """
+    request = Request(
+        output=output, ids=ids, reasons=reasons, shap=shap, lang=lang,
+        read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
+    )  # fmt: skip
+    options = Options(
+        threshold=threshold, costs=costs, validation=validation, positive=positive,
+        labels=labels, random_state=random_state, n_jobs=n_jobs,
+    )  # fmt: skip
+    schema = column_schema(model)
+
+    def make_scorer(first: Any) -> Scorer:
+        # A model that keeps no names takes whichever columns are not identifiers.
+        if not schema and request.id_names and has_names(first):
+            first = first.drop(columns=[find_column(name, first.columns) for name in request.id_names])
+        study = bind(model, first, None, options)
+        if not study.task.positive_is_guessed:
+            return _scorer(study, request, per_class=study.task.kind == "multiclass")
+        # Which class is the rarer one could change from one batch to the next, so neither is singled out.
+        task = replace(study.task, positive=study.model.own_positive)
+        return _scorer(replace(study, task=task), request, per_class=True)
+
+    return _run(make_scorer, schema, data, request)
+
+
+def score_study(study: Study, data: Any = None, **options: Any) -> Any:
+    """`score` with a study's model, threshold and labels; by default for its own rows.
+
+    The options are `output`, `ids`, `reasons`, `shap`, `lang`, `read`, `scheduler` and `progress`.
+    """
+    request = Request(**options)
+    scorer = _scorer(study, request, per_class=study.task.kind == "multiclass")
+    return _run(lambda _: scorer, study.model.schema, study.data.frame if data is None else data, request)
+
+
+def _scorer(study: Study, request: Request, *, per_class: bool) -> Scorer:
+    return Scorer.of(
+        study,
+        ids=(),
+        n_reasons=request.reasons,
+        with_shap=request.shap,
+        per_class=per_class,
+        lang=request.lang,
+    )
+
+
+def _run(make_scorer: Callable[[Any], Scorer], schema: Sequence[ColumnSchema], data: Any, request: Request) -> Any:
+    whole_number("reasons", request.reasons, least=0)
+    is_path = isinstance(data, str | os.PathLike)
+    if request.output is not None:
+        scores_format(request.output)
+        check_destination(request.output, [data] if is_path else [])
+    if is_path:
+        return _score_file(make_scorer, _open(data, schema, request), request)
+    if request.scheduler is not None:
+        raise InputError("A scheduler scores Parquet files. Give their folder, or leave out the scheduler.")
+    if cluster.is_dask_frame(data):
+        if request.output is not None:
+            raise InputError("Scores of a Dask DataFrame are lazy. Leave out output, and call their to_parquet.")
+        first = cluster.first_rows(data, FIRST_ROWS)
+        return cluster.score_lazily(_for_workers(_with_ids(make_scorer(first), first, request), request), data)
+    return _score_frame(make_scorer, data, request)
+
+
+def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Request) -> Any:
+    if has_names(data):
+        frame = data.rename(columns=str) if isinstance(data, pd.DataFrame) else as_frame(data)
+        scorer = make_scorer(frame.iloc[:FIRST_ROWS])
+    else:
+        scorer = make_scorer((data.tocsr() if is_sparse(data) else data)[:FIRST_ROWS])
+        frame = scorer.study.model.table(data)
+    scorer = _with_ids(scorer, frame, request)
+    if request.output is not None:
+        levels = [name for name in frame.index.names if name is not None and str(name) not in frame.columns]
+        frame = frame.reset_index(levels).rename(columns=str) if levels else frame
+        scorer = replace(scorer, ids=(*map(str, levels), *scorer.ids))
+    return _deliver(scorer, map(scorer, scorer.batches([frame])), len(frame), request)
+
+
+def _open(path: PathLike, schema: Sequence[ColumnSchema], request: Request) -> Table:
+    ids = request.id_names
+    extra = [ColumnSchema(name) for name in ids or ()]
+    table = open_table(path, schema, extra=extra, options=request.read or ReadOptions())
+    return table.copying([column.name for column in table.columns if not column.model_input] if ids is None else ids)
+
+
+def _score_file(make_scorer: Callable[[Any], Scorer], table: Table, request: Request) -> Any:
+    with ExitStack() as stack:
+        if request.scheduler is None:
+            with _bar("Checking", table.n_rows, request) as bar:
+                n_rows, frames = table.stream(bar.update)
+        elif table.n_rows is None:
+            raise InputError(f"{table.path} is not Parquet, which a cluster needs. Leave out the scheduler.")
+        else:
+            client = stack.enter_context(cluster.connected(request.scheduler))
+            n_rows, frames = table.n_rows, chain.from_iterable(part.stream()[1] for part in table.parts())
+        seen = _take(frames, FIRST_ROWS)
+        first = pd.concat(seen, ignore_index=True).iloc[:FIRST_ROWS]
+        scorer = _with_ids(make_scorer(first), first, request)
+        if request.scheduler is None:
+            return _deliver(scorer, map(scorer, scorer.batches(chain(seen, frames))), n_rows, request)
+        blocks = cluster.score_on_cluster(_for_workers(scorer, request), table, client)
+        result = _deliver(scorer, blocks, n_rows, request)
+        return result.reset_index(drop=True) if isinstance(result, pd.DataFrame) else result
+
+
+def _take(frames: Iterator[pd.DataFrame], n_rows: int) -> list[pd.DataFrame]:
+    taken = []
+    for frame in frames:
+        taken.append(frame)
+        if (n_rows := n_rows - len(frame)) <= 0:
+            break
+    return taken
+
+
+def _with_ids(scorer: Scorer, frame: pd.DataFrame, request: Request) -> Scorer:
+    frame = frame.iloc[:0].rename(columns=str)
+    if request.id_names is None:
+        features = set(scorer.study.features)
+        ids = [name for name in frame.columns if name not in features]
+    else:
+        ids = [find_column(name, frame.columns) for name in request.id_names]
+    require_unique(frame, ids)
+    return replace(scorer, ids=tuple(dict.fromkeys(ids)))
+
+
+def _for_workers(scorer: Scorer, request: Request) -> Scorer:
+    return scorer.for_workers(1 if request.n_jobs is None else thread_count(request.n_jobs))
+
+
+def _bar(doing: str, total: int | None, request: Request) -> "tqdm[Any]":
+    hidden = None if request.progress is None else not request.progress
+    return tqdm(desc=doing, total=total, unit=" rows", unit_scale=True, disable=hidden, leave=False)
+
+
+def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, request: Request) -> Any:
+    threshold = None if scorer.per_class or scorer.study.threshold is None else scorer.study.threshold.value
+    n_flagged = 0
+
+    def counted() -> Iterator[pd.DataFrame]:
+        nonlocal n_flagged
+        for block in blocks:
+            n_flagged += 0 if threshold is None else int(block["flagged"].sum())
+            yield block
+            bar.update(len(block))
+
+    with _bar("Scoring", n_rows, request) as bar:
+        if request.output is None:
+            return pd.concat(counted())
+        write_blocks(counted(), request.output)
+    exact = scorer.study.model.ensemble is not None
+    return Scored(Path(request.output), n_rows, None if threshold is None else n_flagged, threshold, exact)

@@ -1,0 +1,163 @@
+"""Score one block of rows. The same object serves a frame, a file and a cluster."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.analyses.contributions import ESTIMATE_BACKGROUND, Shap, shap
+from explain.analyses.rows import spread_sample
+from explain.analyses.study import Split, Study
+from explain.arrays import Floats, Ints
+from explain.errors import ModelError
+from explain.inputs.labels import in_language
+from explain.inputs.tables.header import distinct_names
+from explain.inputs.task import find_label
+from explain.scoring.reasons import reason_columns
+
+# A block's SHAP values then take 16 MB, and each of the few copies made on the way to the output as much.
+BLOCK_VALUES = 2_000_000
+_ESTIMATED_BLOCK_ROWS = 500
+# Libraries that add up in float32 differ from our float64 sums by about a hundredth of this.
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Turns rows into predictions, actions and reasons. A row's result does not depend on the other rows.
+
+    `per_class` names the chosen class and gives each class's probability, instead of one and a flag.
+    """
+
+    study: Study
+    ids: tuple[str, ...]
+    n_reasons: int
+    with_shap: bool
+    per_class: bool
+    lang: str
+
+    @classmethod
+    def of(cls, study: Study, **options: Any) -> "Scorer":
+        """Keep the threshold in force and a few background rows, so that no other data goes to a worker."""
+        known = study.reference
+        background = known.iloc[spread_sample(len(known), ESTIMATE_BACKGROUND, study.seed)]
+        lean = Study(
+            study.model,
+            study.task,
+            Split(background, np.full((len(background), 1), np.nan)),
+            given_threshold=None if study.threshold is None else study.threshold.value,
+            labels=study.labels,
+            seed=study.seed,
+            n_jobs=study.n_jobs,
+        )
+        return cls(lean, **options)
+
+    def for_workers(self, n_jobs: int) -> "Scorer":
+        """A copy with nothing cached, to be pickled."""
+        return replace(self, study=replace(self.study, n_jobs=n_jobs))
+
+    @property
+    def block_rows(self) -> int:
+        """How many rows to score at once."""
+        model = self.study.model
+        rows = max(1, BLOCK_VALUES // (max(30, len(model.features)) * model.n_outputs))
+        return rows if model.ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
+
+    def batches(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        """Join and cut `frames` into blocks of `block_rows`, since the kernels have a cost for each call."""
+        waiting: list[pd.DataFrame] = []
+        for frame in frames:
+            waiting.append(frame)
+            if sum(map(len, waiting)) > self.block_rows:
+                joined = pd.concat(waiting)
+                *starts, last = range(0, len(joined), self.block_rows)
+                yield from (joined.iloc[start : start + self.block_rows] for start in starts)
+                waiting = [joined.iloc[last:].copy()]
+        yield pd.concat(waiting)
+
+    def __call__(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The result for any number of rows, with their index."""
+        frame = self.study.model.table(rows)
+        result = pd.concat(map(self._score, self.batches([frame])), ignore_index=True)
+        # `frame` holds plain copies of nullable columns; an identifier keeps the type that it came in.
+        written = rows.set_axis(frame.columns, axis=1)
+        ids = written[list(self.ids)].set_axis(distinct_names(self.ids, taken=result.columns), axis=1)
+        return pd.concat([ids.reset_index(drop=True), result], axis=1).set_axis(rows.index)
+
+    def _score(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not len(frame):
+            return self._score(self.study.data.frame.iloc[:1]).iloc[:0]
+        scores = self.study.scores(frame)
+        decided = self.study.decide(scores)
+        columns = self._decisions(scores, decided)
+        if self.n_reasons or self.with_shap:
+            explained = shap(self.study, frame)
+            self._check_sums(explained, scores)
+            for suffix, effects in self._effects(explained.in_units, decided).items():
+                columns += reason_columns(self.study, frame, effects, self.n_reasons, suffix, self.lang)
+            if self.with_shap:
+                columns += self._shap_columns(explained)
+        names = distinct_names(name for name, _ in columns)
+        return pd.DataFrame({name: values for name, (_, values) in zip(names, columns, strict=True)}, copy=False)
+
+    def _check_sums(self, explained: Shap, scores: Floats) -> None:
+        ensemble = self.study.model.ensemble
+        gap = np.abs(explained.start + np.einsum("rfo->ro", explained.in_units) - scores)
+        size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(explained.in_units))
+        wrong = ~(gap <= _TOLERANCE * size + (0 if ensemble is None else 10 * ensemble.max_error) + 1e-12)
+        if wrong.any() or explained.exact != (ensemble is not None):
+            row = explained.data.index[int(wrong.any(axis=1).argmax())]
+            raise ModelError(
+                f"The reasons for row {row} do not add up to the model's own prediction. "
+                "Score that row on its own, or ask for predictions alone with reasons=0 (--reasons 0)."
+            )
+
+    def _decisions(self, scores: Floats, decided: Ints) -> list[tuple[str, Any]]:
+        task = self.study.task
+        if task.kind == "regression":
+            return [(f"prediction{suffix}", scores[:, at]) for at, suffix in enumerate(self._suffixes)]
+        if not self.per_class:
+            action = in_language(self.study.labels.action, self.lang) or "flag"
+            actions = pd.array(["no action", action], dtype="str").take(decided)
+            return [("prediction", scores[:, 0]), ("flagged", decided == 1), ("action", actions)]
+        if task.kind == "binary":
+            is_positive = np.arange(2) == task.positive
+            scores = np.where(is_positive, scores, 1 - scores)
+            decided = np.where(decided == 1, task.positive, 1 - task.positive)
+        return [
+            ("prediction", pd.Series(list(task.classes)).array.take(decided)),
+            (
+                "action",
+                pd.array([self._class_name(label) for label in task.classes], dtype="str").take(decided),
+            ),
+            *((f"probability_{label}", scores[:, at]) for at, label in enumerate(task.classes)),
+        ]
+
+    def _class_name(self, label: object) -> str:
+        names = self.study.labels.classes
+        position = find_label(label, list(names))
+        return str(label if position is None else in_language(list(names.values())[position], self.lang))
+
+    @property
+    def _suffixes(self) -> list[str]:
+        outputs = self.study.task.outputs
+        return [f"_{output}" for output in outputs] if len(outputs) > 1 or self.per_class else [""]
+
+    def _effects(self, in_units: Floats, decided: Ints) -> dict[str, Floats]:
+        """What each feature adds to the prediction, or to the probability of the chosen class."""
+        if not self.per_class:
+            return {suffix: in_units[:, :, at] for at, suffix in enumerate(self._suffixes)}
+        if self.study.task.kind == "binary":
+            return {"": in_units[:, :, 0] * (2 * decided[:, None] - 1)}
+        return {"": in_units[np.arange(len(decided)), :, decided]}
+
+    def _shap_columns(self, explained: Shap) -> list[tuple[str, Any]]:
+        values = np.atleast_3d(explained.values)
+        base = explained.base_values.reshape(len(values), -1)
+        columns: list[tuple[str, Any]] = []
+        for output, suffix in enumerate(self._suffixes):
+            columns.append((f"base_value{suffix}", base[:, output]))
+            columns += [(f"shap_{name}{suffix}", values[:, at, output]) for at, name in enumerate(explained.features)]
+        return columns
