@@ -1,6 +1,7 @@
 """Interventional SHAP values, against every row of a background set. docs/kernels.md has the algebra."""
 
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +30,8 @@ from explain.kernels.trees import Trees
 
 _MOST_ROWS = 8192
 _MOST_SUMS = 2**21
-_SHARES = 8
-"""The trees go in this many lots whatever the number of threads, which fixes the order of the sum."""
+_MOST_LOTS = 16
+"""Threads share out lots of trees. The lots ignore `n_jobs`, so that the order of the sum does too."""
 _KEY_BITS = 32
 _HASH_BITS = 12
 
@@ -77,16 +78,15 @@ def background_shap(trees: Trees, inputs: Floats, background: Floats, *, n_jobs:
     """Interventional SHAP values, shaped (rows, features, outputs)."""
     check_width(trees, inputs, background)
     plan, values = plan_by_tree(trees), np.zeros((len(inputs), trees.n_features, len(trees.base)))
-    lots = [
-        plan._replace(parts=plan.parts[lot])
-        for lot in row_blocks(len(plan.parts), len(plan.parts) + 1, _SHARES)
-    ]
-    most_rows = int(np.clip(_MOST_SUMS // (trees.n_features * len(trees.base)), 8 * WIDE, _MOST_ROWS))
-    for rows in row_blocks(len(inputs), most_rows, 1):
-        for others in row_blocks(len(background), _MOST_ROWS, 1):
+    n_sums = trees.n_features * len(trees.base)
+    # Each lot has sums of its own, which must cost little beside its splits.
+    n_lots = min(max(2, len(plan.splits) // (8 * n_sums)), _MOST_LOTS)
+    shares = row_blocks(len(plan.parts), len(plan.parts) + 1, n_lots)
+    lots = [plan._replace(parts=plan.parts[share]) for share in shares]
+    for rows in row_blocks(len(inputs), min(max(8 * WIDE, _MOST_SUMS // n_sums), _MOST_ROWS), 1):
+        for others in row_blocks(len(background) if lots else 0, _MOST_ROWS, 1):
             own, other = ((len(part), in_lanes(part)) for part in (inputs[rows], background[others]))
-            for sums in map_blocks(partial(_credit_lot, trees, own, other), lots, n_jobs):
-                values[rows] += sums.T
+            values[rows] += reduce(iadd, map_blocks(partial(_credit_lot, trees, own, other), lots, n_jobs)).T
     values /= len(background)
     return values
 
