@@ -172,8 +172,7 @@ class Explainer:
 
     def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
         """Every leaf of one tree, or ten short rules that say what an ensemble decides."""
-        limit = None if max_rules is None else whole_number("max_rules", max_rules)
-        return find_rules(self._study, max_rules=limit, max_conditions=whole_number("max_conditions", max_conditions))
+        return find_rules(self._study, max_rules=max_rules, max_conditions=max_conditions)
 
     def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
         """One of the model's trees, cut at `max_depth`."""
@@ -181,7 +180,7 @@ class Explainer:
 
     def summary_tree(self, *, max_depth: int = 3) -> TreeView:
         """One small tree that imitates the whole model, with its agreement."""
-        return summary_tree(self._study, max_depth=whole_number("max_depth", max_depth))
+        return summary_tree(self._study, max_depth=max_depth)
 
     def checks(self) -> Checks:
         """Findings that a reader should know before trusting the model."""

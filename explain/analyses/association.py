@@ -52,7 +52,7 @@ def associations(study: Study) -> Floats:
     All three are the size of one block of a correlation matrix, once each feature has an orthonormal basis.
     What chance alone would give is taken off.
     """
-    frame = study.whole.data.frame
+    frame = study.data.frame
     frame = frame.iloc[spread_sample(len(frame), _MOST_ROWS, study.seed)]
     bases = [_basis(study.column(name), study.points(frame, name)) for name in study.features]
     widths = np.array([basis.shape[1] for basis in bases])

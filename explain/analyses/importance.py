@@ -9,7 +9,8 @@ from explain.analyses.association import related_groups
 from explain.analyses.resampling import Bootstrap
 from explain.analyses.result import Result
 from explain.analyses.study import Study, once
-from explain.analyses.sweep import N_REPEATS, loss_rise, shared_sweep, shuffled_blocks, swapped_predictions
+from explain.analyses.swapping import swapped_predictions
+from explain.analyses.sweep import N_REPEATS, loss_rise, shared_sweep, shuffled_blocks
 from explain.arrays import Floats
 
 _MOST_GROUPS = 4
@@ -53,7 +54,7 @@ def permutation_importance(study: Study, n_repeats: int = N_REPEATS) -> Permutat
 def _together(study: Study, n_repeats: int) -> pd.DataFrame:
     rows, bootstrap = study.judged, study.judged.bootstrap
     single = pd.DataFrame(shared_sweep(study, n_repeats).loss_rise, columns=study.features)
-    groups = sorted(related_groups(study), key=lambda group: -single[list(group.features)].sum().abs().sum())
+    groups = sorted(related_groups(study.whole), key=lambda group: -single[list(group.features)].sum().abs().sum())
     groups = groups[:_MOST_GROUPS]
     joint, apart = np.zeros((2, bootstrap.n_clusters, len(groups)))
     for position, group in enumerate(groups):

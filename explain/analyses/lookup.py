@@ -1,16 +1,18 @@
 """A look-up table of mean outcomes: the simplest model that a person could keep on paper."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
 
-from explain.analyses.rows import Rows
+from explain.analyses.rows import Rows, spread_sample
 from explain.analyses.study import Study
 from explain.arrays import Floats, Ints
 from explain.inputs.bins import bin_rows
 
 _MOST_CELLS = 60
+_MOST_TRIAL_ROWS = 50_000
 _FOLDS = 5
 _PRIOR_ROWS = 1.0
 
@@ -20,24 +22,26 @@ def best_table(study: Study, known: Rows, judged: Rows, features: Sequence[str])
 
     Where the two are the same rows, each row is scored by a table made without its group.
     """
-    codes = {}
-    for name in features:
-        points = np.concatenate([study.points(rows.frame, name) for rows in (known, judged)])
-        codes[name] = bin_rows(study.column(name), points, most=24, ranges=6).codes
+    trial = known.take(spread_sample(len(known), _MOST_TRIAL_ROWS, study.seed))
+    codes = {name: _codes(study, name, trial) for name in features}
     tables: dict[tuple[str, ...], Ints] = {(name,): cells for name, cells in codes.items()}
-    for first, second in combinations(features, 2):
-        cells = codes[first] * (codes[second].max() + 1) + codes[second]
-        if cells.max() < _MOST_CELLS:
-            tables[first, second] = cells
-    split = len(known)
-    best = min(
-        tables,
-        key=lambda names: study.task.loss(known.truth, cross_fitted(tables[names][:split], known)).mean(),
-    )
-    cells = tables[best]
+    for pair in combinations(features, 2):
+        if (cells := _crossed(codes[name] for name in pair)).max() < _MOST_CELLS:
+            tables[pair] = cells
+    best = min(tables, key=lambda names: study.task.loss(trial.truth, cross_fitted(tables[names], trial)).mean())
     if known is judged:
-        return best, cross_fitted(cells[:split], known)
-    return best, _means(cells[:split], known.truth, known.weight, cells.max() + 1)[cells[split:]]
+        return best, cross_fitted(_crossed(_codes(study, name, known) for name in best), known)
+    cells = _crossed(_codes(study, name, known, judged) for name in best)
+    return best, _means(cells[: len(known)], known.truth, known.weight, cells.max() + 1)[cells[len(known) :]]
+
+
+def _codes(study: Study, feature: str, *parts: Rows) -> Ints:
+    points = np.concatenate([study.points(rows.frame, feature) for rows in parts])
+    return bin_rows(study.column(feature), points, most=24, ranges=6).codes
+
+
+def _crossed(codes: Iterable[Ints]) -> Ints:
+    return reduce(lambda first, second: first * (second.max() + 1) + second, codes)
 
 
 def cross_fitted(cells: Ints, rows: Rows) -> Floats:

@@ -101,7 +101,7 @@ def _mean_curve(study: Study, feature: str, grid: Floats, *, is_default: bool) -
     # Whoever asks for a second profile will likely want them all, and one sweep gives all for the price of few.
     asked: set[str] = study.memo("profiles asked for", set)
     asked.add(feature)
-    if is_default and len(asked) > 1 and shares_profiles(study):
+    if is_default and (len(asked) > 1 or study.knows(shared_sweep, N_REPEATS)) and shares_profiles(study):
         curves = shared_sweep(study, N_REPEATS).mean_curves
         if feature in curves:
             return curves[feature]

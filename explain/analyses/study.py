@@ -191,6 +191,10 @@ class Study:
             self._memos[key] = make()
         return cast(T, self._memos[key])
 
+    def knows(self, analysis: Callable[..., object], *options: Hashable) -> bool:
+        """Whether an analysis marked `once` has already run with these options."""
+        return (analysis, *options) in self._memos
+
     def points(self, frame: pd.DataFrame, name: str) -> Floats:
         return self.column(name).to_points(lookup(frame, name))
 
@@ -240,7 +244,7 @@ def once(analysis: Callable[Concatenate[Study, P], T]) -> Callable[Concatenate[S
     def remembered(study: Study, /, *args: P.args, **options: P.kwargs) -> T:
         call = parameters.bind(study, *args, **options)
         call.apply_defaults()
-        key = (analysis, *list(call.arguments.values())[1:])
+        key = (remembered, *list(call.arguments.values())[1:])
         return study.memo(key, lambda: analysis(study, *args, **options))
 
     return remembered

@@ -1,6 +1,6 @@
 """One pass over the rows that feeds both the profiles and permutation importance."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,12 @@ import pandas as pd
 from explain import kernels
 from explain.analyses.rows import Rows
 from explain.analyses.study import Study, once
+from explain.analyses.swapping import MOST_CELLS, swapped_predictions
 from explain.arrays import Floats, Ints
 from explain.inputs.columns import Column
 
 N_REPEATS = 30
 _BLOCK_ROWS = 2048
-_MOST_CELLS = 2**22
 _MOST_STEPS = 50
 _MOST_CATEGORIES = 300
 _MOST_SHARED_FEATURES = 64
@@ -99,28 +99,6 @@ def loss_rise(study: Study, rows: Rows, shuffled: Floats) -> Floats:
     return np.where(moved.any(axis=(1, 2)), after - study.task.loss(rows.truth, rows.scores), 0.0)
 
 
-def swapped_predictions(study: Study, rows: Rows, names: Sequence[str], donors: pd.DataFrame, picks: Ints) -> Floats:
-    """Predict each row with the named columns taken from each of its donors: (rows, picks, outputs)."""
-    ensemble = study.model.ensemble
-    picks = np.broadcast_to(picks, (len(rows), picks.shape[1]))
-    answers = []
-    if ensemble is not None:
-        inputs, supply = ensemble.encode(rows.frame), ensemble.encode(donors)
-        owned = np.flatnonzero(np.isin(ensemble.trees.owner, [study.features.index(name) for name in names]))
-        inputs, supply = inputs.copy(order="K"), supply[:, owned]
-        for donor in picks.T:
-            inputs[:, owned] = supply[donor]
-            answers.append(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=rows.uses, n_jobs=study.n_jobs)))
-        return study.task.scores(np.stack(answers, axis=1))
-    frame = rows.frame[list(study.features)]
-    for part in np.array_split(picks, min(len(picks.T), 1 + picks.size * frame.shape[1] // _MOST_CELLS), axis=1):
-        copies = frame.iloc[np.repeat(np.arange(len(frame)), part.shape[1])].reset_index(drop=True)
-        for name in names:
-            copies[name] = donors[name].iloc[part.ravel()].reset_index(drop=True)
-        answers.append(study.scores(copies).reshape(*part.shape, -1))
-    return np.concatenate(answers, axis=1)
-
-
 def _what_ifs(
     study: Study, rows: Rows, names: list[str], grids: Mapping[str, Floats], shuffles: Ints
 ) -> Iterator[tuple[str, Floats]]:
@@ -138,7 +116,7 @@ def _what_ifs(
     donors = [inputs] * bool(shuffles.size) + ([ensemble.encode(grid_frame)] if longest else [])
     steps = np.arange(longest) + len(rows) * bool(shuffles.size)
     picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), longest))])
-    per_call = max(1, _MOST_CELLS // (picks.size * study.model.n_outputs))
+    per_call = max(1, MOST_CELLS // (picks.size * study.model.n_outputs))
     for first in range(0, len(names), per_call):
         batch = names[first : first + per_call]
         raw = kernels.what_if(

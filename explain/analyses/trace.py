@@ -15,7 +15,7 @@ from explain.analyses.neighbours import Similar, similar_rows
 from explain.analyses.result import Result
 from explain.analyses.rules import Rules, find_rules
 from explain.analyses.selection import Case
-from explain.analyses.study import Study, once
+from explain.analyses.study import Study
 from explain.analyses.training_range import is_outside, trained_on
 from explain.arrays import Floats
 
@@ -106,7 +106,7 @@ def trace(study: Study, case: Case, *, fixed: tuple[str, ...] = (), output: int 
     values = shap(study, case.frame)
     contributions = pd.Series(values.in_units[0, :, output], pd.Index(study.features, name="feature"))
     search = find_counterfactuals(study, case.frame, fixed=fixed)
-    rules = default_rules(study)
+    rules = find_rules(study)
     rule = int(rules.covering(case.frame)[0])
     votes, stages = _way_through(study, case.frame, output)
     is_costed = truth is not None and task.kind == "binary" and study.costs is not None
@@ -136,11 +136,6 @@ def trace(study: Study, case: Case, *, fixed: tuple[str, ...] = (), output: int 
         fixed=fixed,
         fingerprints=fingerprints(study),
     )
-
-
-@once
-def default_rules(study: Study) -> Rules:
-    return find_rules(study)
 
 
 def _observed(study: Study, position: int, output: int) -> Any:

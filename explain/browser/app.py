@@ -19,8 +19,9 @@ from explain.errors import ExplainError
 from explain.report.assembly import case_report
 from explain.report.blocks import Block
 from explain.report.pages import fill
-from explain.report.sections.case import case_blocks, case_name
+from explain.report.sections.case import case_blocks, case_name, case_tiles
 from explain.report.sections.shared import model_line, rows_line
+from explain.report.sections.waterfall import waterfall_exhibit
 from explain.wording.voice import NO_FIGURE, printable
 from explain.wording.words import Words
 
@@ -72,6 +73,10 @@ class _Pages:
         self.w, self._token, self._fixed = w, token, fixed
         self._table = RowTable(w)
         self._original: Callable[[int], tuple[Trace, list[Block]]] = lru_cache(maxsize=32)(self._traced_row)
+        # What every page needs is worked out before the address is given, so that no click waits for it.
+        self._original(0)
+        for name in self._table.columns:
+            w.study.column(name)
 
     def rows(self) -> str:
         w, table, given = self.w, self._table, request.args
@@ -109,7 +114,13 @@ class _Pages:
         w = self.w
         original, blocks = self._original(position)
         entries, edited = read_form(w, original.case, request.args)
-        changed = None if edited is None else case_blocks(w, self._traced(edited, original))[:2]
+        opening, changed = blocks[:2], list[Block]()
+        if edited is not None:
+            pair = original, self._traced(edited, original)
+            opening, changed = (
+                [case_tiles(w, one), waterfall_exhibit(w, one, "waterfall", beside=other)]
+                for one, other in (pair, pair[::-1])
+            )
         edits = {entry.key: entry.text for entry in entries if entry.is_changed and edited is not None}
         order = {name: place for place, name in enumerate(original.contributions.index)}
         return self._page(
@@ -118,7 +129,7 @@ class _Pages:
             position=position,
             entries=sorted(entries, key=lambda entry: order[entry.feature]),
             edits=edits,
-            opening=blocks[:2],
+            opening=opening,
             rest=blocks[2:],
             changed=changed,
         )

@@ -24,17 +24,18 @@ class Step:
     text: str
 
 
-def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], *, width: float = FULL) -> Chart:
-    names, margin = name_margin([step.name for step in steps], width * 0.45)
+def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequence[float]) -> Chart:
+    """The scale also fits `span`."""
+    names, margin = name_margin([step.name for step in steps], FULL * 0.45)
     top = 2 if trace.threshold is None else 13
     bottom = top + _ROW * len(steps) + 2
-    chart = Chart(w, width, bottom + AXIS, caution=True)
-    panel = chart.panel(margin, top, width - max(text_width(step.text) for step in steps) - 22, bottom)
+    chart = Chart(w, FULL, bottom + AXIS, caution=True)
+    panel = chart.panel(margin, top, FULL - max(text_width(step.text) for step in steps) - 22, bottom)
     panel.y_names(names)
-    levels = [step.after for step in steps] + ([] if trace.threshold is None else [trace.threshold])
+    levels = [*span, *(step.after for step in steps)] + ([] if trace.threshold is None else [trace.threshold])
     panel.x_scale(levels, _axis_name(w, trace), percent=w.task.kind != "regression")
     for row, step in enumerate(steps):
-        chart.write(width - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET)
+        chart.write(FULL - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET)
     rows = np.array([row for row, step in enumerate(steps) if step.before is not None], dtype=int)
     before, after = np.array([(steps[row].before, steps[row].after) for row in rows], dtype=float).reshape(-1, 2).T
     panel.boxes(before, after, rows - 0.34, rows + 0.34, np.where(after > before, RAISES, LOWERS))
@@ -44,7 +45,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], *, width: flo
     if trace.threshold is not None:
         panel.segments([[(trace.threshold, -0.6), (trace.threshold, len(steps))]], INK, 0.8, linestyles="--")
         label = _threshold_label(w, trace.threshold)
-        x = np.clip(panel.x_of(trace.threshold), 0, width - text_width(label) / 2)
+        x = np.clip(panel.x_of(trace.threshold), 0, FULL - text_width(label) / 2)
         chart.write(float(x), 6, label, ha="center")
     panel.hover_rows(len(steps))
     return chart

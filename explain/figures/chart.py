@@ -39,7 +39,7 @@ class Chart:
         self.figure = NotebookFigure((width / 72, self.height / 72), facecolor="white")
         self._regions: list[tuple[Axes, float, float, float, float]] = []
         if caution:
-            self.write(0, self.height - 5, say("not-causal.short"), color=QUIET, size=7.5)
+            self.write(0, self.height - 6, say("not-causal.short"), color=QUIET, size=7.5)
 
     def panel(self, left: float, top: float, right: float, bottom: float) -> "Panel":
         box = (

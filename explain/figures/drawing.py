@@ -1,11 +1,15 @@
 """Finished pictures as SVG that can sit inside a page."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 # Users' text lies between tags, so edits that stay within tags cannot touch it.
 _TAG = re.compile(r"<[a-zA-Z][^>]*>")
+_LONG_DECIMALS = re.compile(r"(\.\d\d)\d+")
 
 
 @dataclass(frozen=True)
@@ -24,16 +28,61 @@ class Drawing:
             f'<rect class="tip" x="{x}" y="{y}" width="{width}" height="{height}"><title>{escape(tip)}</title></rect>'
             for (x, y, width, height), tip in zip(self.regions, tips, strict=False)
         )
-        return svg.rstrip().removesuffix("</svg>") + targets + "</svg>"
+        return svg.removesuffix("</svg>") + targets + "</svg>"
 
 
 def plain_svg(source: str) -> str:
-    """Without the prologue, comments and style sheet, which would reach the whole page, and in our typeface."""
-    svg = re.sub(r"<style.*?</style>|<!--.*?-->|<title>.*?</title>", "", source[source.index("<svg") :], flags=re.S)
-    return _TAG.sub(_plain_tag, svg).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
+    """The same picture in our typeface, without a style sheet, which would reach the whole page.
+
+    It also sheds two thirds of its elements, each of which would cost the PDF time.
+    """
+    root = ElementTree.fromstring(source)
+    root[:] = _flattened(root)
+    root.tag, root.text = "svg", None
+    root.attrib |= {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "font-family": "Inter, sans-serif",
+        "stroke-linejoin": "round",
+    }
+    return ElementTree.tostring(root, encoding="unicode")
 
 
-def _plain_tag(tag: re.Match[str]) -> str:
-    if tag[0].startswith("<g "):
-        return re.sub(r' (id|class)="[^"]*"', "", tag[0])
-    return re.sub(r'(font-family(: |="))[^;"]+', r"\1Inter, sans-serif", tag[0])
+def _flattened(parent: Element) -> list[Element]:
+    kept: list[Element] = []
+    for element in _visible(parent):
+        if kept and element.tag == kept[-1].tag == "path" and _look(element) == _look(kept[-1]):
+            kept[-1].set("d", f"{kept[-1].get('d')} {element.get('d')}")
+        else:
+            kept.append(element)
+    return kept
+
+
+def _visible(parent: Element) -> Iterator[Element]:
+    for element in parent:
+        element.tag, element.tail = element.tag.rpartition("}")[2], None
+        element.attrib = _attributes(element)
+        is_blank = element.tag == "path" and element.get("fill") == "none" and "stroke" not in element.attrib
+        if element.tag == "g" and not element.attrib:
+            yield from _visible(element)
+        elif element.tag not in ("style", "title", "metadata") and not is_blank:
+            element[:] = _flattened(element)
+            element.text = element.text if element.tag == "text" else None
+            yield element
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    attributes = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
+    for declaration in filter(str.strip, attributes.pop("style", "").split(";")):
+        name, _, value = declaration.partition(":")
+        attributes[name.strip()] = value.strip()
+    for name in ("font-family", "space", *(("id", "class") if element.tag == "g" else ())):
+        attributes.pop(name, None)
+    if attributes.get("transform", "").startswith("rotate(-0 "):
+        del attributes["transform"]
+    for name in attributes.keys() & {"d", "x", "y"}:
+        attributes[name] = " ".join(_LONG_DECIMALS.sub(r"\1", attributes[name]).split())
+    return attributes
+
+
+def _look(path: Element) -> dict[str, str]:
+    return {name: value for name, value in path.attrib.items() if name != "d"}

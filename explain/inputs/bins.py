@@ -45,17 +45,17 @@ def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest
     other = len(keys) - 1
     codes[~present] = len(keys)
     keys.append(None)
-    target = _pool_rare(np.bincount(codes, minlength=len(keys)), other, most, smallest)
-    used, renumbered = np.unique(target[np.unique(codes)], return_inverse=True)
-    lookup = np.zeros(len(keys), dtype=np.intp)
-    lookup[np.unique(codes)] = renumbered
-    return Bins(column, tuple(keys[position] for position in used), lookup[codes])
+    counts = np.bincount(codes, minlength=len(keys))
+    target = _pool_rare(counts, other, most, smallest)
+    used = np.unique(target[counts > 0])
+    return Bins(column, tuple(keys[position] for position in used), np.searchsorted(used, target)[codes])
 
 
 def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smallest: int) -> tuple[list[Any], Ints]:
     exact = len(column.points) <= most
     edges = column.points[1:] if exact else column.round_quantiles(np.arange(1, ranges) / ranges)
-    counts = np.bincount(np.searchsorted(edges, points[~np.isnan(points)], "right"), minlength=len(edges) + 1)
+    steps = np.searchsorted(edges, points, "right")
+    counts = np.bincount(steps[~np.isnan(points)], minlength=len(edges) + 1)
     kept, gathered = [], 0
     for position in range(len(edges)):
         gathered += counts[position]
@@ -68,15 +68,16 @@ def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smal
         first, stop = np.searchsorted(column.points, [low, high])
         alone = (len(column.points) if high == np.inf else stop) - first == 1
         keys.append(column.values[first] if alone else pd.Interval(float(low), float(high), closed="left"))
-    return keys, np.searchsorted(edges[kept], points, "right")
+    return keys, np.searchsorted(kept, np.arange(len(counts)))[steps]
 
 
 def _pool_rare(counts: Ints, other: int, most: int, smallest: int) -> Ints:
     """Where each group goes: to itself, or to the pool, which must itself be large enough to show."""
     target = np.arange(len(counts))
-    ranked = [group for group in np.argsort(-counts, kind="stable") if counts[group] and group != other]
+    ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    ranked = ranked[ranked != other]
     room = most + int(counts[-1] > 0)
-    kept = [group for group in ranked if counts[group] >= smallest][: room if len(ranked) <= room else room - 1]
+    kept = ranked[counts[ranked] >= smallest][: room if len(ranked) <= room else room - 1].tolist()
     if kept and 0 < counts.sum() - counts[kept].sum() < smallest:
         kept.pop()
     target[np.setdiff1d(target, kept)] = other

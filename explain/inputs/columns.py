@@ -49,8 +49,8 @@ class Column:
         """NaN where a value is missing, and `UNSEEN` for a category that this column does not have."""
         if self.kind == "category":
             codes, distinct = pd.factorize(series)
-            known = {value: position for position, value in enumerate(self.values)}
-            return np.array([*(known.get(value, UNSEEN) for value in distinct), np.nan], dtype=float)[codes]
+            # As objects, so that values match as Python compares them, whatever the two columns' types.
+            return np.append(self._as_objects.get_indexer(distinct.astype(object)), np.nan)[codes]
         if self.kind == "time":
             elapsed = pd.to_datetime(series).dt.tz_localize(None) - pd.Timestamp(0)
             return np.asarray(elapsed.dt.total_seconds(), dtype=float)
@@ -75,6 +75,10 @@ class Column:
             below[np.searchsorted(self.points, points)] + below[np.searchsorted(self.points, points, "right")]
         ) / 2
         return np.where(np.isnan(points), np.nan, middle / max(1, below[-1]))
+
+    @cached_property
+    def _as_objects(self) -> pd.Index:
+        return self.values.astype(object)
 
     @cached_property
     def _rows_below(self) -> Ints:
@@ -112,7 +116,10 @@ def describe(name: str, series: "pd.Series[Any]", *, categorical: bool = False) 
     else:
         tally = series.value_counts(sort=False)
         tally = _in_order(tally[tally > 0])
-        values, counts = pd.Index(tally.index.tolist()), np.asarray(tally, dtype=np.intp)
+        values, counts = (
+            tally.index if tally.index.dtype == "str" else pd.Index(tally.index.tolist()),
+            np.asarray(tally, dtype=np.intp),
+        )
     n_missing = len(series) - int(counts.sum())
     if types.is_datetime64_any_dtype(series.dtype) and len(values):
         seconds = (pd.DatetimeIndex(values).tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()

@@ -48,7 +48,7 @@ def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
     """A column, a named index level, or the hour of the table's timestamp."""
     name = str(name)
     if name in frame.columns:
-        if list(frame.columns).count(name) > 1:
+        if not isinstance(frame.columns.get_loc(name), int):
             raise InputError(f"The data has several columns named {name!r}. Rename or drop all but one.")
         return frame[name]
     if name in frame.index.names:

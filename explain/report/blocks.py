@@ -87,13 +87,14 @@ class Table:
 
     @property
     def styles(self) -> list[str]:
-        """Figures align right. Only a column that holds a very long word may be broken within words."""
-        columns = zip((entry.heading for entry in self.fields), *self.rows, strict=True)
-        longest = [max(map(len, " ".join(column).split()), default=0) for column in columns]
-        return [
-            " ".join(["n"] * entry.is_figure + ["unbroken"] * (length > _LONGEST_WORD))
-            for entry, length in zip(self.fields, longest, strict=True)
-        ]
+        """Each column's CSS classes: for figures, for sentences, and for words too long to keep whole."""
+        styles = []
+        for entry, *cells in zip(self.fields, *self.rows, strict=True):
+            longest_word = max(map(len, " ".join([entry.heading, *cells]).split()), default=0)
+            is_prose = max(map(len, cells), default=0) > 2 * _LONGEST_WORD
+            kinds = {"n": entry.is_figure, "prose": is_prose, "unbroken": longest_word > _LONGEST_WORD}
+            styles.append(" ".join(name for name, applies in kinds.items() if applies))
+        return styles
 
     @property
     def records(self) -> list[dict[str, Any]]:

@@ -1,8 +1,10 @@
 """Lay out a page as a tagged PDF."""
 
 import contextlib
+import gc
 import io
 import threading
+from collections.abc import Iterator
 
 from explain.errors import SetupError
 
@@ -12,6 +14,23 @@ _LAYOUT_LOCK = threading.Lock()
 
 def to_pdf(html: str, locked_style: str) -> bytes:
     """`locked_style` is a user style sheet, whose important rules outrank any template's."""
+    with _LAYOUT_LOCK, _collector_paused():
+        return _laid_out(html, locked_style)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes many objects that all stay alive, and collecting among them takes a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _laid_out(html: str, locked_style: str) -> bytes:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             import weasyprint
@@ -22,6 +41,5 @@ def to_pdf(html: str, locked_style: str) -> bytes:
         ) from error
     # Only what is embedded may be opened: no address and no file, whatever a template or a name says.
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
-    with _LAYOUT_LOCK:
-        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-        return bytes(page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1"))
+    page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+    return bytes(page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1"))

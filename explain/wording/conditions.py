@@ -17,7 +17,8 @@ def conditions_text(w: Words, conditions: Iterable[Condition]) -> str:
 
 
 def condition_text(w: Words, condition: Condition) -> str:
-    return _worded(w, condition, "condition")
+    # A large tree's leaves share most of their conditions.
+    return w.study.memo((condition, w.lang, w.discreet), lambda: _worded(w, condition, "condition"))
 
 
 def question_text(w: Words, condition: Condition) -> str:

@@ -66,10 +66,12 @@ def test_results_do_not_depend_on_the_order_of_asking_or_on_threads():
     assert first.shap() is first.shap()
 
 
-def test_twins_hide_each_other_until_shuffled_together():
+@pytest.mark.parametrize("decimals", [1, 9], ids=["few combinations", "many"])
+def test_twins_hide_each_other_until_shuffled_together(decimals):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(2000, 2)), columns=["a", "other"])
     X["twin"] = X["a"] + random.normal(0, 0.05, 2000)
+    X = X.round(decimals)
     y = 2 * X["a"] + X["other"] + random.normal(0, 0.3, 2000)
     model = RandomForestRegressor(30, max_features=1, min_samples_leaf=3, random_state=0).fit(X[:1200], y[:1200])
     together = Explainer(model, X[1200:], y[1200:]).permutation_importance().together()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain.analyses.rules.boxes import Binned, Box, tightened, without
+from explain.analyses.rules.boxes import Binned, Box, tightened, total_within, without
 from explain.arrays import Floats
 
 _WIDTH = 4
@@ -47,7 +47,7 @@ class BoxSearch:
         return box
 
     def worth(self, box: Box) -> float:
-        return float(self.gains @ self.binned.inside(box)) - self.cost(box)
+        return total_within(self.gains, self.binned.inside(box)) - self.cost(box)
 
     def cost(self, box: Box) -> float:
         """A range with two ends counts twice."""

@@ -147,3 +147,8 @@ def _round_cuts(low: Floats, high: Floats, *, is_whole: bool) -> Floats:
         rounded = np.round(middle, digits)
         cuts = np.where((low <= rounded) & (rounded < high), rounded + 0.0, cuts)
     return cuts
+
+
+def total_within(values: Floats, rows: Flags) -> float:
+    """Not a dot product: BLAS would wake its threads for each one, which crawls on a busy machine."""
+    return float(np.einsum("r,r->", values, rows))

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from explain.analyses.rules.boxes import total_within
 from explain.analyses.rules.conditions import Condition, all_hold
 from explain.analyses.rules.evidence import Drafts, agreement, means_by, measured
 from explain.analyses.rules.leaves import leaf_rules
@@ -64,7 +65,7 @@ def _clauses(study: Study, rows: Pool, max_rules: int, max_conditions: int) -> t
             not flags and 2 * default.losses.sum() > rows.weight.sum()
         )
         if not flags_nearly_all:
-            return [*sorted(flags, key=lambda flag: -(rows.weight @ flag.inside)), default], True
+            return [*sorted(flags, key=lambda flag: -total_within(rows.weight, flag.inside)), default], True
     return ListSearch(rows, only_flags=False, max_conditions=max_conditions).run(max_rules), False
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from explain.analyses.rules.beam import BoxSearch
-from explain.analyses.rules.boxes import Box
+from explain.analyses.rules.boxes import Box, total_within
 from explain.analyses.rules.pool import Pool, targets
 from explain.analyses.rules.splits import best_split, grow
 from explain.arrays import Flags, Floats
@@ -62,7 +62,7 @@ class ListSearch:
         limits = {"n_leaves": size, "max_conditions": self._max_conditions}
         boxes, _ = grow(pool.binned, self._targets, pool.weight, len(pool.real), **limits)
         leaves = [self._clause(box, self._answer(pool.binned.inside(box))) for box in boxes]
-        leaves.sort(key=lambda leaf: pool.weight @ leaf.inside)
+        leaves.sort(key=lambda leaf: total_within(pool.weight, leaf.inside))
         if self._only_flags:
             return [*[leaf for leaf in leaves if leaf.answer[0]][-max_rules:], self._start]
         return [*leaves[:-1], self._clause({}, leaves[-1].answer)]
@@ -101,7 +101,7 @@ class ListSearch:
     def _answer(self, rows: Flags) -> Floats:
         pool, weight = self._pool, self._pool.weight * rows
         if pool.decisions is None:
-            return np.asarray(weight @ self._targets / weight.sum())
+            return np.asarray(np.einsum("r,rt->t", weight, self._targets) / weight.sum())
         return np.array([np.bincount(pool.decisions, weight).argmax()], dtype=float)
 
     def _clause(self, box: Box, answer: Floats) -> Clause:
@@ -120,7 +120,7 @@ class ListSearch:
             support = clause.inside if self._only_flags else rows
             if clause is not clauses[-1] and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN:
                 return np.inf
-            total += float(clause.losses @ rows) + search.cost(clause.box) + self._rule_price
+            total += total_within(clause.losses, rows) + search.cost(clause.box) + self._rule_price
         return total
 
     def _gains(self, earlier: list[Clause], later: list[Clause], losses: Floats) -> Floats:
@@ -136,7 +136,7 @@ class ListSearch:
     def _proposals(self, clauses: list[Clause]) -> Iterator[list[Clause]]:
         """Lists with one more rule, placed just before one whose rows are served worst."""
         rows = list(regions(clauses))
-        worst = np.argsort([-(clause.losses @ own) for clause, own in zip(clauses, rows, strict=True)])
+        worst = np.argsort([-total_within(clause.losses, own) for clause, own in zip(clauses, rows, strict=True)])
         for at in [len(clauses) - 1] if self._only_flags else worst[:_REGIONS_TRIED].tolist():
             earlier, later = clauses[:at], clauses[at:]
             for answer, start in self._openings(clauses[at], rows[at]):

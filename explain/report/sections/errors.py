@@ -76,7 +76,7 @@ def weakness_title(w: Words, result: Errors) -> str:
         return w("errors.title.unknown", feature=w.name(by))
     if not table["weak"].any():
         return w("mistakes.title.none", feature=w.name(by))
-    return w("mistakes.title", where=_where(w, by, table, table["weak"]))
+    return w("mistakes.title", where=_where(w, by, table, table["weak"], most=5))
 
 
 def weakness_sentences(w: Words) -> list[str]:
@@ -166,8 +166,8 @@ def _can_tell(w: Words, result: Errors) -> bool:
     return w.study.judged.bootstrap.n_groups >= FEWEST_GROUPS and (result.table["n"] >= 20).sum() >= 2
 
 
-def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]") -> str:
-    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=3)
+def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]", most: int = 3) -> str:
+    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=most)
     return w("where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places)
 
 

@@ -5,8 +5,7 @@ from shutil import which
 
 import numpy as np
 
-from explain.analyses.rules import Rule, Rules, TreeView, is_single_tree, summary_tree, view_tree
-from explain.analyses.trace import default_rules
+from explain.analyses.rules import Rule, Rules, TreeView, find_rules, is_single_tree, summary_tree, view_tree
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.tree import tree_drawing, tree_graph
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -23,7 +22,7 @@ _POOR_AGREEMENT = 0.8
 
 
 def rules_section(w: Words) -> Section:
-    study, rules = w.study, default_rules(w.study)
+    study, rules = w.study, find_rules(w.study)
     is_one_tree = is_single_tree(study)
     view = view_tree(study) if is_one_tree else summary_tree(study)
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")

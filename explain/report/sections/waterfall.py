@@ -11,7 +11,8 @@ from explain.wording.words import Words
 _MOST_STEPS = 8
 
 
-def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool) -> Exhibit:
+def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, beside: Trace | None = None) -> Exhibit:
+    """`beside` is another case, to be drawn on the same scale."""
     most = _MOST_STEPS // 2 if brief else _MOST_STEPS
     moves = trace.contributions[trace.contributions != 0]
     named = moves if len(moves) <= most + 1 else moves.iloc[:most]
@@ -54,7 +55,8 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool) -> Exhib
     note = [w("waterfall.how", unit=unit)]
     note += [w("waterfall.rescaled", scale=w(f"scale.{trace.shap.scale}.unit"))] if trace.shap.is_rescaled else []
     note += [] if trace.shap.exact else [w("waterfall.estimated")]
-    return Exhibit(title, " ".join(note), Table(key, fields), lambda: waterfall_chart(w, trace, steps))
+    span = [] if beside is None else [beside.start, *(beside.start + beside.contributions.cumsum())]
+    return Exhibit(title, " ".join(note), Table(key, fields), lambda: waterfall_chart(w, trace, steps, span))
 
 
 def shown_level(w: Words, trace: Trace, value: float) -> str:
