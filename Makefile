@@ -3,13 +3,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench system browser
+.PHONY: demo test lint pytest bench system browser
 
 demo: system $(VENV)/.installed
 	$(BIN)/python reports/bikeshare.py
 
-test: lint system browser
-	$(BIN)/python -m pytest -n auto --dist loadgroup
+test: lint pytest
+
+pytest: system browser $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

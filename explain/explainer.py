@@ -222,6 +222,12 @@ class Explainer:
 
         return model_report(self._study, lang=lang, **options)
 
+    def score(self, X: Any = None, **options: Any) -> Any:
+        """Predictions with reasons, at this threshold and with these labels. See `explain.score` for the options."""
+        from explain.scoring import score_study
+
+        return score_study(self._study, X, **options)
+
     def serve(self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True) -> None:
         """Browse the rows and their traces on this computer only, until interrupted."""
         from explain.browser import serve

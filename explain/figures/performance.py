@@ -32,7 +32,11 @@ def cost_by_threshold_chart(w: Words, table: pd.DataFrame, threshold: float) -> 
 
 def cost_by_ratio_chart(w: Words, table: pd.DataFrame) -> Chart:
     names = {kind: w(f"baseline.{kind}.short") for kind in ("model", "always", "never")}
-    panel = half_panel(w, w.metric_name("cost_per_100"), right=max(map(text_width, names.values())) + 8)
+    panel = half_panel(
+        w,
+        w("metric.cost_per_100" if w.study.costs else "ratio.axis.weighted"),
+        right=max(map(text_width, names.values())) + 8,
+    )
     x, given = np.log(table["ratio"].to_numpy()), len(table) // 2
     marks = [0, 2, given, len(table) - 3, len(table) - 1]
     labels = [w.exact(table["ratio"].iloc[mark], 3) for mark in marks]

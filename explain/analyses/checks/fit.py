@@ -55,6 +55,7 @@ def miscalibrated(study: Study) -> Iterator[Finding]:
     observed, predicted = compared(study, rows, None)
     evidence = {"observed": float(observed.mean()), "predicted": float(predicted.mean())}
     is_biased = rows.bootstrap.sign(result.bias) != 0
+    is_far = study.task.kind == "binary" and abs(result.bias.value) > 0.05
     if study.task.kind == "regression":
         if is_biased and abs(result.bias.value) > 0.2 * observed.std():
             yield Finding(study, "miscalibrated", "level", "warning", (), evidence)
@@ -66,7 +67,7 @@ def miscalibrated(study: Study) -> Iterator[Finding]:
         is_modest = variant == "confidence" and result.bias.value < 0
         severity: Severity = "serious" if result.gap > 0.2 and not is_modest else "warning"
         yield Finding(study, "miscalibrated", variant, severity, (), evidence)
-    elif is_biased and observed.sum() >= 10 and not 0.5 < predicted.mean() / observed.mean() < 2:
+    elif is_biased and observed.sum() >= 10 and (is_far or not 0.5 < predicted.mean() / observed.mean() < 2):
         yield Finding(study, "miscalibrated", "rate", "warning", (), evidence)
 
 

@@ -82,6 +82,8 @@ def tree_blocks(
     note = " ".join([w("tree.how.path" if path else "tree.how"), w(f"tree.counted.{view.counted_on}")])
     if view.kind in ("summary", "step"):
         note += " " + w(f"tree.how.{view.kind}")
+    if view.kind == "summary" and w.task.classes:
+        note += " " + w("tree.how.commonest")
     if len(view.nodes) == 1 and view.kind == "summary":
         return []
     if which("dot") is None:
