@@ -24,8 +24,13 @@ class Exit(IntEnum):
 
 
 def show(result: str) -> None:
-    """Print a result, without any terminal codes that came in with the data."""
-    click.echo(result.rstrip("\n"), color=False)
+    """Print a result: as UTF-8 into a pipe, and on a terminal without any codes that came in with the data."""
+    text = result.rstrip("\n")
+    if sys.stdout.isatty():
+        encoding = sys.stdout.encoding
+        click.echo(text.encode(encoding, "replace").decode(encoding), color=False)
+    else:
+        click.echo(text.encode(errors="replace"))
 
 
 def status(message: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from explain.errors import InputError, SetupError
+from explain.errors import SetupError
 from explain.inputs.tables import Table
 from explain.scoring.scorer import Scorer
 
@@ -61,7 +61,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     try:
         client = connect(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(
+        raise SetupError(
             f"No Dask scheduler answers at {scheduler}. Give the address that `dask scheduler` printed."
         ) from error
     try:

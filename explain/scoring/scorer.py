@@ -17,8 +17,8 @@ from explain.inputs.tables.header import distinct_names
 from explain.inputs.task import find_label
 from explain.scoring.reasons import reason_columns
 
-# A block's SHAP values then take 16 MB, and each of the few copies made on the way to the output as much.
-BLOCK_VALUES = 2_000_000
+# A block's SHAP values then take 8 MB, and each of the few copies made on the way to the output as much.
+BLOCK_VALUES = 1_000_000
 _ESTIMATED_BLOCK_ROWS = 500
 # Libraries that add up in float32 differ from our float64 sums by about a hundredth of this.
 _TOLERANCE = 1e-4

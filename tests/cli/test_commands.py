@@ -6,16 +6,23 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Costs, Explainer, Report, SetupError
+from explain.cli import main
 
 REPORT = "report boosting.skops test.csv --target high"
 
 
 def saved(name="r.json"):
     return json.loads(Path(name).read_text(encoding="utf-8"))
+
+
+def said(result):
+    """Standard error, apart from the notice of a first run."""
+    return [line for line in result.stderr.splitlines() if "compiling" not in line]
 
 
 @pytest.fixture
@@ -38,7 +45,7 @@ def test_report_equals_the_python_one(run, models, rows, judged):
     expected = log_loss(judged["high"], models["boosting"].predict_proba(judged))
     assert saved()["performance"]["metrics"]["log_loss"] == pytest.approx(expected)
     assert result.stdout.strip() == ex.report().text().strip()
-    assert result.stderr == ""
+    assert said(result) == []
     assert "<html" in Path("out/r.html").read_text(encoding="utf-8")
 
 
@@ -96,7 +103,7 @@ def test_without_pango_the_other_outputs_are_written(run, monkeypatch):
         raise SetupError("A PDF needs Pango. Install it.")
 
     monkeypatch.setattr(Report, "pdf", lacking)
-    assert run(f"{REPORT} -o r.pdf -o r.json", 4).stderr == "Error: A PDF needs Pango. Install it.\n"
+    assert said(run(f"{REPORT} -o r.pdf -o r.json", 4)) == ["Error: A PDF needs Pango. Install it."]
     assert "performance" in saved()
     assert not Path("r.pdf").exists()
 
@@ -132,7 +139,7 @@ def test_score_uses_the_threshold_of_the_report(run, models, rows, judged):
     assert scores["flagged"].tolist() == ex.flagged.tolist()
     assert scores["date"].tolist() == judged["date"].dt.strftime("%Y-%m-%d").tolist()
     assert f"{ex.flagged.sum()} flagged at a threshold of {ex.threshold:g}." in result.stdout
-    assert result.stderr == ""
+    assert said(result) == []
 
 
 def test_serve_passes_its_options_on(run, monkeypatch):
@@ -151,3 +158,9 @@ def test_a_pickled_model_without_names_and_with_two_targets(run, judged):
     run(f"{line} --trust-pickle")
     expected = Explainer(model, X, y).performance().metrics["mae"]
     assert saved()["performance"]["metrics"]["mae"] == pytest.approx(expected)
+
+
+@pytest.mark.usefixtures("run")
+def test_a_pipe_gets_utf8_whatever_the_system_encoding():
+    result = CliRunner(charset="cp1252").invoke(main, "trace tree.skops test.csv --row 0 --set región=北京")
+    assert "北京" in result.stdout_bytes.decode("utf-8")

@@ -33,6 +33,16 @@ def test_a_streamed_file_equals_the_frame(boosting, rides, rows, tmp_path):
     assert_frame_equal(written, expected)
 
 
+def test_progress_goes_to_standard_error_and_only_on_request(boosting, rows, capsys):
+    score(boosting, rows)
+    assert "Scoring" not in capsys.readouterr().err
+    score(boosting, rows, progress=True)
+    printed = capsys.readouterr()
+    assert "Checking" in printed.err
+    assert "Scoring" in printed.err
+    assert printed.out == ""
+
+
 def test_a_named_index_is_written(boosting, rides, tmp_path):
     score(boosting, rides.set_index("code"), output=tmp_path / "out.parquet")
     assert pd.read_parquet(tmp_path / "out.parquet")["code"].equals(rides["code"])

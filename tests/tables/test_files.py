@@ -68,6 +68,7 @@ def test_a_truncated_file_is_named_as_such(tmp_path, name):
     [
         ("", "empty"),
         ("a,b\n", "no rows"),
+        pytest.param("a,b" + ",c" * 50_000, "the limit is 50,000", id="too wide"),
         ("a,b\n1,2\n3\n4,5\n", "line 3.*1 cell but the header has 2"),
         ("a,b,c\n0.5,0.5,x\n0.5,0.5\n", "line 3.*2 cells"),
         ('a,b,c\n0.5,0.5,"x,y"\n0.5,0.5\n', "line 3.*2 cells"),

@@ -49,8 +49,7 @@ def save_messily(table, path, rng):
     cells = {
         "id": table["id"],
         "amount": [
-            gap if np.isnan(x) else format(x, grouping).removesuffix(".0").translate(marks)
-            for x in table["amount"]
+            gap if np.isnan(x) else format(x, grouping).removesuffix(".0").translate(marks) for x in table["amount"]
         ],
         "hour": map(clock.format, table["hour"]),
         "member": [flags[flag] for flag in table["member"]],

@@ -17,6 +17,7 @@ from explain.inputs.tables.options import DECIMAL_MARKS
 from explain.inputs.tables.spelling import fold, tidy
 
 HEADER_WITHIN = 100
+MOST_COLUMNS = 50_000
 
 
 def _joined(name: str) -> str:
@@ -37,6 +38,8 @@ class HeaderRow(NamedTuple):
 def find_header(rows: Sequence[Sequence[str]], names: Iterable[str]) -> HeaderRow | None:
     """The first row that holds the most of `names`, or else the first that is as wide as the table."""
     rows = rows[:HEADER_WITHIN]
+    if (width := max(map(len, rows), default=0)) > MOST_COLUMNS:
+        raise InputError(f"A row has {width:,} cells, and the limit is {MOST_COLUMNS:,}. Save fewer columns.")
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return None

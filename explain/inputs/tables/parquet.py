@@ -20,7 +20,7 @@ try:
 except ImportError as error:
     raise SetupError("Parquet files need pyarrow. Install it with: pip install pyarrow") from error
 
-BLOCK_CELLS = 1_000_000
+BLOCK_CELLS = 500_000
 _PART_ROWS = 100_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
