@@ -292,7 +292,12 @@ def _catboost():
     yield "catboost-two-targets", "plain", "pair", cat_r(loss_function="MultiRMSE")
     yield "catboost-lossguide", "plain", "minutes", _weighted(cat_r(grow_policy="Lossguide"))
     yield "catboost-rescaled", "plain", "minutes", _rescaled
-    yield "catboost-one-hot", "text", "minutes", cat_r(cat_features=["depot", "parcels"], one_hot_max_size=8)
+    yield (
+        "catboost-one-hot",
+        "text",
+        "minutes",
+        cat_r(cat_features=["parcels", "depot"], one_hot_max_size=8, iterations=4),
+    )
     yield "catboost-statistics", "text", "late", cat_c(cat_features=["depot"])
 
 

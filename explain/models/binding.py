@@ -16,6 +16,7 @@ from explain.models.probing import Unread
 from explain.models.readers.base import BoosterReader, Column, Reader
 
 _TRIAL_ROWS = 256
+_ISO_DATE = r"\d{4}-\d\d-\d\d"
 _MOST_TRIED_SINGLY = 50
 
 
@@ -26,6 +27,20 @@ def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> I
         for container in _containers(reader, X, frame):
             caller = Caller(reader, _feed(reader, X, frame, names, container))
             yield _without_dropped(caller, frame) if is_opaque else caller
+            if is_opaque and container == "frame" and (feed := _with_times_switched(caller.feed, frame)):
+                yield _without_dropped(Caller(reader, feed), frame)
+
+
+def _with_times_switched(feed: Feed, frame: pd.DataFrame) -> Feed | None:
+    """A user's function may want timestamps where a file gave text, or text where it gave timestamps."""
+    dtypes = list(feed.dtypes)
+    for at, (name, dtype) in enumerate(zip(feed.names, feed.dtypes, strict=True)):
+        if name in frame.columns and feed.expected[at].kind == "unknown":
+            if dtype.kind == "M":
+                dtypes[at] = pd.StringDtype()
+            elif dtype.kind == "O" and frame[name].iloc[:_TRIAL_ROWS].dropna().astype(str).str.match(_ISO_DATE).all():
+                dtypes[at] = np.dtype("datetime64[us]")
+    return None if tuple(dtypes) == feed.dtypes else replace(feed, dtypes=tuple(dtypes))
 
 
 def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
@@ -33,9 +48,14 @@ def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
     rows = frame.take(np.unique(np.linspace(0, len(frame) - 1, _TRIAL_ROWS).astype(np.intp)))
     absent = [name for name in caller.features if name not in frame.columns]
     trial = _with_unread(caller, absent)
-    if not trial.accepts(rows) or _minds_gaps(trial, absent, rows):
+    try:
+        with steady():
+            trial.reader.predict(trial.feed(rows))
+    except Unread.Used as used:
+        return _with_unread(caller, [name for name in absent if name not in used.args])
+    except trial.reader.refusals:
         return caller
-    return _without_unread(trial, rows)
+    return caller if _minds_gaps(trial, absent, rows) else _without_unread(trial, rows)
 
 
 def _source_names(reader: Reader, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[tuple[str, ...]]:
@@ -119,7 +139,7 @@ def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], c
 
 
 def _with_unread(caller: Caller, names: Sequence[str]) -> Caller:
-    fillers = {**caller.feed.fillers, **dict.fromkeys(names, Unread())}
+    fillers = {**caller.feed.fillers, **{name: Unread(name) for name in names}}
     return replace(caller, feed=replace(caller.feed, fillers=fillers))
 
 

@@ -97,7 +97,7 @@ def expected_dtype(found: Any, expected: Column) -> Any:
         return found
     if expected.dtype == "label":
         return pd.CategoricalDtype()
-    if (expected.kind == "number" or expected.dtype == "code") and found.kind not in "biufmM":
+    if (expected.kind == "number" or expected.dtype == "code") and found.kind not in "biuf":
         return np.dtype(np.float64)
     return found
 
@@ -110,7 +110,7 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
     if expected.dtype == "label":
         return _labelled(column)
     if isinstance(wanted, pd.CategoricalDtype):
-        return _categorical(column, wanted)
+        return _categorical(column, wanted, is_closed=expected.is_closed)
     try:
         if wanted.kind in "biuf":
             return _numeric(column, wanted)
@@ -120,8 +120,9 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
         return column
     if marks := [mark for mark in expected.categories[-2:] if mark is None or mark is pd.NA]:
         return column.astype(object).where(column.notna(), marks[0])
-    if isinstance(wanted, pd.StringDtype) and pd.api.types.infer_dtype(column) not in ("string", "empty"):
-        return column.astype(object)
+    if isinstance(wanted, pd.StringDtype) and column.dtype.kind != "M":
+        is_text = pd.api.types.infer_dtype(column) in ("string", "empty")
+        return column.astype(wanted if is_text else object)
     return column.astype(wanted)
 
 
@@ -143,7 +144,7 @@ def _labelled(column: "pd.Series[Any]") -> Any:
     return pd.Categorical.from_codes(rows, categories=pd.Index(labels, dtype=object))
 
 
-def _categorical(column: "pd.Series[Any]", wanted: pd.CategoricalDtype) -> Any:
+def _categorical(column: "pd.Series[Any]", wanted: pd.CategoricalDtype, *, is_closed: bool) -> Any:
     """Known categories keep their codes, and others follow them."""
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.equals(wanted.categories):
         return column
@@ -151,6 +152,8 @@ def _categorical(column: "pd.Series[Any]", wanted: pd.CategoricalDtype) -> Any:
     values = pd.Index(np.asarray(distinct, dtype=object), dtype=object)
     codes = wanted.categories.astype(object).get_indexer(values)
     if (unseen := codes < 0).any():
+        if is_closed:
+            raise ValueError("a category is unknown")
         codes[unseen] = len(wanted.categories) + np.arange(unseen.sum())
         wanted = pd.CategoricalDtype(pd.Index([*wanted.categories, *values[unseen]]), ordered=wanted.ordered)
     return pd.Categorical.from_codes(np.append(codes, -1)[rows], dtype=wanted)

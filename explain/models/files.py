@@ -199,7 +199,9 @@ def _lightgbm(path: Path, content: bytes) -> Any:
 
 def _catboost(path: Path, content: bytes) -> Any:
     model = importlib.import_module("catboost").CatBoost()
-    if content.startswith(b"CBM1"):
-        return model.load_model(blob=content)
-    json.loads(content)
-    return model.load_model(str(path), format="json")
+    is_binary = content.startswith(b"CBM1")
+    if not is_binary:
+        json.loads(content)
+    elif len(content) < 8 + int.from_bytes(content[4:8], "little"):  # the size of the trees' part
+        raise _damaged(path)
+    return model.load_model(str(path), format="cbm" if is_binary else "json")

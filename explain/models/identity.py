@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import pickle
 import re
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from explain.models.dispatch import reader_for
-from explain.models.readers.base import Reader, is_a
+from explain.models.readers.base import REFUSALS, Reader, is_a
 
 _LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
 _WORD = re.compile(r"[\w:=+-]{1,30}")
@@ -98,7 +99,10 @@ def _parts(value: Any) -> list[Any]:
     if not hasattr(value, "fit") and not hasattr(value, "predict"):
         return [getattr(value, "__name__", type(value).__name__)]
     reader = reader_for(value)
-    state = reader.state() if reader.is_fitted else value
+    try:
+        state = reader.state() if reader.is_fitted else value
+    except REFUSALS:  # a format that we cannot read
+        state = pickle.dumps(value).hex()
     if state is not value:
         return [state]
     public = {name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)}

@@ -36,6 +36,10 @@ def signed_square(raw: Floats) -> Floats:
     return raw * np.abs(raw)
 
 
+def ascending(raw: Floats) -> Floats:
+    return np.sort(raw, axis=-1)
+
+
 def step(raw: Floats) -> Floats:
     return (raw > 0).astype(np.float64)
 

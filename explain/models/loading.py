@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.errors import InputError
+from explain.errors import InputError, ModelError
 from explain.inputs.frames import as_frame, has_names
 from explain.inputs.schema import ColumnSchema
 from explain.models.admission import admitted, require_size
@@ -44,6 +44,11 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         ensemble, why_estimated = _verified(caller, sample, own, n_jobs), None
     except NotATreeSum as refusal:
         ensemble, why_estimated = None, refusal.reason
+    if why_estimated == "mixed-rows" and not caller.accepts(sample.iloc[:1]):
+        raise ModelError(
+            "A step of the pipeline makes different columns for different rows, as pandas.get_dummies does, so "
+            "the model cannot score one row. Use a fitted encoder such as OneHotEncoder."
+        )
     expected = dict(zip(caller.feed.names, caller.feed.expected, strict=True))
     threshold, positive = reader.threshold or (None, 1)
     model = Model(

@@ -52,11 +52,7 @@ class Pipeline(Wrapper):
     @property
     def alters_training_rows(self) -> bool:
         """Whether the predictor was fitted on something else than what the steps now make of the training rows."""
-        parts = [part for step in self.steps for part in (step, *getattr(step, "get_params", dict)().values())]
-        return self.resamples or any(
-            is_a(part, "sklearn", "TargetEncoder") or type(part).__module__.startswith("category_encoders")
-            for part in parts
-        )
+        return self.resamples or any(map(_encodes_targets, self.steps))
 
     def handed(self, data: Any) -> Any:
         return _transformed(self.steps, data)
@@ -125,6 +121,13 @@ class Pipeline(Wrapper):
     def state(self) -> object:
         steps = [step.support_ if step is self.estimator else step for step in self.steps]
         return steps, self.inner.estimator
+
+
+def _encodes_targets(step: Any) -> bool:
+    if is_a(step, "sklearn", "TargetEncoder") or is_a(step, "category_encoders", "SupervisedTransformerMixin"):
+        return True
+    nested = (part for name in ("steps", "transformers_", "transformer_list") for part in getattr(step, name, ()))
+    return any(_encodes_targets(part[1]) for part in nested)
 
 
 def _transformed(steps: Sequence[Any], data: Any) -> Any:

@@ -20,8 +20,14 @@ _NAN_MARK = -1.2345678e37
 class Unread:
     """Fills a column that a pipeline asks for and then drops. Any use of it fails, which proves the drop."""
 
+    class Used(RuntimeError):
+        """Its argument is the column's name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
     def _refuse(self, *_: object) -> Any:
-        raise RuntimeError("a column that was taken for unused is used")
+        raise Unread.Used(self.name)
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
     __hash__ = __bool__ = __float__ = __int__ = __str__ = __format__ = _refuse

@@ -68,8 +68,8 @@ def pruning_table(
     Returns
     -------
     PruningTable or None
-        None for any model but one tree, after resampling or a transformed target, for a single group, and for
-        more than `MOST_CELLS` rows times features, where refitting would take minutes.
+        None for any model but one tree that splits, after resampling or a transformed target, for a single
+        group, and for more than `MOST_CELLS` rows times features, where refitting would take minutes.
     """
     path = layers(model.caller.reader)
     tree = path[-1].estimator
@@ -85,7 +85,7 @@ def pruning_table(
     n_groups = int(group.max(initial=-1)) + 1
     n_folds = min(n_groups, 10 if len(frame) * len(model.features) <= _MOST_CELLS_FOR_TEN_FOLDS else 5)
     root = float(tree.tree_.impurity[0])
-    if n_folds < 2 or root <= 0:
+    if n_folds < 2 or tree.tree_.node_count == 1:
         return None
     alpha, splits, impurity = _subtrees(tree)
     # Each subtree is the best over a range of alphas, and is judged at the range's geometric middle.

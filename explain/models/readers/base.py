@@ -47,6 +47,8 @@ class Column:
     """May include the value that marked a missing one."""
     dtype: Literal["category", "label", "code"] | None = None
     """Whether the library insists on pandas categories, on text and whole numbers, or on numbers."""
+    is_closed: bool = False
+    """Whether a value outside `categories` must be kept from the library."""
 
 
 NUMBER = Column("number")

@@ -22,12 +22,13 @@ from explain.models.sums import NotATreeSum, TreeSum
 _BINARY = ("Logloss", "CrossEntropy", "Focal")
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LOGARITHMIC = ("Poisson", "Tweedie")
+_NO_SUCH_LABEL = "\x01no such label\x01"
 _STATISTICS_TABLES = b"static_provider_v1"
 
 
 @dataclass(frozen=True, eq=False)
 class _Hashed(Labels):
-    """Categories known only by their hashes, which the model itself looks up."""
+    """Categories known only by their hashes, which the model itself looks up. Others get the table's size."""
 
     model: Any = None
     index: int = 0
@@ -132,20 +133,25 @@ class CatBoostReader(BoosterReader):
             model.save_model(str(path), format="json")
             return dict(json.loads(path.read_bytes()))
 
+    def _one_hot_labels(self, features: dict[str, Any]) -> dict[int, Labels]:
+        """The model keeps a table of hashes for some untested columns too, empty, and exports only the others."""
+        n_categorical = len(features.get("categorical_features", ()))
+        tested = [column for column in features.get("categorical_features", ()) if column.get("values")]
+        tables = (
+            _Hashed(pd.Index([]), missing=None, model=self.estimator, index=index) for index in range(n_categorical)
+        )
+        filled = (table for table in tables if table.positions(pd.Index([_NO_SUCH_LABEL]))[0] > 0)
+        return {column["flat_feature_index"]: table for column, table in zip(tested, filled, strict=False)}
+
     def read(self, data: Any) -> TreeSum:
         document = self._exported()
         factor, bias = document["scale_and_bias"]
         features = document["features_info"]
         is_symmetric = "oblivious_trees" in document
         layout = _unfolded(document["oblivious_trees"]) if is_symmetric else _flattened(document["trees"])
-        one_hot = [column for column in features.get("categorical_features", ()) if column.get("values")]
-        labels = {
-            column["flat_feature_index"]: _Hashed(pd.Index([]), missing=None, model=self.estimator, index=index)
-            for index, column in enumerate(one_hot)
-        }
         nodes = _nodes(layout, features)
         n_outputs = nodes.value.shape[1]
-        coding = Coding(single=True, labels=labels)
+        coding = Coding(single=True, labels=self._one_hot_labels(features))
         total = nodes.tree_sum(coding, width=self.width, base=np.broadcast_to(bias or 0.0, n_outputs), weight=factor)
         total = replace(total, stage=np.arange(len(nodes.sizes)))
         if self.classes is not None:

@@ -13,6 +13,7 @@ _FORMATS = {"i": ">b", "U": ">B", "I": ">h", "l": ">i", "L": ">q", "d": ">f", "D
 _NUMBERS = {ord(marker): struct.Struct(code) for marker, code in _FORMATS.items()}
 _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _STRING, _OBJECT, _OBJECT_END, _TYPED = b"S{}$"
+_LONGEST_RUN = 4096
 _COUNT = 9  # the bytes of a length: its marker and an int64
 
 
@@ -42,11 +43,22 @@ def parse(raw: bytes, at: int = 0) -> tuple[Any, int]:
         count, start = parse(raw, at + 4)
         values = np.frombuffer(raw, _NUMBERS[raw[at + 2]].format, count, start)
         return values, start + values.nbytes
-    count, at = parse(raw, at + 2)
-    items = []
-    for _ in range(count):
-        item, at = parse(raw, at)
-        items.append(item)
+    return _items(raw, *parse(raw, at + 2))
+
+
+def _items(raw: bytes, count: int, at: int) -> tuple[list[Any], int]:
+    """A list with a marker on each item. A run of like numbers is read in one step."""
+    items: list[Any] = []
+    while len(items) < count:
+        if (number := _NUMBERS.get(raw[at])) is None:
+            item, at = parse(raw, at)
+            items.append(item)
+            continue
+        step = 1 + number.size
+        markers = raw[at : at + step * min(count - len(items), _LONGEST_RUN) : step]
+        run = len(markers) - len(markers.lstrip(markers[:1]))
+        items += np.frombuffer(raw, [("marker", "u1"), ("value", number.format)], run, at)["value"].tolist()
+        at += run * step
     return items, at
 
 

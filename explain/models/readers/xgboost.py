@@ -1,6 +1,7 @@
 """XGBoost's estimators and boosters."""
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,6 +22,8 @@ from explain.models.sums import SINGLE, TreeSum
 _LOGISTIC = ("binary:logistic", "reg:logistic")
 _LOGARITHMIC = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 _GIVES_NO_PROBABILITY = ("binary:logitraw", "multi:softmax")
+_SORTS_QUANTILES = [3, 4]
+_LEAST_GAP = 1e-6
 
 
 class XGBoostReader(BoosterReader):
@@ -115,8 +118,12 @@ class XGBoostReader(BoosterReader):
             return dict.fromkeys(chosen, ())
 
     def columns(self, data: Any = None) -> Sequence[Column]:
+        # Newer versions refuse an unseen label; older ones mostly take it for the next one in the alphabet.
         known = self._categories
-        return [Column("category", known[at], "category") if at in known else NUMBER for at in range(self.width)]
+        return [
+            Column("category", known[at], "category", is_closed=bool(known[at])) if at in known else NUMBER
+            for at in range(self.width)
+        ]
 
     @cached_property
     def classes(self) -> tuple[Any, ...] | None:
@@ -148,6 +155,8 @@ class XGBoostReader(BoosterReader):
         return not self.is_bare and self._objective not in _GIVES_NO_PROBABILITY
 
     def predict(self, data: Any) -> Floats:
+        if isinstance(data, pd.DataFrame) and not self._categories:
+            data = data.to_numpy(np.float32)  # what XGBoost would do, a column at a time and more slowly
         if self.is_conventional:
             return super().predict(data)
         needs_link = self._objective in _GIVES_NO_PROBABILITY
@@ -166,6 +175,10 @@ class XGBoostReader(BoosterReader):
             return links.sigmoid, "log-odds"
         if objective in _LOGARITHMIC:
             return links.exp, "log"
+        if objective == "reg:expectileerror" and self.n_targets > 1:
+            return _stacked_gaps, "transformed"
+        if objective == "reg:quantileerror" and self.n_targets > 1 and _installed_version() >= _SORTS_QUANTILES:
+            return links.ascending, "transformed"
         return (links.step, "transformed") if objective == "binary:hinge" else (links.identity, "target")
 
     def _base(self) -> Floats:
@@ -175,6 +188,9 @@ class XGBoostReader(BoosterReader):
             score = np.log(score / (1 - score))
         elif self._objective in _LOGARITHMIC:
             score = np.log(score)
+        elif self._objective == "reg:expectileerror":
+            gaps = np.maximum(np.diff(score) - _LEAST_GAP, _LEAST_GAP)
+            score[1:] = gaps + np.log(-np.expm1(-gaps))
         return np.broadcast_to(score, max(self._model["tree_info"]) + self._document[2])
 
     def read(self, data: Any) -> TreeSum:
@@ -229,6 +245,15 @@ class XGBoostReader(BoosterReader):
         )
         trees = [fields.joined(name)[0] for name in arrays]
         return trees, self._base(), self._rounds, self.names
+
+
+def _installed_version() -> list[int]:
+    return [int(part) for part in sys.modules["xgboost"].__version__.split(".")[:2]]
+
+
+def _stacked_gaps(raw: Floats) -> Floats:
+    """Each expectile after the first is stored as its gap from the one before."""
+    return np.cumsum(np.concatenate([raw[..., :1], links.softplus(raw[..., 1:]) + _LEAST_GAP], axis=-1), axis=-1)
 
 
 def _labels(stored: dict[str, Any]) -> tuple[object, ...]:
