@@ -127,6 +127,8 @@ def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], c
         if read and at not in read:
             fillers[name] = frame[name].iloc[0] if name in found else stand_in(expected[at])
             found.setdefault(name, pd.Series([fillers[name]]).dtype)
+        elif name in found and expected[at].is_closed and not expected[at].categories:
+            found[name] = frame[name].astype("category").dtype  # the reader checks these against training
     dtypes = [expected_dtype(found.get(name, np.dtype(object)), c) for name, c in zip(names, expected, strict=True)]
     if reader.names:
         labels = names if reader.members else reader.names

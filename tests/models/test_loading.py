@@ -90,6 +90,18 @@ def test_unseen_categories_go_where_the_library_sends_them(name):
     )
 
 
+def test_xgboost_with_accented_categories():
+    rows, y = zoo.deliveries("text")
+    rows["depot"] = rows["depot"].replace({"harbour": "bahía", "north": "ñandú"})
+    typed = rows.astype({"depot": "category"})
+    booster = zoo.xgb_r(enable_categorical=True).fit(typed, y)
+    for given in typed, rows:
+        model, _ = load_model(booster, given)
+        np.testing.assert_allclose(from_trees(model, rows[:2])[:, 0], booster.predict(typed[:2]), rtol=1e-5)
+    with pytest.raises(InputError, match="'depot'"):
+        load_model(booster, rows.replace({"bahía": "bahia"}))
+
+
 def test_catboost_with_an_untested_category_before_a_tested_one():
     rows, y = zoo.deliveries("text")
     rows = rows[["depot"]].assign(same="k")[["same", "depot"]]

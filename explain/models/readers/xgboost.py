@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
+from explain.errors import InputError
 from explain.models import links
 from explain.models.readers import ubjson
 from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a
@@ -22,7 +23,7 @@ from explain.models.sums import SINGLE, TreeSum
 _LOGISTIC = ("binary:logistic", "reg:logistic")
 _LOGARITHMIC = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 _GIVES_NO_PROBABILITY = ("binary:logitraw", "multi:softmax")
-_SORTS_QUANTILES = [3, 4]
+_SORTS_QUANTILES = _KEEPS_ACCENTS = [3, 4]
 _LEAST_GAP = 1e-6
 
 
@@ -113,15 +114,35 @@ class XGBoostReader(BoosterReader):
         chosen = [column for column, kind in enumerate(self.booster.feature_types or ()) if kind == "c"]
         try:
             stored = self._model["cats"]["enc"] if chosen else []
-            return {column: _labels(stored[column]) for column in chosen}
+            return {column: () if column in self._garbled else _labels(stored[column]) for column in chosen}
         except REFUSALS:
             return dict.fromkeys(chosen, ())
+
+    @cached_property
+    def _garbled(self) -> dict[int, dict[str, Any]]:
+        """Older versions cut labels at counts of letters, not of bytes, which spoils lists that are not ASCII."""
+        if "c" not in (self.booster.feature_types or ()) or _installed_version() >= _KEEPS_ACCENTS:
+            return {}
+        stored = enumerate(self._model.get("cats", {}).get("enc", ()))
+        return {at: one for at, one in stored if "offsets" in one and not one["values"].tobytes().isascii()}
+
+    def _require_training_labels(self, data: pd.DataFrame) -> None:
+        for column, stored in self._garbled.items():
+            labels = [str(label) for label in data.iloc[:, column].astype("category").cat.categories]
+            is_same = np.diff(stored["offsets"]).tolist() == [len(label) for label in labels]
+            if not (is_same and "".join(labels).encode().startswith(stored["values"].tobytes())):
+                raise InputError(
+                    f"This version of XGBoost cannot match the accented categories of {data.columns[column]!r}. "
+                    "Give that column the categories that it had in training, in their order."
+                )
 
     def columns(self, data: Any = None) -> Sequence[Column]:
         # Newer versions refuse an unseen label; older ones mostly take it for the next one in the alphabet.
         known = self._categories
         return [
-            Column("category", known[at], "category", is_closed=bool(known[at])) if at in known else NUMBER
+            Column("category", known[at], "category", is_closed=bool(known[at]) or at in self._garbled)
+            if at in known
+            else NUMBER
             for at in range(self.width)
         ]
 
@@ -157,6 +178,8 @@ class XGBoostReader(BoosterReader):
     def predict(self, data: Any) -> Floats:
         if isinstance(data, pd.DataFrame) and not self._categories:
             data = data.to_numpy(np.float32)  # what XGBoost would do, a column at a time and more slowly
+        elif isinstance(data, pd.DataFrame):
+            self._require_training_labels(data)
         if self.is_conventional:
             return super().predict(data)
         needs_link = self._objective in _GIVES_NO_PROBABILITY
