@@ -10,7 +10,7 @@ from explain.analyses.resampling import FEWEST_GROUPS, ratio
 from explain.analyses.result import Result
 from explain.analyses.rows import Rows
 from explain.analyses.study import Study, once
-from explain.arrays import Floats
+from explain.arrays import Flags, Floats
 from explain.inputs.bins import Bins, bin_rows
 
 # A flawless model may be accused of one thing or another in at most 5% of reports. Bias and loss by group take
@@ -24,10 +24,10 @@ _FEWEST_FOR_A_CLAIM = 20
 class Errors(Result):
     """Errors within each value or range of a column.
 
-    `bias` is predicted minus observed. `bias_low` and `bias_high` hold for all values at once, with 98%
-    confidence; `biased` is 1 or -1 where they exclude zero. `weak` marks a loss clearly above that of the other
-    rows. `loss_low` and `loss_high` are plain 95% intervals. With several classes, `observed` is the share of
-    right decisions and `predicted` the model's confidence in them, unless one class was asked for.
+    `bias` is predicted minus observed. `bias_low` and `bias_high` hold for all values at once, with 98% confidence;
+    `biased` is 1 or -1 where they exclude zero. `weak` marks a loss (in regression, an absolute error) clearly above
+    that of the other rows. `loss_low` and `loss_high` are plain 95% intervals. With several classes, `observed` is
+    the share of right decisions and `predicted` the model's confidence in them, unless one class was asked for.
     """
 
     by: str
@@ -91,13 +91,15 @@ def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd
         table |= _mistakes(study, rows, cells)
 
     can_claim = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= _FEWEST_FOR_A_CLAIM)
-    rest = len(rows) - cells.n
-    excess = mean_loss - ratio(loss.sum() - mean_loss * cells.n, rest)
-    needed = cells.margin(loss, _LOSS_RISK / cells.size, floor=loss.var()) * np.sqrt(1 + ratio(cells.n, rest))
     table["biased"] = np.where(can_claim & (np.abs(bias) > margin + 1e-12), np.sign(bias), 0).astype(int)
-    table["weak"] = can_claim & (excess > needed + 1e-12)
+    table["weak"] = can_claim & cells.exceeds_rest(_capped(np.abs(predicted - observed)) if is_regression else loss)
     keys = [np.nan if key is None else key for key in bins.keys]
     return pd.DataFrame(table, index=pd.Index(keys, name=bins.column.name))
+
+
+def _capped(errors: Floats) -> Floats:
+    """A few huge errors would swell the standard error until no pattern, however plain, could be shown."""
+    return np.minimum(errors, np.quantile(errors, 0.95) or np.inf)
 
 
 def _mistakes(study: Study, rows: Rows, cells: "_Cells") -> dict[str, Floats]:
@@ -123,6 +125,13 @@ class _Cells:
 
     def mean(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.codes, values * self._bootstrap.weight) / self.n)
+
+    def exceeds_rest(self, values: Floats) -> Flags:
+        """Which groups' means are above that of the other rows, beyond chance for all groups at once."""
+        mean, rest = self.mean(values), len(values) - self.n
+        excess = mean - ratio(values.sum() - mean * self.n, rest)
+        needed = self.margin(values, _LOSS_RISK / self.size, floor=values.var()) * np.sqrt(1 + ratio(self.n, rest))
+        return np.asarray(excess > needed + 1e-12)
 
     def margin(self, values: Floats, tail: float, *, floor: Floats | float = 0.0) -> Floats:
         """A t quantile times the cluster-robust standard error; `floor` is the least variance of one row."""

@@ -49,9 +49,16 @@ def main_features(study: Study) -> tuple[str, ...]:
     ranked = [name for name in by_shap.index if by_shap[name] > 0]
     if not study.has_outcomes:
         return tuple(ranked)
-    table = report_importance(study).table
-    proven = list(table.index[table["low"] > 0])
+    proven = proven_features(study)
     return (*proven, *(name for name in ranked if name not in proven))
+
+
+def proven_features(study: Study) -> list[str]:
+    """Those whose shuffling clearly hurts, most first; but not ones that only seem to, apart from their relatives."""
+    importance = report_importance(study)
+    sets = importance.together()
+    spurious = {name for features in sets["features"][sets["inflated"] & ~(sets["low"] > 0)] for name in features}
+    return [name for name in importance.table.index[importance.table["low"] > 0] if name not in spurious]
 
 
 @once

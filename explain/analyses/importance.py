@@ -35,7 +35,8 @@ class PermutationImportance(Result):
     def together(self) -> pd.DataFrame:
         """Sets of related features shuffled as one, beside the sum of their single values (`apart`).
 
-        `hidden` marks a set that clearly matters more than its members do one at a time.
+        `hidden` marks a set that clearly matters more than its members do one at a time. `inflated` marks the
+        opposite, which arises when shuffling one member alone makes combinations that never occur.
         """
         return _together(self.study, self.n_repeats).copy()
 
@@ -69,8 +70,9 @@ def _together(study: Study, n_repeats: int) -> pd.DataFrame:
     table["apart"] = bootstrap.means_of(apart)[0]
     table["association"] = [group.association for group in groups]
     gains = bootstrap.means_of(joint - apart).T
-    clear = np.array([bootstrap.sign(bootstrap.estimate(gain)) > 0 for gain in gains], dtype=bool)
-    table["hidden"] = clear & (table["importance"] > 1.25 * table["apart"]) & (table["low"] > 0)
+    sign = np.array([bootstrap.sign(bootstrap.estimate(gain)) for gain in gains], dtype=int)
+    table["inflated"] = (sign < 0) & (table["importance"] < 0.5 * table["apart"]) & (table["apart"] > 0)
+    table["hidden"] = (sign > 0) & (table["importance"] > 1.25 * table["apart"]) & (table["low"] > 0)
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 

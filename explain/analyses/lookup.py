@@ -1,7 +1,6 @@
 """A look-up table of mean outcomes: the simplest model that a person could keep on paper."""
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -23,25 +22,22 @@ def best_table(study: Study, known: Rows, judged: Rows, features: Sequence[str])
     Where the two are the same rows, each row is scored by a table made without its group.
     """
     trial = known.take(spread_sample(len(known), _MOST_TRIAL_ROWS, study.seed))
-    codes = {name: _codes(study, name, trial) for name in features}
-    tables: dict[tuple[str, ...], Ints] = {(name,): cells for name, cells in codes.items()}
-    for pair in combinations(features, 2):
-        if (cells := _crossed(codes[name] for name in pair)).max() < _MOST_CELLS:
-            tables[pair] = cells
+    candidates = [*combinations(features, 1), *combinations(features, 2)]
+    tables = {names: cells for names in candidates if (cells := _cells(study, names, trial)).max() < _MOST_CELLS}
     best = min(tables, key=lambda names: study.task.loss(trial.truth, cross_fitted(tables[names], trial)).mean())
     if known is judged:
-        return best, cross_fitted(_crossed(_codes(study, name, known) for name in best), known)
-    cells = _crossed(_codes(study, name, known, judged) for name in best)
+        return best, cross_fitted(_cells(study, best, known), known)
+    cells = _cells(study, best, known, judged)
     return best, _means(cells[: len(known)], known.truth, known.weight, cells.max() + 1)[cells[len(known) :]]
 
 
-def _codes(study: Study, feature: str, *parts: Rows) -> Ints:
-    points = np.concatenate([study.points(rows.frame, feature) for rows in parts])
-    return bin_rows(study.column(feature), points, most=24, ranges=6).codes
-
-
-def _crossed(codes: Iterable[Ints]) -> Ints:
-    return reduce(lambda first, second: first * (second.max() + 1) + second, codes)
+def _cells(study: Study, features: Sequence[str], *parts: Rows) -> Ints:
+    cells = np.zeros(sum(map(len, parts)), dtype=np.intp)
+    for name in features:
+        points = np.concatenate([study.points(rows.frame, name) for rows in parts])
+        bins = bin_rows(study.column(name), points, most=24, ranges=12 // len(features))
+        cells = cells * len(bins.keys) + bins.codes
+    return cells
 
 
 def cross_fitted(cells: Ints, rows: Rows) -> Floats:

@@ -207,8 +207,8 @@ class Study:
         raise InputError(f"The model does not use a column {feature!r}. {suggestion(feature, self.features)}")
 
     def sampled(self, size: int) -> "Study":
-        """This study on about `size` of its rows, with rare classes kept; itself if it has no more."""
-        if len(self.data.frame) <= size:
+        """This study on about `size` of its rows, with rare classes kept; itself if it has not many more."""
+        if len(self.data.frame) <= 1.5 * size:
             return self
         outcomes = self.whole.data.outcomes[:, 0]
         classes = outcomes if self.task.classes else np.zeros_like(outcomes)

@@ -63,7 +63,7 @@ class Trace(Result):
     votes: Floats | None = field(repr=False)
     """Each tree's own prediction, in a forest."""
     stages: Floats | None = field(repr=False)
-    """The prediction before boosting's first round, and after each."""
+    """The prediction after each round of boosting."""
     rule: int | None
     """The position of the rule that covers the case, among `rules`."""
     rules: Rules = field(repr=False)
@@ -169,8 +169,8 @@ def _way_through(study: Study, frame: pd.DataFrame, output: int) -> tuple[Floats
     added = np.zeros((len(leaves), len(trees.base)))
     np.put_along_axis(added, trees.output[:, None] + np.arange(trees.value.shape[1]), trees.value[leaves], axis=1)
     if ensemble.stage is not None:
-        by_stage = np.zeros((ensemble.stage.max(initial=-1) + 2, len(trees.base)))
-        np.add.at(by_stage, ensemble.stage + 1, added)
+        by_stage = np.zeros((ensemble.stage.max(initial=0) + 1, len(trees.base)))
+        np.add.at(by_stage, ensemble.stage, added)
         return None, study.task.scores(ensemble.link(trees.base + by_stage.cumsum(axis=0)))[:, output]
     if trees.value.shape[1] < len(trees.base):
         return None, None

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.figures.chart import Chart, Panel, padded_range, round_marks
+from explain.figures.chart import Chart, Panel, padded_range
+from explain.figures.ruler import Ruler
 from explain.figures.style import (
     CONTEXT,
     FALSE_ALARM,
@@ -28,7 +29,6 @@ from explain.figures.style import (
 from explain.wording.words import Words
 
 _GUTTER = 14.0
-_SLANTED_ROOM = 30.0
 _MARKERS = (("o", "●"), ("^", "▲"), ("v", "▼"), ("X", "×"))
 _SAMPLES = {"-": "——", "--": "– –", ":": "·····", "-.": "–·–"}
 
@@ -50,7 +50,7 @@ class Curves:
 
 def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats | None = None) -> Chart:
     """`individual` holds single rows' curves, drawn faintly behind."""
-    ruler = _Ruler.of_grid(w, curves.feature, curves.grid)
+    ruler = Ruler.of_grid(w, curves.feature, curves.grid)
     values = [
         *curves.predicted.ravel(),
         *curves.observed.ravel(),
@@ -74,7 +74,9 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
             "mew": 0.8,
         }
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
-        panel.axes.plot(ruler.x, observed, linestyle="", color=colour, clip_on=False, **look)
+        panel.axes.plot(
+            ruler.x + 0.12 * (not ruler.is_ordered), observed, linestyle="", color=colour, clip_on=False, **look
+        )
     panel.end_labels(ends)
     panel.hover_columns(ruler.x)
     return chart
@@ -86,7 +88,7 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     values = [value for curves in profiles for value in curves.predicted.ravel()]
     left, is_keyed = _scale_room(w, values, profiles[0].output), len(profiles[0].names) > 1
     share = (FULL - left) / across
-    rulers = [_Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
+    rulers = [Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
     rooms = [ruler.extra_room(share - _GUTTER) for ruler in rulers]
     tops = np.cumsum([14 * is_keyed, *(104 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
     chart = Chart(w, FULL, tops[-1])
@@ -104,9 +106,11 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
         density = ruler.density(curves.counts)
         panel.boxes(*ruler.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
         ends = _draw_curves(panel, ruler, curves)
+        if ruler.is_ordered or not position:
+            key = ends
         panel.hover_columns(ruler.x)
     if is_keyed:
-        for position, (_, name, colour) in enumerate(ends):
+        for position, (_, name, colour) in enumerate(key):
             chart.write(
                 left + position * (FULL - left) / len(ends),
                 6,
@@ -117,7 +121,7 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
 
 
 def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
-    ruler = _Ruler.of_keys(w, by, list(table.index))
+    ruler = Ruler.of_keys(w, by, list(table.index))
     ends = [0, *table["bias"], *table[["bias_low", "bias_high"]].stack().clip(*_reach(table["bias"]))]
     left = _scale_room(w, ends, output)
     chart = Chart(w, FULL, 150 + ruler.extra_room(FULL - left))
@@ -142,7 +146,7 @@ def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
 
 def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
     """What went wrong in each group, above the loss with its interval."""
-    ruler = _Ruler.of_keys(w, by, list(table.index))
+    ruler = Ruler.of_keys(w, by, list(table.index))
     kind = w.task.kind
     left = 34 if kind != "regression" else _scale_room(w, table["mae"], output)
     has_loss = kind != "regression"
@@ -174,7 +178,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
 
 
 def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[float]"], heading: str) -> Chart:
-    ruler = _Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
+    ruler = Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
     values = np.array(list(lines.values()), dtype=np.float64)
     left, right = text_width(w.count(values.max())) + 16, FULL - _name_room(list(lines))
     chart = Chart(w, FULL, 180 + ruler.extra_room(right - left))
@@ -187,7 +191,7 @@ def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[floa
     return chart
 
 
-def _draw_curves(panel: Panel, ruler: "_Ruler", curves: Curves) -> list[tuple[float, str, str]]:
+def _draw_curves(panel: Panel, ruler: Ruler, curves: Curves) -> list[tuple[float, str, str]]:
     looks = cycle(SERIES if len(curves.names) > 1 else [(MODEL, "-")])
     ends = []
     for line, (name, values, (colour, dashes)) in enumerate(zip(curves.names, curves.predicted, looks, strict=False)):
@@ -218,59 +222,3 @@ def _reach(bias: "pd.Series[float]") -> tuple[float, float]:
     """One thin group's interval must not flatten all the others."""
     reach = 3 * float(bias.abs().max())
     return -reach, reach
-
-
-@dataclass(frozen=True, eq=False)
-class _Ruler:
-    """A horizontal axis for a column: a number line, or one slot for each value."""
-
-    x: Floats
-    marks: Floats
-    labels: list[str]
-    is_ordered: bool
-    must_label_all: bool
-
-    @classmethod
-    def of_keys(cls, w: Words, column: str, keys: Sequence[Any]) -> "_Ruler":
-        described, slots = w.study.column(column), np.arange(len(keys), dtype=float)
-        labels = [w.value(column, key, unit=False) for key in keys]
-        is_named = described.kind == "category" or len(keys) <= (5 if w.has_named_values(column) else 3)
-        is_ordered = described.is_hour or not is_named
-        has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
-        return cls(slots, slots, labels, is_ordered and len(keys) > 1, not is_ordered or has_ranges)
-
-    @classmethod
-    def of_grid(cls, w: Words, column: str, grid: Floats) -> "_Ruler":
-        described = w.study.column(column)
-        if described.kind == "category" or len(grid) <= 3 or w.has_named_values(column) or described.is_hour:
-            return cls.of_keys(w, column, list(described.from_points(grid)))
-        marks = round_marks(grid[0], grid[-1], 4, whole=described.is_whole)
-        if described.kind == "time":
-            marks = np.linspace(grid[0], grid[-1], 5)[1:-1] // 86400 * 86400
-        return cls(grid, marks, [w.point(column, mark, unit=False) for mark in marks], True, False)
-
-    def extra_room(self, width: float) -> float:
-        """The height that slanted labels need, where level ones would collide."""
-        crowded = max(map(text_width, self.labels), default=0) > width / len(self.x)
-        return _SLANTED_ROOM if self.must_label_all and crowded else 0.0
-
-    def draw(self, panel: Panel, title: str = "", *, labelled: bool = True) -> None:
-        low, high = self.cells(1.0)
-        extra = self.extra_room(panel.right - panel.left) if labelled else 0
-        is_level = labelled and not extra
-        panel.x_ticks(low[0], high[-1], self.marks if is_level else [], self.labels if is_level else [], title)
-        if extra:
-            names = [shortened(label, 62) for label in self.labels]
-            panel.axes.set_xticks(self.marks, names, rotation=35, ha="right", rotation_mode="anchor", size=7.5)
-            panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
-
-    def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:
-        """The left and right edge of each value's share of the axis."""
-        gaps = np.diff(self.x) if len(self.x) > 1 else np.ones(1)
-        before, after = np.append(gaps[0], gaps)[: len(self.x)], np.append(gaps, gaps[-1])[: len(self.x)]
-        return self.x - fill * before / 2, self.x + fill * after / 2
-
-    def density(self, counts: Floats) -> Floats:
-        low, high = self.cells(1.0)
-        crowding = np.nan_to_num(counts) / (high - low)
-        return np.asarray(crowding / (crowding.max() or 1))

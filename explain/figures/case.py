@@ -67,9 +67,9 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
     left = 32 if is_share else text_width(w.level(max(stages, key=abs), trace.output, unit=False)) + 8
     label = "" if trace.threshold is None else _threshold_label(w, trace.threshold)
     panel = _strip(w, _axis_name(w, trace), left=left, right=text_width(label) + 10)
-    panel.x_scale([0, len(stages) - 1], w("stages.axis.round"))
+    panel.x_scale([0, len(stages)], w("stages.axis.round"), ticks=min(5, len(stages) - 1))
     panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
-    panel.axes.plot(range(len(stages)), stages, color=MODEL, clip_on=False)
+    panel.axes.plot(range(1, len(stages) + 1), stages, color=MODEL, clip_on=False)
     if trace.threshold is not None:
         panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyles="--")
         panel.end_labels([(trace.threshold, label, INK)])

@@ -111,7 +111,7 @@ class Panel:
         places = np.asarray(marks, dtype=float)
         self.axes.set_xlim(low, high)
         room = np.diff(places).min(initial=high - low) / (high - low) * (self.right - self.left)
-        step = 1 + int((max(map(text_width, labels), default=0) + 4 * (len(labels) > 5)) // max(room, 1))
+        step = 1 + int((max(map(text_width, labels), default=0) + 5) // max(room, 1))
         self.axes.set_xticks(places[::step], labels[::step])
         if label:
             middle = (self.left + self.right) / 2

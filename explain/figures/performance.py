@@ -11,7 +11,7 @@ from explain.wording.words import Words
 HEIGHT = 150.0
 
 
-def half_panel(w: Words, heading: str, *, left: float = 30, right: float = 8) -> Panel:
+def half_panel(w: Words, heading: str, *, left: float = 30, right: float = 14) -> Panel:
     panel = Chart(w, HALF, HEIGHT).panel(left, 18, HALF - right, HEIGHT - 30)
     panel.heading(heading, indent=left)
     return panel

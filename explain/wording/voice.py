@@ -78,14 +78,14 @@ class Voice:
         """Three significant digits, or all the whole ones."""
         return self.fixed(value, decimals_for(value), signed=signed)
 
-    def exact(self, value: float, digits: int = 15) -> str:
-        """A value from the data, without float noise, and ungrouped where it could be a year."""
+    def exact(self, value: float, digits: int = 15, *, grouped: bool = True) -> str:
+        """A value from the data, without float noise."""
         if not math.isfinite(value):
             return self.fixed(value, 0)
         plain = f"{value:.{digits}g}"
         mantissa, _, exponent = plain.partition("e")
         decimals = max(0, len(mantissa.partition(".")[2]) - int(exponent or 0))
-        return self.fixed(float(plain), decimals, grouped=abs(value) >= 10_000)
+        return self.fixed(float(plain), decimals, grouped=grouped)
 
     def percent(self, share: float, decimals: int | None = None) -> str:
         """By default whole, with decimals near the ends so that "almost none" never reads as none."""
@@ -99,7 +99,7 @@ class Voice:
         return self("number.percent", number=self.fixed(100 * share, decimals))
 
     def exact_percent(self, share: float) -> str:
-        return self("number.percent", number=self.exact(100 * share, 6))
+        return self("number.percent", number=self.exact(100 * share, 4))
 
     def span(self, low: str, high: str) -> str:
         return NO_FIGURE if NO_FIGURE in (low, high) else self("number.span", low=low, high=high)

@@ -66,6 +66,8 @@ class Words(Voice):
         unit = self.own(self.study.labels.column(column).unit)
         if unit == "%":
             return self("number.percent", number=number)
+        if unit in ("$", "£", "¥"):
+            return self("number.money", sign="−" * number.startswith("−"), unit=unit, number=number.lstrip("−"))
         return f"{number}\N{NO-BREAK SPACE}{unit}" if unit else number
 
     def value(self, column: str, value: Any, *, unit: bool = True, digits: int = 7) -> str:
@@ -89,7 +91,8 @@ class Words(Voice):
             return format_date(moment.date(), "medium", self.locale) + clock
         if described.kind == "category":
             return self("value.rare") if self.discreet and self.is_rare(column, value) else printable(value)
-        number = self.exact(float(value), 15 if float(value).is_integer() else digits)
+        is_year = described.is_whole and 1800 <= described.points[0] <= described.points[-1] <= 2200
+        number = self.exact(float(value), 15 if float(value).is_integer() else digits, grouped=not is_year)
         return self.with_unit(column, number) if unit else number
 
     def point(self, column: str, point: float, *, unit: bool = True, digits: int = 7) -> str:

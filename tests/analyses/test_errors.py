@@ -85,6 +85,15 @@ def test_a_planted_hour_is_named_and_no_other(task):
     assert "clearly weaker at 17:00" in " ".join(ex.report(sections=["summary"]).text().split())
 
 
+def test_errors_that_grow_with_a_feature_are_named_despite_a_long_tail():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"size": random.lognormal(size=400)})
+    model = DecisionTreeRegressor().fit(X, X["size"])
+    weak = Explainer(model, X, X["size"] * random.lognormal(0, 0.7, 400)).errors().frame()["weak"]
+    assert weak.iloc[-1]
+    assert not weak.iloc[:7].any()
+
+
 def test_too_few_days_give_figures_but_no_claims():
     table = flawless("regression", 0, days=6, bad_hour=17).errors().frame()
     assert table["bias"].idxmin() == 17

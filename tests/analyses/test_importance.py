@@ -81,6 +81,17 @@ def test_twins_hide_each_other_until_shuffled_together(decimals):
     assert together["hidden"][0]
 
 
+def test_twins_that_cancel_out_are_not_named_as_drivers():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.integers(0, 2, 2000), "real": random.integers(0, 2, 2000)})
+    X["twin"] = X["a"] ^ (np.arange(2000) < 100)
+    y = X["real"] + 5 * (X["a"] != X["twin"]) + random.normal(0, 0.1, 2000)
+    ex = Explainer(RandomForestRegressor(10, random_state=0).fit(X[:1000], y[:1000]), X[1000:], y[1000:])
+    assert ex.permutation_importance().frame().index[-1] == "real"
+    assert ex.permutation_importance().together()["inflated"][0]
+    assert "most on real." in " ".join(ex.report(sections=["summary"]).text().replace("Mainly", "most").split())
+
+
 @pytest.mark.parametrize("kind", ["boosting", "forest", "regression", "multiclass"])
 def test_shap_adds_up_on_its_scale_and_in_units(kind):
     X, model, result = splits()[2][FEATURES], fitted(kind)[0], explainer(kind).shap()

@@ -59,7 +59,7 @@ def test_the_way_through_forests_and_boosting_is_the_models_own():
     votes = [tree.predict_proba(row.to_numpy())[0, 1] for tree in fitted("forest")[0].estimators_]
     stages = [p[0, 1] for p in fitted("boosting")[0].staged_predict_proba(row)]
     assert explainer("forest").trace(LABEL).votes == pytest.approx(votes)
-    assert explainer("boosting").trace(LABEL).stages[1:] == pytest.approx(stages)
+    assert explainer("boosting").trace(LABEL).stages == pytest.approx(stages)
 
 
 def test_counterfactuals_flip_the_real_model_and_leave_fixed_inputs_alone():

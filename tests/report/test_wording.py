@@ -70,7 +70,11 @@ def test_numbers_follow_the_region():
 
 def test_awkward_numbers_read_well():
     say = Voice("en")
-    assert [say.fixed(-0.0001, 2), say.exact(0.45000000298, 7), say.exact(2019.0)] == ["0.00", "0.45", "2019"]
+    assert [say.fixed(-0.0001, 2), say.exact(0.45000000298, 7), say.exact(2019.0, grouped=False)] == [
+        "0.00",
+        "0.45",
+        "2019",
+    ]
     assert [say.percent(share) for share in (0, 1e-7, 0.004, 0.9996, 1)] == ["0%", "<0.01%", "0.4%", "99.96%", "100%"]
 
 

@@ -41,11 +41,12 @@ def related_features(study: Study) -> list[Finding]:
     }
     if study.has_outcomes:
         table = report_importance(study).together()
-        hidden = {
-            row["features"]: ("hidden", {"together": row["importance"], "apart": row["apart"]})
-            for _, row in table[table["hidden"]].iterrows()
+        misleading = {
+            row["features"]: (variant, {"together": row["importance"], "apart": row["apart"]})
+            for variant in ("hidden", "inflated")
+            for _, row in table[table[variant]].iterrows()
         }
-        found = hidden | {features: entry for features, entry in found.items() if features not in hidden}
+        found = misleading | {features: entry for features, entry in found.items() if features not in misleading}
     return [
         Finding(study, "related-features", variant, "note", features, evidence)
         for features, (variant, evidence) in list(found.items())[:3]

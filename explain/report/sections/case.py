@@ -71,6 +71,8 @@ def case_tiles(w: Words, result: Trace) -> Tiles:
         tiles.append((w.exact_percent(result.threshold), w("tile.threshold")))
     if result.decision is not None:
         tiles.append((w.decision(result.decision), w("tile.decision")))
+    if result.case.kind == "typical":
+        return Tiles(tiles)
     if result.truth is None:
         return Tiles([*tiles, (w("tile.unknown"), w("tile.observed"))])
     if result.decision is None:

@@ -11,6 +11,7 @@ from explain.analyses.curves import (
     residuals,
     scores_by_outcome,
 )
+from explain.analyses.performance import performance
 from explain.figures import performance as charts
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Exhibit, Field, Pair, Table, notes
@@ -68,7 +69,7 @@ def _least_calibrated(w: Words) -> int:
 def _by_threshold(w: Words, threshold: float) -> Exhibit:
     curve = cost_by_threshold(w.study)
     here, best = curve[curve["threshold"] == threshold].iloc[0], curve.iloc[int(curve["cost"].argmin())]
-    is_near = here["cost"] <= 1.1 * best["cost"]
+    is_near = not best["cost"] < min(here["cost"] / 1.1, performance(w.study).intervals["cost_per_100"].low)
     title = w(
         f"threshold.title.{'near' if is_near else 'far'}.{measure(w)}",
         best=w.percent(float(best["threshold"])),

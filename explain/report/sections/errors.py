@@ -92,9 +92,9 @@ def weakness_sentences(w: Words) -> list[str]:
     if table["biased"].any() and w.task.kind != "multiclass":
         sentences.append(_bias_title(w, result) + ".")
     # A segment is confirmed on loss, but page one speaks of errors, so these must differ markedly too.
-    marked = [
-        s for s in find_slices(costly(w.study)) if _segment_errors(s)[0] >= _least_marked(w, _segment_errors(s)[1])
-    ]
+    said = {result.by} if weak.any() else set()
+    news = [s for s in find_slices(costly(w.study)) if {condition.feature for condition in s.conditions} - said]
+    marked = [s for s in news if _segment_errors(s)[0] >= _least_marked(w, _segment_errors(s)[1])]
     return [" ".join(sentences), *(_segment_sentence(w, segment) for segment in marked[:1])]
 
 

@@ -67,8 +67,12 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
             Field("apart", w("column.apart"), together["apart"], show),
             *_importance_fields(w, together, w("column.together"), show),
         ]
-        masked = together["features"][together["hidden"]]
-        title = w("together.title.hidden", features=w.names(masked.iloc[0])) if len(masked) else w("together.title")
+        titles = [
+            w(f"together.title.{verdict}", features=w.names(features))
+            for verdict in ("hidden", "inflated")
+            for features in together["features"][together[verdict]]
+        ]
+        title = titles[0] if titles else w("together.title")
         blocks.append(Table("together", fields, title, f"{w('together.how')} {w('not-causal.short')}"))
     return blocks
 

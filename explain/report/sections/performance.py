@@ -112,7 +112,9 @@ def baseline_sentences(w: Words, result: Baselines) -> list[str]:
     sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
         verdict = {-1: "better", 0: "level", 1: "worse"}[table.sign]
-        if table.sign < 0 and table.figure.value - result.model.value < 0.25 * -constant.difference.value:
+        if table.sign < 0 and table.figure.value - result.model.value < 0.3 * min(
+            result.model.value, -constant.difference.value
+        ):
             verdict = "close"
         figure = baseline_figure(w, result, table.figure.value)
         sentences.append(w(f"summary.table.{verdict}", features=w.names(table.features), figure=figure))

@@ -36,10 +36,17 @@ def profiles_section(w: Words) -> Section | None:
     blocks += notes(
         None if by in study.features else w("profile.not-an-input", feature=w.name(by)),
         w("profile.caution"),
+        *(_hidden_categories(w, result) for result in (first, *others)),
         not_shown(w, "profiles", 1 + len(others), len(main_features(w.study))),
         sample_note(w, study),
     )
     return Section("profiles", w("section.profiles"), blocks, {"feature": first.feature, "split": split})
+
+
+def _hidden_categories(w: Words, result: Profile) -> str | None:
+    column = w.study.column(result.feature)
+    hidden = len(column.values) - len(result.grid) if column.kind == "category" else 0
+    return w("hidden.categories", hidden, feature=w.name(result.feature)) if hidden else None
 
 
 def shareable_profile(w: Words, feature: str, split: str | None = None) -> Profile | None:
@@ -157,6 +164,8 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
         "at_low": w.point(feature, curves.grid[line.argmin()]),
         "at_high": w.point(feature, curves.grid[line.argmax()]),
     }
+    if column.kind == "category" and not column.is_hour:
+        at = {end: w("noun.quoted", name=value) for end, value in at.items()}
     is_line = column.kind != "category" and not column.is_hour and not w.has_named_values(feature) and len(line) > 2
     shape = "flat" if low == high else _trend(line) if is_line else "range"
     return w(f"profile.title.{shape}", subject=subject, feature=w.name(feature), low=low, high=high, **at)

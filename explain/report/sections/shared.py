@@ -4,7 +4,7 @@ import numpy as np
 
 from explain.analyses.study import Study
 from explain.arrays import Ints
-from explain.figures.style import FULL, shortened
+from explain.figures.style import FULL, text_width
 from explain.report.blocks import Field
 from explain.wording.voice import printable
 from explain.wording.words import Words
@@ -70,11 +70,15 @@ def setting_text(value: object) -> str:
 
 
 def class_fields(w: Words, counts: Ints, shown: list[int]) -> list[Field]:
-    """A confusion matrix for the classes shown, with the others' columns pooled."""
-    fields = [Field("observed", w("column.observed-outcome"), map(w.outcome, shown))]
-    for k in shown:
-        heading = shortened(w.decision(k), (FULL - 130) / len(shown) + 8 * w.decision(k).count(" "))
-        fields.append(Field(f"decided_{k}", heading, counts[shown, k], w.count))
+    """A confusion matrix for the classes shown, with the others' columns pooled. Long names get numbers."""
+    names, headings = list(map(w.outcome, shown)), list(map(w.decision, shown))
+    if sum(text_width(heading) + 10 for heading in [max(names, key=len), *headings]) > FULL - 70:
+        headings = [f"({number})" for number in range(1, len(shown) + 1)]
+        names = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
+    fields = [Field("observed", w("column.observed-outcome"), names)]
+    fields += [
+        Field(f"decided_{k}", heading, counts[shown, k], w.count) for k, heading in zip(shown, headings, strict=True)
+    ]
     if len(shown) < len(counts):
         rest = counts[shown].sum(axis=1) - counts[np.ix_(shown, shown)].sum(axis=1)
         fields.append(Field("decided_other", w("value.other"), rest, w.count))

@@ -4,7 +4,7 @@ import math
 
 from explain.analyses.baselines import baselines
 from explain.analyses.checks import Finding, run_checks
-from explain.analyses.focus import main_features, report_importance, report_shap
+from explain.analyses.focus import main_features, proven_features, report_importance, report_shap
 from explain.analyses.performance import Performance, performance
 from explain.figures.bars import Bar, bar_chart
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -39,9 +39,10 @@ def summary_section(w: Words, options: ReportOptions) -> Section:
     blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w))]
     data = {"sentences": [text for fact in facts for text in fact.texts]}
     length = sum(len(text) + _LINE // 2 for text in [*data["sentences"], w.own(options.purpose) or ""])
-    if length < 19 * _LINE and len(study.rows) >= SMALLEST_SHOWN and len(main_features(study)) > 1:
-        blocks.append(_drivers_exhibit(w))
-    style = "roomy" if length < 26 * _LINE else "crowded" if length > 38 * _LINE else ""
+    room = _LINE * (1 if options.paper.lower() == "a4" else 0.88)
+    if length < 18 * room and len(study.rows) >= SMALLEST_SHOWN and main_features(study):
+        blocks += _drivers_exhibit(w)
+    style = "roomy" if length < 25 * room else "crowded" if length > 38 * room else ""
     return Section("summary", w("section.summary"), blocks, data, style)
 
 
@@ -89,10 +90,19 @@ def _tiles(w: Words, result: Performance) -> Tiles:
         baseline=baseline_figure(w, simple, rival.figure.value),
     )
     last = baseline_figure(w, simple, simple.model.value), beside
+    if w.task.kind == "regression" and result.by_output is not None:
+        # Targets have different units, so a mean error over them would say nothing.
+        figures = enumerate(result.by_output[["r2", "mae"]].to_numpy()[:3])
+        return Tiles(
+            [
+                (w.percent(max(r2, 0.0)), w("tile.r2.of", target=w.output(t), error=w.level(mae, t)))
+                for t, (r2, mae) in figures
+            ]
+        )
     if w.task.kind == "regression":
-        explained = w.percent(max(metrics["r2"], 0.0))
-        error = w.level(metrics["mae"]) if len(w.task.outputs) == 1 else w.number(metrics["mae"])
-        return Tiles([(error, w("tile.mae")), (explained, w("tile.r2")), last])
+        return Tiles(
+            [(w.level(metrics["mae"]), w("tile.mae")), (w.percent(max(metrics["r2"], 0.0)), w("tile.r2")), last]
+        )
     names = ("sensitivity", "precision") if w.task.kind == "binary" else ("accuracy", "balanced_accuracy")
     return Tiles([*((_of_100(w, metrics[name]), w(f"tile.{name}")) for name in names), last])
 
@@ -108,6 +118,8 @@ def _how_well(w: Words, result: Performance) -> list[str]:
         flagged = w.count(caught + false_alarms)
         sentences.append(w("summary.counts", count=w.rows(result.n_rows), flagged=flagged, **counts))
     sentences += baseline_sentences(w, baselines(w.study))
+    if w.task.kind == "regression" and result.by_output is not None:
+        sentences.append(w("summary.several-targets"))
     left_out = len(w.study.rows) - int(w.study.rows.has_outcome.sum())
     extra = [w("summary.without-outcome", left_out)] if left_out else []
     return [" ".join(sentences + extra), *([w("performance.out-of-bag")] if result.out_of_bag else [])]
@@ -119,7 +131,7 @@ def _drivers(w: Words) -> str:
     if not main:
         return w("summary.drivers.none")
     if study.has_outcomes and study.judged.bootstrap.supports_claims:
-        proven = [name for name in main if report_importance(study).table["low"][name] > 0]
+        proven = proven_features(study)[:3]
         if not proven:
             return w("summary.drivers.unproven", features=w.names(main))
         main = tuple(proven)
@@ -128,15 +140,24 @@ def _drivers(w: Words) -> str:
     if w.task.kind == "regression" and len(w.task.outputs) > 1:
         return w("summary.drivers.plain", features=w.names(main))
     key = "summary.drivers" if sizes[list(main)].sum() >= 0.4 * sizes.sum() else "summary.drivers.many"
-    return w(key, features=w.names(main), first=w.name(main[0]), move=move, unit=w.change_unit())
+    named = main
+    if len(main) > 1 and sizes[main[1]] < 0.15 * sizes[main[0]]:
+        key, named = "summary.drivers.one", main[1:]
+    return w(key, features=w.names(named), first=w.name(main[0]), move=move, unit=w.change_unit())
 
 
-def _drivers_exhibit(w: Words) -> Exhibit:
+def _drivers_exhibit(w: Words) -> list[Block]:
     """For a page with room to spare: the main features, by the measure that ranked them."""
-    features, study = list(main_features(w.study)[:5]), w.study
-    is_shuffled = study.has_outcomes and report_importance(study).table["low"].max() > 0
-    sizes = report_importance(study).table["importance"] if is_shuffled else report_shap(study).frame()["in_units"]
-    shares = (sizes.clip(lower=0) / sizes.clip(lower=0).sum())[features].sort_values(ascending=False)
+    study = w.study
+    proven = proven_features(study) if study.has_outcomes else []
+    is_shuffled = len(proven) > 1
+    sizes = (
+        report_importance(study).table["importance"][proven] if is_shuffled else report_shap(study).frame()["in_units"]
+    )
+    shares = (sizes / sizes.sum()).nlargest(5)
+    shares = shares[shares >= 0.005]
+    if len(shares) < 2:
+        return []
     bars = [Bar(w.name(str(name)), share, w.percent(share)) for name, share in shares.items()]
     axis = w("drivers.axis")
     fields = [
@@ -145,7 +166,7 @@ def _drivers_exhibit(w: Words) -> Exhibit:
     ]
     title = w("drivers.title", len(bars), share=w.percent(min(1.0, shares.sum())))
     note = w("drivers.how.shuffled" if is_shuffled else "drivers.how.shap")
-    return Exhibit(title, note, Table("drivers", fields), lambda: bar_chart(w, bars, axis, caution=True, factor=100))
+    return [Exhibit(title, note, Table("drivers", fields), lambda: bar_chart(w, bars, axis, caution=True, factor=100))]
 
 
 def _trust(w: Words, findings: list[Finding]) -> Fact:

@@ -14,7 +14,7 @@ _MOST_STEPS = 8
 def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, beside: Trace | None = None) -> Exhibit:
     """`beside` is another case, to be drawn on the same scale."""
     most = _MOST_STEPS // 2 if brief else _MOST_STEPS
-    moves = trace.contributions[trace.contributions != 0]
+    moves = trace.contributions[trace.contributions.abs() > 1e-9 * max(abs(trace.start), abs(trace.prediction))]
     named = moves if len(moves) <= most + 1 else moves.iloc[:most]
     values = {entry.feature: entry.value for entry in trace.inputs}
     names = [f"{w.name(str(name))}: {w.value(str(name), values[str(name)], digits=4)}" for name in named.index]

@@ -25,7 +25,7 @@ def way_blocks(w: Words, result: Trace, suffix: str) -> list[Block]:
         return _path(w, result, suffix)
     if result.votes is not None:
         return [_votes(w, result, result.votes, suffix)]
-    return [] if result.stages is None else [_stages(w, result, result.stages, suffix)]
+    return [] if result.stages is None or len(result.stages) < 2 else [_stages(w, result, result.stages, suffix)]
 
 
 def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
@@ -67,16 +67,16 @@ def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
 
 
 def _stages(w: Words, result: Trace, stages: Floats, suffix: str) -> Exhibit:
-    listed = np.unique(np.linspace(0, len(stages) - 1, 11).round().astype(int)).tolist()
+    listed = np.unique(np.linspace(1, len(stages), 11).round().astype(int))
     fields = [
-        Field("round", w("stages.axis.round"), listed, w.count),
-        Field("prediction", w("column.predicted"), stages[listed], lambda value: w.level(value, result.output)),
+        Field("round", w("stages.axis.round"), listed.tolist(), w.count),
+        Field("prediction", w("column.predicted"), stages[listed - 1], lambda value: w.level(value, result.output)),
     ]
     start, end = (w.level(stages[position], result.output) for position in (0, -1))
-    title = w("stages.title", len(stages) - 1, start=start, end=end)
+    title = w("stages.title", len(stages), start=start, end=end)
     return Exhibit(
         title,
         w("stages.how"),
         Table(f"stages{suffix}", fields),
-        lambda: stages_chart(w, result, stages.tolist(), listed),
+        lambda: stages_chart(w, result, stages.tolist(), listed.tolist()),
     )

@@ -1,0 +1,83 @@
+"""A horizontal axis for one column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats
+from explain.figures.chart import Panel, round_marks
+from explain.figures.style import shortened, text_width
+from explain.wording.words import Words
+
+_SECOND_LINE = 10.0
+_SLANTED_ROOM = 32.0
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """A number line, or one slot for each value."""
+
+    x: Floats
+    marks: Floats
+    labels: list[str]
+    is_ordered: bool
+    must_label_all: bool
+
+    @classmethod
+    def of_keys(cls, w: Words, column: str, keys: Sequence[Any]) -> "Ruler":
+        described, slots = w.study.column(column), np.arange(len(keys), dtype=float)
+        labels = [w.value(column, key, unit=False) for key in keys]
+        is_named = described.kind == "category" or len(keys) <= (5 if w.has_named_values(column) else 3)
+        is_ordered = described.is_hour or not is_named
+        has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
+        return cls(slots, slots, labels, is_ordered and len(keys) > 1, not is_ordered or has_ranges)
+
+    @classmethod
+    def of_grid(cls, w: Words, column: str, grid: Floats) -> "Ruler":
+        described = w.study.column(column)
+        if described.kind == "category" or len(grid) <= 3 or w.has_named_values(column) or described.is_hour:
+            return cls.of_keys(w, column, list(described.from_points(grid)))
+        marks = round_marks(grid[0], grid[-1], 4, whole=described.is_whole)
+        if described.kind == "time":
+            marks = np.linspace(grid[0], grid[-1], 5)[1:-1] // 86400 * 86400
+        return cls(grid, marks, [w.point(column, mark, unit=False) for mark in marks], True, False)
+
+    def extra_room(self, width: float) -> float:
+        """The height that the labels need beyond one line."""
+        return self._fitted(width)[1]
+
+    def _fitted(self, width: float) -> tuple[list[str], float]:
+        """The labels as they are, else on two lines, else shortened for a slant; and the extra height."""
+        for labels, extra in ((self.labels, 0.0), (list(map(_on_two_lines, self.labels)), _SECOND_LINE)):
+            if not self.must_label_all or max(map(text_width, labels), default=0) < width / len(self.x):
+                return labels, extra
+        return [shortened(label, 62) for label in self.labels], _SLANTED_ROOM
+
+    def draw(self, panel: Panel, title: str = "", *, labelled: bool = True) -> None:
+        low, high = self.cells(1.0)
+        labels, extra = self._fitted(panel.right - panel.left)
+        is_thinned = labelled and not self.must_label_all
+        panel.x_ticks(low[0], high[-1], self.marks if is_thinned else [], labels if is_thinned else [], title)
+        if labelled and self.must_label_all:
+            slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if extra == _SLANTED_ROOM else {}
+            panel.axes.set_xticks(self.marks, labels, minor=False, **slant)
+            panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
+
+    def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:
+        """The left and right edge of each value's share of the axis."""
+        gaps = np.diff(self.x) if len(self.x) > 1 else np.ones(1)
+        before, after = np.append(gaps[0], gaps)[: len(self.x)], np.append(gaps, gaps[-1])[: len(self.x)]
+        return self.x - fill * before / 2, self.x + fill * after / 2
+
+    def density(self, counts: Floats) -> Floats:
+        low, high = self.cells(1.0)
+        crowding = np.nan_to_num(counts) / (high - low)
+        return np.asarray(crowding / (crowding.max() or 1))
+
+
+def _on_two_lines(label: str) -> str:
+    spaces = [position for position, character in enumerate(label) if character == " "]
+    return min((f"{label[:at]}\n{label[at + 1 :]}" for at in spaces), key=text_width, default=label)
