@@ -1,0 +1,117 @@
+"""Run the benchmarks and print their tables."""
+
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from benchmarks import environments, table, timing, whole_process
+from benchmarks.shapes import SHAPES
+from benchmarks.works import WORKS
+
+_LOG = environments.ROOT / "build" / "benchmarks.log"
+_QUICK_SHAPES = ("bike-boosting", "depth-3")
+_LIBRARIES = ("numba", "numpy", "scikit-learn", "xgboost", "lightgbm", "catboost", "shap", "shapiq", "woodelf")
+
+
+@dataclass
+class Run:
+    folder: Path
+    shapes: tuple[str, ...]
+    is_quick: bool
+    limit: float
+    wrong: list[str] = field(default_factory=list)
+
+    def tables(self, name: str) -> Iterator[str]:
+        if name == "report":
+            yield from self._report_tables()
+        elif rows := [self._row(name, shape) for shape in WORKS[name].shapes if shape in self.shapes]:
+            yield table.comparison(WORKS[name].title, rows)
+
+    def _case(self, shape: str) -> Path:
+        path = self.folder / f"{shape}.pickle"
+        if not path.exists() and not timing.apart(_LOG, None, timing.fit, shape, path):
+            raise click.ClickException(f"Could not fit {shape}. See {_LOG}.")
+        return path
+
+    def _row(self, name: str, shape: str) -> table.Row:
+        click.echo(f"{name}: {shape}", err=True)
+        work = WORKS[name]
+        case, budget = self._case(shape), 0.2 if self.is_quick else 0.8
+        grids = timing.apart(_LOG, None, timing.profile_grids, case) if work.profiles else None
+        peers = work.peers_on(shape)
+        ours = timing.apart(_LOG, None, timing.measure, work, "explain", case, grids, budget)
+        # A peer is stopped only once it has let us meet the target, and never if it is the only one to check.
+        limit = max(self.limit, 1.1 * work.target * ours.seconds) if ours and len(peers) > 1 else None
+        theirs = {peer: timing.apart(_LOG, limit, timing.measure, work, peer, case, grids, budget) for peer in peers}
+        return self._checked(name, table.Row(shape, ours, theirs, work.target))
+
+    def _report_tables(self) -> Iterator[str]:
+        rows, added = [], []
+        for shape in filter(self.shapes.__contains__, whole_process.TARGETS):
+            click.echo(f"report: {shape}", err=True)
+            row = whole_process.to_html(shape, self._case(shape), _LOG, with_peers=not self.is_quick)
+            rows.append(self._checked("report", row))
+            added.append(whole_process.against_html(row, self._case(shape), _LOG))
+        if rows:
+            yield table.comparison(whole_process.TITLE, rows)
+            yield table.markdown(whole_process.ADDED_TITLE, whole_process.ADDED_HEADER, added)
+
+    def _checked(self, name: str, row: table.Row) -> table.Row:
+        if not row.agrees:
+            self.wrong.append(f"{name} on {row.shape}")
+        return row
+
+
+def _setting(shapes: tuple[str, ...], *, with_report_peers: bool) -> str:
+    described = (
+        [name, SHAPES[name].library, SHAPES[name].description, str(SHAPES[name].n_features)] for name in shapes
+    )
+    versions = [f"{name} {_version(name)}" for name in _LIBRARIES]
+    versions += [f"{name} {environments.version_in(name)}" for name in whole_process.PEERS if with_report_peers]
+    machine = f"{platform.system()}, {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    shape_table = table.markdown("Shapes", ["Shape", "Library", "Model", "Features"], described)
+    return f"{machine}; {', '.join(versions)}.\n\n{shape_table}"
+
+
+def _version(name: str) -> str:
+    return version(packages_distributions().get(name, [name])[0])
+
+
+@click.command()
+@click.option("--work", "works", multiple=True, type=click.Choice([*WORKS, "report"]), help="Only these tables.")
+@click.option("--shape", "shapes", multiple=True, type=click.Choice(list(SHAPES)), help="Only these rows.")
+@click.option("--quick", is_flag=True, help="Two small shapes, short timings and no report peers.")
+@click.option("--limit", default=8.0, show_default=True, help="Seconds after which one of several peers is stopped.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Also write the tables here.")
+def main(works: tuple[str, ...], shapes: tuple[str, ...], quick: bool, limit: float, output: Path | None) -> None:
+    """Time explain beside its peers, check that the answers agree, and print the tables as Markdown."""
+    if sys.version_info < (3, 12):
+        raise click.ClickException("The peers' newest releases need Python 3.12 or newer.")
+    works, shapes = works or (*WORKS, "report"), shapes or (_QUICK_SHAPES if quick else tuple(SHAPES))
+    os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"))
+    environments.add_peers()
+    _LOG.parent.mkdir(exist_ok=True)
+    _LOG.write_text("")
+    parts = [_setting(shapes, with_report_peers="report" in works and not quick)]
+    click.echo(parts[0])
+    with TemporaryDirectory() as folder:
+        run = Run(Path(folder), shapes, quick, limit)
+        for name in works:
+            for text in run.tables(name):
+                click.echo(text)
+                parts.append(text)
+    if output:
+        output.write_text("\n".join(parts))
+    if run.wrong:
+        raise click.ClickException(f"We failed, or matched no peer, in: {'; '.join(run.wrong)}. See {_LOG}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""A user's whole script, from a saved model to a report: `python -m benchmarks.report_script TOOL CASE OUTPUT...`
+
+With `fit` as the tool it saves the case instead, since a peer's scikit-learn may not open ours.
+"""
+
+import sys
+from pathlib import Path
+
+from benchmarks.shapes import SHAPES, Case
+
+
+def explain(case: Case, *outputs: str) -> None:
+    from explain import Explainer
+
+    report = Explainer(case.model, case.X, case.y, train=(case.X_train, case.y_train)).report()
+    for output in outputs:
+        report.save(output)
+
+
+def shapash(case: Case, output: str) -> None:
+    from shapash import SmartExplainer
+
+    explainer = SmartExplainer(model=case.model)
+    explainer.compile(x=case.X, y_target=case.y)
+    explainer.generate_report(output, x_train=case.X_train, y_train=case.y_train, y_test=case.y)
+
+
+def explainerdashboard(case: Case, output: str) -> None:
+    from explainerdashboard import ClassifierExplainer, ExplainerDashboard
+
+    # Its two slowest tabs are off, to its advantage. Our report keeps its interactions and its tree.
+    explainer = ClassifierExplainer(case.model, case.X, case.y)
+    ExplainerDashboard(explainer, shap_interaction=False, decision_trees=False).save_html(output)
+
+
+if __name__ == "__main__":
+    tool, path, *rest = sys.argv[1:]
+    if tool == "fit":
+        SHAPES[rest[0]].fit().save(Path(path))
+    else:
+        tools = {"explain": explain, "shapash": shapash, "explainerdashboard": explainerdashboard}
+        tools[tool](Case.load(Path(path)), *rest)

@@ -1,0 +1,55 @@
+"""Time whole processes: start-up, imports, analysis and rendering."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.environments import ROOT, python_of
+from benchmarks.table import Row, seconds
+from benchmarks.timing import Timing, megabytes
+
+TITLE = "Whole process to HTML"
+ADDED_TITLE = "Adding the PDF, and the first run"
+ADDED_HEADER = ["Shape", "HTML and PDF", "Times the HTML run (target 1.5)", "MB", "Compiling (target 15 s)"]
+TARGETS = {"bike-forest": 5, "bike-boosting": 2.5}
+PEERS = ("explainerdashboard", "shapash")
+_RUNS = 3
+
+
+def to_html(shape: str, case: Path, log: Path, *, with_peers: bool) -> Row:
+    peers = {}
+    for peer in PEERS if with_peers else ():
+        python, own_case = python_of(peer), case.with_suffix(f".{peer}")
+        _run(python, log, "fit", own_case, shape)
+        # So that its files, like ours, come from the system's cache and not the disk.
+        subprocess.run([python, "-c", f"import {peer}"], capture_output=True, check=True)
+        peers[peer] = _run(python, log, peer, own_case, case.with_suffix(".html"))
+    return Row(shape, _ours(case, log, ".html"), peers, TARGETS[shape])
+
+
+def against_html(row: Row, case: Path, log: Path) -> list[str]:
+    """Table cells on what the PDF and a first-ever run add to the time to HTML."""
+    html, both = row.ours, _ours(case, log, ".html", ".pdf")
+    cache = str(case.with_suffix(".empty-cache"))
+    first = _run(sys.executable, log, "explain", case, case.with_suffix(".html"), NUMBA_CACHE_DIR=cache)
+    if html is None or both is None or first is None:
+        return [row.shape, *["failed"] * 4]
+    ratio, compiling = both.seconds / html.seconds, first.seconds - html.seconds
+    return [row.shape, seconds(both.seconds), f"{ratio:.2f}", f"{both.megabytes:,.0f}", seconds(compiling)]
+
+
+def _ours(case: Path, log: Path, *suffixes: str) -> Timing | None:
+    runs = [_run(sys.executable, log, "explain", case, *map(case.with_suffix, suffixes)) for _ in range(_RUNS)]
+    return min(filter(None, runs), key=lambda timing: timing.seconds, default=None)
+
+
+def _run(python: Path | str, log: Path, *arguments: Path | str, **environment: str) -> Timing | None:
+    command = [python, "-m", "benchmarks.report_script", *arguments]
+    with log.open("a") as file:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, cwd=ROOT, env=os.environ | environment, stdout=file, stderr=file)
+        _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return None if process.returncode else Timing(time.perf_counter() - began, megabytes(usage))
