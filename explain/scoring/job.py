@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from explain.errors import InputError
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
 from explain.inputs.labels import Labels
-from explain.inputs.options import thread_count, whole_number
+from explain.inputs.options import known_keys, thread_count, whole_number
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, Table, find_column, open_table
 from explain.models import column_schema
@@ -152,6 +152,7 @@ def score_study(study: Study, data: Any = None, **options: Any) -> Any:
 
     The options are `output`, `ids`, `reasons`, `shap`, `lang`, `read`, `scheduler` and `progress`.
     """
+    known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
     scorer = _scorer(study, request, per_class=study.task.kind == "multiclass")
     return _run(lambda _: scorer, study.model.schema, study.data.frame if data is None else data, request)

@@ -162,5 +162,5 @@ def test_a_pickled_model_without_names_and_with_two_targets(run, judged):
 
 @pytest.mark.usefixtures("run")
 def test_a_pipe_gets_utf8_whatever_the_system_encoding():
-    result = CliRunner(charset="cp1252").invoke(main, "trace tree.skops test.csv --row 0 --set región=北京")
-    assert "北京" in result.stdout_bytes.decode("utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, "trace tree.skops test.csv --row 0 --set región=cádiz")
+    assert "Cádiz" in result.stdout_bytes.decode("utf-8")

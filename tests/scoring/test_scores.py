@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Costs, Explainer, InputError, ModelError, score
-from explain.scoring import score_study, scorer
+from explain.scoring import scorer
 
 
 def effects(scores, suffix=""):
@@ -110,12 +110,11 @@ def test_a_model_without_names_takes_what_is_not_an_id(rides, tmp_path):
 
 def test_an_explainer_scores_at_its_own_threshold(boosting, rides):
     ex = Explainer(boosting, rides[:150], "high", validation=rides[150:], costs=Costs(miss=9, false_alarm=1))
-    assert score_study(ex._study)["flagged"].tolist() == ex.flagged.tolist()
-    assert_allclose(score_study(ex._study, shap=True)[[f"shap_{name}" for name in ex.features]], ex.shap().values)
-    assert (
-        score_study(ex._study, rides)["flagged"].tolist()
-        == (boosting.predict_proba(rides)[:, 1] >= ex.threshold).tolist()
-    )
+    assert ex.score()["flagged"].tolist() == ex.flagged.tolist()
+    assert_allclose(ex.score(shap=True)[[f"shap_{name}" for name in ex.features]], ex.shap().values)
+    assert ex.score(rides)["flagged"].tolist() == (boosting.predict_proba(rides)[:, 1] >= ex.threshold).tolist()
+    with pytest.raises(InputError, match="Did you mean 'reasons'"):
+        ex.score(reason=1)
 
 
 def test_reasons_that_do_not_add_up_are_never_given(boosting, rides, monkeypatch):
