@@ -65,7 +65,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     has_spoken = False
 
     def on_start(self, started: Any) -> None:
-        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith("explain."):
             self.has_spoken = True
             print("explain: compiling for this processor, which takes a few seconds once.", file=sys.stderr)
 

@@ -57,6 +57,8 @@ def _walk_blocks(
     trees: Trees, inputs: Floats, uses: Flags | None, sums: Floats, ends: NDArray[np.int32], n_jobs: int
 ) -> None:
     check_width(trees, inputs)
+    if uses is not None and uses.shape != (len(trees.output), len(inputs)):
+        raise ValueError(f"uses must be shaped (trees, rows), not {uses.shape}.")
     routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
 
     def run(rows: slice) -> None:

@@ -104,3 +104,5 @@ def test_a_row_sees_only_the_trees_it_uses():
         assert_allclose(changed[:, [row]], swapped(own, rows[[row]], rows, [2, 0], picks), atol=1e-12)
     assert np.isnan(predicted[1]).all()
     assert np.isnan(changed[:, 1]).all()
+    with pytest.raises(ValueError, match="uses"):
+        kernels.predict(trees, rows, uses=uses.T)
