@@ -91,6 +91,8 @@ def _split(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: 
     if table is None:
         return Split(frame, np.full((len(frame), 1 if model.classes else model.n_outputs), np.nan))
     if model.classes is None:
+        if table.shape[1] == 1 < model.n_outputs == len(model.levels):
+            table = table.iloc[:, [0] * model.n_outputs]
         return Split(frame, target_values(table, model.n_outputs, name=name))
     return Split(frame, class_positions(table, model.classes, name=name))
 
@@ -115,6 +117,9 @@ def _task(model: Model, data: Split, train: Split | None, table: pd.DataFrame | 
     if model.classes is None:
         if options.positive is not None:
             raise InputError("A regression model has no positive class. Leave out positive.")
+        if 1 < model.n_outputs == len(model.levels):
+            (target,) = target_names(table, 1)
+            return Task("regression", targets=tuple(f"{target} q{100 * level:g}" for level in model.levels))
         return Task("regression", targets=target_names(table, model.n_outputs))
 
     def second_share() -> float:

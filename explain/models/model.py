@@ -73,6 +73,11 @@ class Model:
         return settings_of(self.caller.reader)
 
     @cached_property
+    def levels(self) -> tuple[float, ...]:
+        """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
+        return () if self.classes else self.caller.reader.core.levels
+
+    @cached_property
     def versions(self) -> dict[str, str]:
         """The version of each library that the model comes from."""
         return versions_of(self.caller.reader)

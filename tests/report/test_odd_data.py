@@ -6,9 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostRegressor
+from lightgbm import LGBMRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.metrics import brier_score_loss, mean_absolute_error
 from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBRegressor
 
 from explain import Explainer
 from tests import zoo
@@ -76,6 +79,25 @@ def test_one_class_only_gives_what_can_be_had():
     data = read(Explainer(model, X[X[:, 0] < 0], np.zeros((X[:, 0] < 0).sum(), bool)).report())
     assert data["performance"]["metrics"]["sensitivity"] is data["performance"]["metrics"]["auc"] is None
     assert any("never occurs" in finding["message"] for finding in data["checks"])
+
+
+@pytest.mark.parametrize("library", ["scikit-learn", "xgboost", "lightgbm", "catboost"])
+def test_a_quantile_is_judged_by_the_outcomes_below_it(library):
+    model = {
+        "scikit-learn": HistGradientBoostingRegressor(loss="quantile", quantile=0.9, max_iter=30, max_depth=2),
+        "xgboost": XGBRegressor(objective="reg:quantileerror", quantile_alpha=[0.1, 0.9], n_estimators=30, max_depth=2),
+        "lightgbm": LGBMRegressor(objective="quantile", n_estimators=30, max_depth=2, verbose=-1),
+        "catboost": CatBoostRegressor(
+            30, loss_function="MultiQuantile:alpha=0.1,0.9", verbose=0, allow_writing_files=False
+        ),
+    }[library]
+    X = np.random.default_rng(0).normal(size=(2000, 2))
+    y = X[:, 0] + np.random.default_rng(1).normal(size=2000)
+    model.fit(X[:1000], y[:1000])
+    data = read(Explainer(model, X[1000:], y[1000:]).report(sections=["summary"]))
+    below = np.mean(y[1000:] <= model.predict(X[1000:]).reshape(1000, -1)[:, -1])
+    assert f"{below:.0%} of the outcomes" in data["summary"]["sentences"][0]
+    assert data["checks"] == []
 
 
 def test_a_one_leaf_model_relies_on_nothing():

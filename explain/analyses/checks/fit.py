@@ -17,7 +17,8 @@ from explain.arrays import Floats
 def no_better_than_baseline(study: Study) -> Iterator[Finding]:
     rows, result, code = study.judged, baselines(study), "no-better-than-baseline"
     constant, table = result.best_constant, result.table
-    if np.ptp(rows.truth, axis=0).max() == 0:
+    # A quantile is not meant to be near the outcome, so squared error cannot judge it.
+    if np.ptp(rows.truth, axis=0).max() == 0 or set(study.model.levels) - {0.5}:
         return
 
     def finding(variant: str, severity: Severity, features: tuple[str, ...], figure: float) -> Finding:
@@ -38,7 +39,7 @@ def no_better_than_baseline(study: Study) -> Iterator[Finding]:
 
 def overfit(study: Study) -> Iterator[Finding]:
     rows, train = study.judged, known_rows(study)
-    if train is rows:
+    if train is rows or set(study.model.levels) - {0.5}:
         return
     before, after = _variation_explained(train), _variation_explained(rows)
     gap = rows.bootstrap.estimate(before[0] - after)
@@ -57,7 +58,7 @@ def miscalibrated(study: Study) -> Iterator[Finding]:
     is_biased = rows.bootstrap.sign(result.bias) != 0
     is_far = study.task.kind == "binary" and abs(result.bias.value) > 0.05
     if study.task.kind == "regression":
-        if is_biased and abs(result.bias.value) > 0.2 * observed.std():
+        if is_biased and not study.model.levels and abs(result.bias.value) > 0.2 * observed.std():
             yield Finding(study, "miscalibrated", "level", "warning", (), evidence)
     elif result.is_off and result.gap > 0.07:
         off = result.bands[result.bands["biased"] != 0]

@@ -97,6 +97,14 @@ class Reader:
         return int(getattr(self.estimator, "n_outputs_", 1))
 
     @property
+    def levels(self) -> tuple[float, ...]:
+        """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
+        given = self.parameters
+        if "quantile" not in (given.get("loss"), given.get("objective")):
+            return ()
+        return (float(given.get("quantile") or given.get("alpha") or 0.9),)
+
+    @property
     def margin_per_raw(self) -> float:
         """The estimator's `decision_function` over our sum of its trees."""
         return 1.0

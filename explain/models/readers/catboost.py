@@ -94,6 +94,12 @@ class CatBoostReader(BoosterReader):
         return 2 if self._loss in _MULTILABEL else 1
 
     @property
+    def levels(self) -> tuple[float, ...]:
+        if self._loss not in ("Quantile", "MultiQuantile", "Expectile"):
+            return ()
+        return tuple(map(float, self._trained_with["loss_function"]["params"].get("alpha", "0.5").split(",")))
+
+    @property
     def threshold(self) -> tuple[float, int] | None:
         stored = dict(self.estimator.get_metadata()).get("binclass_probability_threshold")
         return None if stored is None else (float(stored), 1)

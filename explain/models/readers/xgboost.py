@@ -163,6 +163,12 @@ class XGBoostReader(BoosterReader):
         return int(self._config["learner_model_param"].get("num_target", 1))
 
     @property
+    def levels(self) -> tuple[float, ...]:
+        kind = self._objective.removeprefix("reg:").removesuffix("error")
+        stored = self._config["objective"].get(f"{kind}_loss_param", {}).get(f"{kind}_alpha", "")
+        return tuple(float(level) for level in stored.strip("[]()").split(",") if level.strip())
+
+    @property
     def reweighted(self) -> bool:
         trained = self._config["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1)
         return float(trained) != 1

@@ -144,7 +144,9 @@ def _methods(w: Words, left_out: Mapping[str, str]) -> list[Fact]:
     study, ensemble = w.study, w.study.model.ensemble
     verified = estimate_note(w) or ""
     if ensemble is not None:
-        gap = w("method.gap.none") if ensemble.max_error < 1e-9 else w("method.gap", gap=w.exact(ensemble.max_error, 1))
+        gap = (
+            w("method.gap.small") if ensemble.max_error < 1e-6 else w("method.gap", gap=w.exact(ensemble.max_error, 1))
+        )
         verified = f"{w('method.verified', count=w.rows(ensemble.rows_verified))} {gap}"
     facts = [Fact(w("method.term.verified"), [verified])]
     if study.has_outcomes:

@@ -59,7 +59,8 @@ def decision_rule(w: Words) -> str:
     study = w.study
     if w.task.kind == "regression":
         targets = w.join(map(w.quoted_output, range(len(w.task.outputs))), most=3)
-        return w("summary.rule.regression", len(study.features), targets=targets)
+        rule = w("summary.rule.regression", len(study.features), targets=targets)
+        return f"{rule} {_levels(w)}" if study.model.levels else rule
     if study.threshold is None:
         return w("summary.rule.multiclass", len(w.task.classes))
     action = w.own(study.labels.action)
@@ -67,6 +68,15 @@ def decision_rule(w: Words) -> str:
     sentences = [w("summary.rule.action" if action else "summary.rule.binary", threshold=threshold, action=action)]
     sentences += [w("summary.rule.guessed")] if w.task.positive_is_guessed else []
     return " ".join([*sentences, threshold_source(w), cost_sentence(w)]).strip()
+
+
+def _levels(w: Words) -> str:
+    study = w.study
+    sentence = w("summary.levels", levels=w.join(map(w.exact_percent, study.model.levels)))
+    if not study.has_outcomes:
+        return sentence
+    below = (study.judged.truth <= study.judged.scores).mean(axis=0)
+    return f"{sentence} {w('summary.levels.observed', shares=w.join(map(w.percent, below)))}"
 
 
 def cost_sentence(w: Words) -> str:
