@@ -2,9 +2,12 @@
 
 import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 from explain.errors import InputError
 
@@ -21,6 +24,41 @@ def output_format(path: PathLike, formats: Iterable[str]) -> str:
     return ending
 
 
+def check_destination(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse, before any long work, a place that cannot be written or that would change an input."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    for given in inputs:
+        source = Path(os.path.realpath(Path(given).expanduser()))
+        if source.exists() and target.exists() and target.samefile(source):
+            raise InputError(f"Writing {path} would replace the input {given}. Choose another name.")
+        if source.is_dir() and (source in target.parents or target in map(Path.resolve, source.rglob("*"))):
+            raise InputError(f"Writing {path} would change the input folder {given}. Choose another place.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder open to writing. Choose another place.")
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP run the clean-up that Ctrl-C runs, unless the program handles them itself."""
+
+    def stop(number: int, _: FrameType | None) -> None:
+        raise SystemExit(128 + number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` once the block ends well, and is removed otherwise."""
@@ -28,11 +66,12 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     scratch = target.with_name(f".explain-{secrets.token_hex(6)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+        with _unwinding_on_termination():
+            try:
+                yield scratch
+                scratch.replace(target)
+            finally:
+                scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place."

@@ -52,14 +52,12 @@ def diagnose(study: Study) -> Diagnostics:
     best = None
     if stages is not None and (held_out := [name for name in stages.columns if name != "train"]):
         best = int(stages[held_out[0]].argmin()) + 1
-    tuning = None
+    tuning, scorer = None, None
     if search is not None:
         scores = {"score": search.mean, "score_std": search.std, "rank": search.rank}
         tuning = pd.DataFrame(list(search.settings), dtype=object).assign(**scores)
-        tuning["chosen"] = tuning.index == search.chosen
-    return Diagnostics(
-        study, _impurity(study), _pruning(study), out_of_bag(study), stages, best, tuning, search and search.scorer
-    )
+        tuning["chosen"], scorer = tuning.index == search.chosen, search.scorer
+    return Diagnostics(study, _impurity(study), _pruning(study), out_of_bag(study), stages, best, tuning, scorer)
 
 
 def _impurity(study: Study) -> "pd.Series[float] | None":

@@ -1,12 +1,14 @@
 """What a report looks at: which rows, which features, and along which column."""
 
 import numpy as np
+import pandas as pd
 
 from explain.analyses.contributions import ESTIMATE_BACKGROUND, Shap, shap_of_rows
 from explain.analyses.importance import PermutationImportance, permutation_importance
 from explain.analyses.interactions import Interactions, interactions_of_rows
 from explain.analyses.study import Study, once
-from explain.analyses.sweep import N_REPEATS
+from explain.analyses.sweep import N_REPEATS, default_grid, row_curves
+from explain.inputs.bins import bin_rows
 from explain.inputs.structure import default_hour
 from explain.models.estimate import affordable_rows
 
@@ -15,6 +17,8 @@ _ALWAYS_AFFORDABLE = 2_000
 _NODE_VISITS = 2e9
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
+_PARTNERS_TRIED = 5
+_MOST_STEPS = 50
 
 
 @once
@@ -71,7 +75,20 @@ def by_column(study: Study) -> str:
 def split_column(study: Study, feature: str) -> str | None:
     """The feature that interacts most with this one, among those that vary in the rows being judged."""
     pairs, rows = report_interactions(study), costly(study).rows
-    for partner in [] if pairs is None else pairs.partners(feature)[:5]:
+    partners = _partners_by_curves(study, feature) if pairs is None else pairs.partners(feature)
+    for partner in partners[:_PARTNERS_TRIED]:
         if rows.frame[partner].value_counts(dropna=False).max() <= 0.95 * len(rows):
             return partner
     return None
+
+
+def _partners_by_curves(study: Study, feature: str) -> list[str]:
+    """Without trees to ask: the main features, by how much the shape of the rows' curves differs with each."""
+    rows = costly(study).rows
+    curves = row_curves(costly(study), rows, feature, default_grid(study.column(feature))[:_MOST_STEPS])
+    shapes = pd.DataFrame((curves - curves.mean(axis=1, keepdims=True)).reshape(len(rows), -1))
+    spread = {}
+    for name in [name for name in main_features(study) if name != feature][:_PARTNERS_TRIED]:
+        groups = bin_rows(study.column(name), study.points(rows.frame, name), most=3, ranges=3).codes
+        spread[name] = float(shapes.groupby(groups).transform("mean").var().sum())
+    return sorted((name for name in spread if spread[name] > 1e-12), key=lambda name: -spread[name])

@@ -116,11 +116,8 @@ class _Pages:
         entries, edited = read_form(w, original.case, request.args)
         opening, changed = blocks[:2], list[Block]()
         if edited is not None:
-            pair = original, self._traced(edited, original)
-            opening, changed = (
-                [case_tiles(w, one), waterfall_exhibit(w, one, "waterfall", beside=other)]
-                for one, other in (pair, pair[::-1])
-            )
+            other = self._traced(edited, original)
+            opening, changed = self._beside(original, other), self._beside(other, original)
         edits = {entry.key: entry.text for entry in entries if entry.is_changed and edited is not None}
         order = {name: place for place, name in enumerate(original.contributions.index)}
         return self._page(
@@ -150,6 +147,9 @@ class _Pages:
     def _traced(self, case: Case, original: Trace) -> Trace:
         """Of the original's class, so that the two waterfalls can be compared."""
         return trace(self.w.study, case, fixed=self._fixed, output=original.output)
+
+    def _beside(self, one: Trace, other: Trace) -> list[Block]:
+        return [case_tiles(self.w, one), waterfall_exhibit(self.w, one, "waterfall", beside=other)]
 
     def _results(self, positions: Ints) -> tuple[list[str], list[str]]:
         w, study = self.w, self.w.study

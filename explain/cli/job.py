@@ -13,14 +13,11 @@ from explain.explainer import Explainer
 from explain.inputs.costs import Costs
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, find_column, parse_value, read_table
-from explain.models import column_schema
-from explain.models.dispatch import reader_for
+from explain.models import classes_of, column_schema, respelled
 from explain.models.files import read_model
-from explain.output import output_format
+from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
-from explain.scoring.destination import check_destination, unwinding_on_termination
 
-REPORT_FORMATS = ("html", "pdf", "json")
 _ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
 
 
@@ -161,10 +158,11 @@ class Job:
     def split(self, path: str, model: object, columns: Iterable[str] = ()) -> tuple[pd.DataFrame, Any]:
         """A table and its outcomes: None, a column's name, or a frame of several targets."""
         status(f"Reading {path}")
-        classes = reader_for(model).classes
+        classes = classes_of(model)
         extra = [ColumnSchema(name, "category" if classes else "number", classes or ()) for name in self.targets]
         optional = [ColumnSchema(name) for name in columns]
         frame = read_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)
+        frame = respelled(model, frame)
         spell = find_column if path == self.data else lambda name, _: _spelled(name, frame)
         frame = frame.drop(columns=[spell(name, frame.columns) for name in self.drop], errors="ignore")
         targets = [find_column(name, frame.columns) for name in self.targets]
@@ -186,8 +184,7 @@ def save_all(document: Saveable, outputs: Iterable[str]) -> SetupError | None:
     lacking = None
     for path in outputs:
         try:
-            with unwinding_on_termination():
-                document.save(path)
+            document.save(path)
         except SetupError as error:
             lacking = error
         else:

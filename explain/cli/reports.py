@@ -51,10 +51,11 @@ def report(
     MODEL is a skops, XGBoost, LightGBM or CatBoost file. DATA holds the rows to judge it on, as CSV, Excel or
     Parquet.
     """
-    from explain.cli.job import REPORT_FORMATS, Job, given, save_all
+    from explain.cli.job import Job, given, save_all
+    from explain.report.document import FORMATS
 
     job, fatal = Job(**shared), _fatal_checks(fail_on)
-    job.check_outputs(outputs, REPORT_FORMATS, [model])
+    job.check_outputs(outputs, FORMATS, [model])
     selectors = [_case(text) for text in cases if cases != ("examples",)]
     loaded = job.load(model, columns=[name for case in selectors if isinstance(case, dict) for name in case])
     picked = [loaded.values(case) if isinstance(case, dict) else case for case in selectors]
@@ -124,7 +125,7 @@ def rules(
     """Say in short rules what a model decides."""
     from explain.cli.job import Job, given
     from explain.output import output_format, write_atomically
-    from explain.scoring.destination import as_csv, unwinding_on_termination
+    from explain.scoring.destination import as_csv
 
     job, endings = Job(**shared), ("txt", "sql", "csv")
     job.check_outputs(outputs, endings, [model])
@@ -137,8 +138,7 @@ def rules(
         return text.rstrip("\n") + "\n"
 
     for path in outputs:
-        with unwinding_on_termination():
-            write_atomically(path, written_as(output_format(path, endings)))
+        write_atomically(path, written_as(output_format(path, endings)))
         status(f"Wrote {path}")
     show(written_as(form))
 
@@ -159,11 +159,12 @@ def compare(models: tuple[str, ...], outputs: tuple[str, ...], title: str | None
 
     Each of MODELS is a file, or NAME=FILE to name it in the report.
     """
-    from explain.cli.job import REPORT_FORMATS, Job, given, save_all
+    from explain.cli.job import Job, given, save_all
     from explain.explainer import compare as compare_explainers
+    from explain.report.document import FORMATS
 
     job, paths = Job(**shared), _named_models(models)
-    job.check_outputs(outputs, REPORT_FORMATS, paths.values())
+    job.check_outputs(outputs, FORMATS, paths.values())
     comparison = compare_explainers({name: job.load(path).explainer for name, path in paths.items()})
     document = comparison.report(**{**job.presentation, **given(title=title)})
     lacking = save_all(document, outputs)

@@ -51,10 +51,11 @@ def trace(
         raise click.UsageError("Pick the row with --row or with --where, not both.")
     if row is None and not where and not changes:
         raise click.UsageError("Pick a row with --row or --where, or describe a new one with --set.")
-    from explain.cli.job import REPORT_FORMATS, Job, save_all
+    from explain.cli.job import Job, save_all
+    from explain.report.document import FORMATS
 
     job = Job(**shared)
-    job.check_outputs(outputs, REPORT_FORMATS, [model])
+    job.check_outputs(outputs, FORMATS, [model])
     loaded = job.load(model, columns=where)
     case = loaded.explainer.trace(
         row,

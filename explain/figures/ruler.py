@@ -12,6 +12,7 @@ from explain.figures.chart import Panel, round_marks
 from explain.figures.style import shortened, text_width
 from explain.wording.words import Words
 
+_MOST_LABELS = 40
 _SECOND_LINE = 10.0
 _SLANTED_ROOM = 32.0
 
@@ -33,7 +34,13 @@ class Ruler:
         is_named = described.kind == "category" or len(keys) <= (5 if w.has_named_values(column) else 3)
         is_ordered = described.is_hour or not is_named
         has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
-        return cls(slots, slots, labels, is_ordered and len(keys) > 1, not is_ordered or has_ranges)
+        return cls(
+            slots,
+            slots,
+            labels,
+            is_ordered and len(keys) > 1,
+            (not is_ordered or has_ranges) and len(keys) <= _MOST_LABELS,
+        )
 
     @classmethod
     def of_grid(cls, w: Words, column: str, grid: Floats) -> "Ruler":

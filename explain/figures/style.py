@@ -2,7 +2,6 @@
 
 import threading
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +10,8 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+
+from explain.silence import SILENCE
 
 FONTS = files("explain.templates") / "fonts"
 FONT_SIZE = 8.0
@@ -39,9 +40,8 @@ _SETTINGS_LOCK = threading.RLock()
 @contextmanager
 def styled() -> Iterator[None]:
     """Our settings in place of the user's, for as long as a figure is built or saved."""
-    with _SETTINGS_LOCK, matplotlib.rc_context(), warnings.catch_warnings():
-        # Text stays text in SVG, so the viewer's own fonts supply any glyph that ours lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    # matplotlib warns of glyphs that our font lacks, but text stays text in SVG, where the viewer's fonts supply them.
+    with _SETTINGS_LOCK, SILENCE, matplotlib.rc_context():
         matplotlib.rcParams.update(_settings())
         yield
 

@@ -2,9 +2,20 @@
 
 from explain.models.ensemble import Ensemble
 from explain.models.links import Scale
-from explain.models.loading import column_schema, load_model
+from explain.models.loading import classes_of, column_schema, load_model
 from explain.models.model import Model
 from explain.models.readers.base import Family
+from explain.models.spelling import respelled
 from explain.models.sums import WhyEstimated
 
-__all__ = ["Ensemble", "Family", "Model", "Scale", "WhyEstimated", "column_schema", "load_model"]
+__all__ = [
+    "Ensemble",
+    "Family",
+    "Model",
+    "Scale",
+    "WhyEstimated",
+    "classes_of",
+    "column_schema",
+    "load_model",
+    "respelled",
+]

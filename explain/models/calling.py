@@ -1,8 +1,6 @@
 """Call the user's model on a frame, and say which value is at fault when it refuses."""
 
 import sys
-import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, r
 from explain.models.feed import Feed
 from explain.models.readers.base import REFUSALS, Column, Reader
 from explain.models.readers.coding import Coding
+from explain.silence import SILENCE
 
 T = TypeVar("T")
 
@@ -28,35 +27,11 @@ _FEW_ROWS = 8
 WIDE = 2_000
 
 
-class _Silence:
-    """Warnings filters are shared by all threads, so the first caller in sets them and the last restores them."""
-
-    def __init__(self) -> None:
-        self._lock, self._callers, self._stack = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._callers:
-                self._stack.enter_context(warnings.catch_warnings())
-                warnings.resetwarnings()  # scikit-learn sets every filter again for every tree
-                warnings.simplefilter("ignore")
-            self._callers += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                self._stack.close()
-
-
-_SILENCE = _Silence()
-
-
 @contextmanager
 def steady() -> Iterator[None]:
     """Quiet and repeatable calls: a forest's threads would add its trees up in whatever order they finish."""
     with ExitStack() as stack:
-        stack.enter_context(_SILENCE)
+        stack.enter_context(SILENCE)
         if joblib := sys.modules.get("joblib"):
             stack.enter_context(joblib.parallel_config(backend="sequential"))
         yield

@@ -107,6 +107,11 @@ def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
     return _columns_read(admitted(estimator))
 
 
+def classes_of(estimator: Any) -> tuple[Any, ...] | None:
+    """A fitted model's class labels; None for regression."""
+    return admitted(estimator).classes
+
+
 def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:
     names = reader.names or ()
     expected = reader.columns() or [Column()] * len(names)

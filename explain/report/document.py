@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.output import PathLike, output_format, write_atomically
+from explain.output import PathLike, check_destination, output_format, write_atomically
 from explain.report.blocks import Exhibit, Paragraph, Section, Table, unpaired
 from explain.report.options import ReportOptions
 from explain.report.pages import fill
@@ -39,6 +39,7 @@ class Report:
     def save(self, path: PathLike) -> Path:
         """Write HTML, PDF or JSON, as the name's ending says. The file is written whole or not at all."""
         writers: dict[str, Callable[[], str | bytes]] = {"html": self.html, "pdf": self.pdf, "json": self.json}
+        check_destination(path, [])
         return write_atomically(path, writers[output_format(path, FORMATS)]())
 
     def html(self) -> str:

@@ -21,9 +21,9 @@ from explain.inputs.options import known_keys, thread_count, whole_number
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, Table, find_column, open_table
 from explain.models import column_schema
-from explain.output import PathLike
+from explain.output import PathLike, check_destination
 from explain.scoring import cluster
-from explain.scoring.destination import check_destination, scores_format, write_blocks
+from explain.scoring.destination import scores_format, write_blocks
 from explain.scoring.scorer import Scorer
 
 # The model is verified on these first rows, and an estimated one takes its background from them.
@@ -221,7 +221,7 @@ def _score_file(make_scorer: Callable[[Any], Scorer], table: Table, request: Req
             n_rows, frames = table.n_rows, chain.from_iterable(part.stream()[1] for part in table.parts())
         seen = _take(frames, FIRST_ROWS)
         first = pd.concat(seen, ignore_index=True).iloc[:FIRST_ROWS]
-        scorer = _with_ids(make_scorer(first), first, request)
+        scorer = replace(_with_ids(make_scorer(first), first, request), from_file=True)
         if request.scheduler is None:
             return _deliver(scorer, map(scorer, scorer.batches(chain(seen, frames))), n_rows, request)
         blocks = cluster.score_on_cluster(_for_workers(scorer, request), table, client)

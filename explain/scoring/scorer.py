@@ -15,6 +15,7 @@ from explain.errors import ModelError
 from explain.inputs.labels import in_language
 from explain.inputs.tables.header import distinct_names
 from explain.inputs.task import find_label
+from explain.models import respelled
 from explain.scoring.reasons import reason_columns
 
 # A block's SHAP values then take 8 MB, and each of the few copies made on the way to the output as much.
@@ -37,6 +38,7 @@ class Scorer:
     with_shap: bool
     per_class: bool
     lang: str
+    from_file: bool = False
 
     @classmethod
     def of(cls, study: Study, **options: Any) -> "Scorer":
@@ -79,7 +81,8 @@ class Scorer:
 
     def __call__(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The result for any number of rows, with their index."""
-        frame = self.study.model.table(rows)
+        model = self.study.model
+        frame = model.table(respelled(model.estimator, rows) if self.from_file else rows)
         result = pd.concat(map(self._score, self.batches([frame])), ignore_index=True)
         # `frame` holds plain copies of nullable columns; an identifier keeps the type that it came in.
         written = rows.set_axis(frame.columns, axis=1)

@@ -3,10 +3,16 @@ import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import (
+    AdaBoostRegressor,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestRegressor,
+)
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer, InputError, ModelError
 from tests.samples import FEATURES, explainer, fitted, shop, splits
@@ -133,6 +139,13 @@ def test_the_planted_pair_ranks_first_and_splits_the_profile():
     assert np.allclose(pairs.values.sum(axis=2), ex.shap().values)
     assert pairs.frame()["strength"][0] == pytest.approx(2 * np.abs(pairs.values[:, 0, 1]).mean())
     assert ex.report(sections=["profiles"]).to_dict()["profiles"]["split"] == "load"
+
+
+def test_an_estimated_model_finds_the_planted_split_too():
+    train, _, test = splits()
+    model = AdaBoostRegressor(DecisionTreeRegressor(max_depth=7), n_estimators=5, random_state=0)
+    data = Explainer(model.fit(train[FEATURES], train["sales"]), test).report(sections=["profiles"]).to_dict()
+    assert (data["model"]["exact"], data["profiles"]["split"]) == (False, "load")
 
 
 def test_interactions_are_refused_where_they_cannot_be_had():

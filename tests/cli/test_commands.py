@@ -4,8 +4,10 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostRegressor
 from click.testing import CliRunner
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
@@ -164,3 +166,17 @@ def test_a_pickled_model_without_names_and_with_two_targets(run, judged):
 def test_a_pipe_gets_utf8_whatever_the_system_encoding():
     result = CliRunner(charset="cp1252").invoke(main, "trace tree.skops test.csv --row 0 --set región=cádiz")
     assert "Cádiz" in result.stdout_bytes.decode("utf-8")
+
+
+@pytest.mark.parametrize("one_hot_max_size", [2, 10], ids=["target statistics", "one-hot"])
+def test_catboosts_categories_are_found_in_any_letter_case(run, rows, one_hot_max_size):
+    sky = np.array(["light rain", " Clear", "SNOW", "Fog"])[np.arange(len(rows)) % 4]
+    X, y = rows[["hour"]].assign(sky=sky), rows["hour"] + 10 * (np.arange(len(rows)) % 4)
+    options = {"cat_features": ["sky"], "one_hot_max_size": one_hot_max_size, "allow_writing_files": False}
+    model = CatBoostRegressor(40, verbose=0, thread_count=1, **options).fit(X, y)
+    model.save_model("model.cbm")
+    X.assign(sky=np.strings.swapcase(sky), y=y).to_csv("messy.csv", index=False)
+    run("score model.cbm messy.csv -o scores.csv --reasons 0")
+    run("report model.cbm messy.csv --target y -o r.json")
+    assert pd.read_csv("scores.csv")["prediction"].to_numpy() == pytest.approx(model.predict(X))
+    assert saved()["performance"]["metrics"]["mae"] == pytest.approx(np.abs(model.predict(X) - y).mean())

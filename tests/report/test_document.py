@@ -1,8 +1,12 @@
 import http.server
 import io
 import json
+import multiprocessing
+import os
 import re
 import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from html import unescape
 
@@ -60,6 +64,21 @@ def test_the_same_inputs_give_the_same_report():
     again = explainer(costs=Costs(miss=3, false_alarm=1), n_jobs=1).report()
     assert again.html() == report().html()
     assert again.json() == report().json()
+
+
+def test_threads_and_forked_workers_write_the_same_report():
+    def written(_=None):
+        return explainer("forest").report(sections=["summary", "importance", "profiles"]).html()
+
+    alone, filters = written(), list(warnings.filters)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(written, range(3))) == [alone] * 3
+    assert warnings.filters == filters
+    worker = multiprocessing.get_context("fork").Process(target=lambda: os._exit(written() != alone))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        worker.start()
+    worker.join(120)
+    assert worker.exitcode == 0
 
 
 @pytest.mark.parametrize("width", [1280, 375])

@@ -23,6 +23,7 @@ _BINARY = ("Logloss", "CrossEntropy", "Focal")
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LOGARITHMIC = ("Poisson", "Tweedie")
 _NO_SUCH_LABEL = "\x01no such label\x01"
+_LABELS_AT_ONCE = 2_000
 _STATISTICS_TABLES = b"static_provider_v1"
 
 
@@ -127,6 +128,21 @@ class CatBoostReader(BoosterReader):
         kind = "Probability" if self.classes else "Exponent" if self._loss in _LOGARITHMIC else "RawFormulaVal"
         values = as_outputs(self.estimator.predict(data, prediction_type=kind), classes=self.classes)
         return values[:, :1] if self._loss == "RMSEWithUncertainty" else values  # the second is the variance
+
+    def known_labels(self, column: int, labels: list[str]) -> set[str]:
+        """Those that send a row another way than an unseen label does. The model keeps no list to look in."""
+        model = self.estimator
+        if not labels or model.get_text_feature_indices() or model.get_embedding_feature_indices():
+            return set()
+        # A symmetric tree asks every question of every row, so any one row shows a difference.
+        rows = np.zeros((len(labels) + 1, self.width), dtype=object)
+        rows[:, model.get_cat_feature_indices()] = _NO_SUCH_LABEL
+        rows[1:, column] = labels
+        known = set()
+        for start in range(0, len(labels), _LABELS_AT_ONCE):
+            leaves = model.calc_leaf_indexes(np.vstack([rows[:1], rows[1 + start : 1 + start + _LABELS_AT_ONCE]]))
+            known |= {labels[start + at] for at in np.flatnonzero((leaves[1:] != leaves[0]).any(axis=1))}
+        return known
 
     def _exported(self) -> dict[str, Any]:
         model = self.estimator

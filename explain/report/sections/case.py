@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from pandas.api.types import is_number
 
 from explain.analyses.counterfactuals import Counterfactual
 from explain.analyses.selection import Case, example_cases, select_case, typical_case
@@ -242,10 +241,8 @@ def _prepared(w: Words, result: Trace) -> list[Block]:
     if table is None:
         return []
     cells = [(str(name), value) for name, value in table.iloc[0].items() if isinstance(value, str) or value != 0]
-    shown = [
-        f"{printable(name)} = {w.exact(float(value), 4) if is_number(value) else printable(value)}"
-        for name, value in cells[:_MOST_PREPARED]
-    ]
+    written = (w.exact(float(v), 4) if isinstance(v, int | float | np.number) else printable(v) for _, v in cells)
+    shown = [f"{printable(name)} = {text}" for (name, _), text in zip(cells[:_MOST_PREPARED], written, strict=False)]
     text = w("case.prepared", table.shape[1], values="; ".join(shown) or "0")
     rest = not_shown(w, "inputs", len(shown), len(cells))
     return [Facts([Fact(w("case.term.prepared"), [" ".join(filter(None, [text, rest]))])], is_small=True)]

@@ -75,10 +75,9 @@ def rule_outcome(w: Words, rule: Rule) -> str:
     return w.level(rule.prediction[0]) if rule.decision is None else w.decision(rule.decision)
 
 
-def tree_blocks(
-    w: Words, view: TreeView, path: Collection[int] = (), title: str | None = None, *, key: str = "tree"
-) -> list[Block]:
-    title = title or _tree_title(w, view)
+def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Table | None = None) -> list[Block]:
+    """With a `path`, `steps` lists it, and gives the drawing its title."""
+    title = _tree_title(w, view) if steps is None else steps.title
     note = " ".join([w("tree.how.path" if path else "tree.how"), w(f"tree.counted.{view.counted_on}")])
     if view.kind in ("summary", "step"):
         note += " " + w(f"tree.how.{view.kind}")
@@ -87,7 +86,8 @@ def tree_blocks(
     if len(view.nodes) == 1 and view.kind == "summary":
         return []
     if which("dot") is None:
-        return [Paragraph(title, "title"), Listing(tree_listing(w, view)), *notes(w("tree.no-graphviz"))]
+        listing: list[Block] = [steps] if steps else [Paragraph(title, "title"), Listing(tree_listing(w, view))]
+        return listing + notes(w("tree.no-graphviz"))
     fields = [
         Field("node", w("column.node"), range(len(view.nodes)), w.count),
         Field(
@@ -101,7 +101,7 @@ def tree_blocks(
         ),
         Field("outcome", w("column.outcome"), [", ".join(node_lines(w, view, node)) for node in view.nodes]),
     ]
-    return [Exhibit(title, note, Table(key, fields), lambda: tree_drawing(tree_graph(w, view, path)))]
+    return [Exhibit(title, note, steps or Table("tree", fields), lambda: tree_drawing(tree_graph(w, view, path)))]
 
 
 def _node_number(position: int | None) -> str:

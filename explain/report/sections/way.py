@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from explain.analyses.rules import is_single_tree, row_path, view_tree
+from explain.analyses.rules import Step, is_single_tree, row_path, view_tree
 from explain.analyses.trace import Trace
 from explain.arrays import Floats
 from explain.figures.case import stages_chart, votes_chart
@@ -29,21 +29,24 @@ def way_blocks(w: Words, result: Trace, suffix: str) -> list[Block]:
 
 
 def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
+    """The first questions as a drawing, and the others as a table."""
     steps = row_path(w.study, result.case.frame)
-    title = w("path.title", len(steps))
-    view = w.study.memo("top of the tree", lambda: view_tree(w.study))
-    drawing = tree_blocks(w, view, view.path(result.case.frame), title, key=f"path{suffix}")
-    if len(steps) <= _DRAWN:
-        return drawing
-    shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][_DRAWN : _DRAWN + _MOST_QUESTIONS]
+    shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][: _DRAWN + _MOST_QUESTIONS]
+    view = w.study.memo("top of the tree", lambda: view_tree(w.study, max_depth=_DRAWN))
+    first = _steps_table(w, shown[:_DRAWN], f"path{suffix}", w("path.title", len(steps)))
+    rest = [_steps_table(w, shown[_DRAWN:], f"questions{suffix}", w("path.rest"))] if shown[_DRAWN:] else []
+    hidden = not_shown(w, "questions", max(_DRAWN, len(shown)), len(steps))
+    return [*tree_blocks(w, view, view.path(result.case.frame), first), *rest, *notes(hidden)]
+
+
+def _steps_table(w: Words, steps: list[Step], key: str, title: str) -> Table:
     fields = [
-        Field("question", w("column.question"), [question_text(w, step.question) for step in shown]),
-        Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in shown]),
-        Field("n", w("column.rows-left"), [step.n for step in shown], w.count),
-        Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in shown]),
+        Field("question", w("column.question"), [question_text(w, step.question) for step in steps]),
+        Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in steps]),
+        Field("n", w("column.rows-left"), [step.n for step in steps], w.count),
+        Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in steps]),
     ]
-    rest = [Table(f"questions{suffix}", fields, w("path.rest"))] if shown else []
-    return [*drawing, *rest, *notes(not_shown(w, "questions", _DRAWN + len(shown), len(steps)))]
+    return Table(key, fields, title)
 
 
 def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:

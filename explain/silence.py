@@ -1,0 +1,29 @@
+"""Keep other libraries' warnings from the user, safely across threads."""
+
+import threading
+import warnings
+from contextlib import ExitStack
+
+
+class _Silence:
+    """Warnings filters are shared by all threads, so the first caller in sets them and the last restores them."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._stack = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._stack.enter_context(warnings.catch_warnings())
+                warnings.resetwarnings()  # scikit-learn sets every filter again for every tree
+                warnings.simplefilter("ignore")
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._stack.close()
+
+
+SILENCE = _Silence()
