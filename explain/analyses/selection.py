@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from explain.analyses.focus import costly
+from explain.analyses.focus import by_column, costly
 from explain.analyses.study import Study
 from explain.arrays import Flags
 from explain.errors import InputError, listing, suggestion
@@ -103,8 +103,19 @@ def example_cases(study: Study) -> list[Case]:
     for kind, (fits, share) in kinds.items():
         if len(candidates := np.flatnonzero(fits & known)):
             ranked = candidates[np.argsort(order[candidates], kind="stable")]
-            cases.append(case_at(study, int(ranked[int(share * len(ranked))]), kind))
+            position = int(ranked[int(share * len(ranked))])
+            cases.append(case_at(study, position, kind, selector=_day_and_hour(study, position)))
     return cases
+
+
+def _day_and_hour(study: Study, position: int) -> dict[str, Any]:
+    """These name a row better than its index label does, where they pick out only that one."""
+    day, hour = study.grouping.column, by_column(study)
+    if day is None or not study.grouping.is_daily or not study.column(hour).is_hour:
+        return {}
+    columns = {name: lookup(study.data.frame, name) for name in (day, hour)}
+    is_same = np.logical_and.reduce([(cells == cells.iloc[position]).fillna(False) for cells in columns.values()])
+    return {name: cells.iloc[position] for name, cells in columns.items()} if is_same.sum() == 1 else {}
 
 
 def _middle(column: Column) -> Any:

@@ -128,8 +128,9 @@ def _slices(study: Study, exclude: frozenset[str]) -> Slices:
             # Log loss can rest on a few clipped certainties, so the bounded Brier score must agree.
             brier = np.square(confirming.scores - confirming.truth).sum(axis=1)
             p_value = max(p_value, _test(confirming, brier, inside, np.ones_like(inside))[1])
-        # A segment must also stand out once the rows of those already named are set aside.
-        is_news = not segments or _test(confirming, loss, inside, is_free)[1] <= _RISK
+        # A segment must be mostly new rows, and stand out once those already named are set aside.
+        is_mostly_new = 2 * (inside & is_free).sum() >= inside.sum()
+        is_news = not segments or (is_mostly_new and _test(confirming, loss, inside, is_free)[1] <= _RISK)
         if p_value <= share * _RISK and is_news:
             segment = _segment(study, conditions, excess, p_value / share)
             if segment.loss >= _LEAST_RATIO * segment.rest_loss:

@@ -42,6 +42,7 @@ class Words(Voice):
         groups = rows if kind == "rows" else plain("noun.days" if self.study.grouping.is_daily else "noun.groups")
         nouns = {"row": row or plain("noun.row"), "rows": rows, "groups": self.own(labels.groups) or groups}
         nouns |= {name.capitalize(): noun[:1].upper() + noun[1:] for name, noun in nouns.items()}
+        nouns |= {"half": plain.fixed(0.5, 1), "doubling": plain.fixed(math.log(2), 1)}
         if self.task.kind == "binary":
             nouns["positive"] = plain("noun.quoted", name=self._class_name(self.task.positive, plain))
         return nouns

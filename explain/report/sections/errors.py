@@ -167,8 +167,9 @@ def _can_tell(w: Words, result: Errors) -> bool:
 
 
 def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]", most: int = 3) -> str:
-    places = w.join(w.runs(by, list(table.index), chosen), either=not w.study.column(by).is_hour, most=most)
-    return w("where.hours" if w.study.column(by).is_hour else "where.values", feature=w.name(by), values=places)
+    runs, is_hour = w.runs(by, list(table.index), chosen), w.study.column(by).is_hour
+    places = w.join(runs, either=not is_hour, most=most)
+    return w("where.hours" if is_hour else "where.values", len(runs), feature=w.name(by), values=places)
 
 
 def _for_target(w: Words, output: int, title: str) -> str:

@@ -151,7 +151,7 @@ def _drivers(w: Words) -> str:
         return w("summary.drivers.plain", features=w.names(main))
     key = "summary.drivers" if sizes[list(main)].sum() >= 0.4 * sizes.sum() else "summary.drivers.many"
     named = main
-    if len(main) > 1 and sizes[main[1]] < 0.15 * sizes[main[0]]:
+    if len(main) > 1 and sizes[list(main[1:])].max() < 0.15 * sizes[main[0]]:
         key, named = "summary.drivers.one", main[1:]
     return w(key, features=w.names(named), first=w.name(main[0]), move=move, unit=w.change_unit())
 
