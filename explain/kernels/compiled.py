@@ -8,6 +8,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -29,15 +31,22 @@ _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, without the 0.2 s of first loading its runtime, which only code that allocates needs."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function on its first call from Python, and keep the machine code for later processes."""
     # Numba names a cache after its function and watches that one file only, but kernels inline other files.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        # Neither the package's folder nor the user's cache folder can be written.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    # The error means that neither the package's folder nor the user's cache folder can be written.
+    with suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
