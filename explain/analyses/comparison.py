@@ -12,6 +12,7 @@ from explain.analyses.performance import HIGHER_IS_BETTER, drawn_metrics, perfor
 from explain.analyses.resampling import Estimate
 from explain.analyses.result import Result
 from explain.analyses.study import Study
+from explain.analyses.training_range import trained_on_rows
 from explain.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class Comparison(Result):
     metric: str
     ranking: tuple[str, ...]
     winner: str | None
+    flattered: tuple[str, ...]
+    """Models that are judged on their own training rows. With any, there is no winner."""
     pairs: tuple[Difference, ...] = field(repr=False)
 
     def frame(self) -> pd.DataFrame:
@@ -83,8 +86,11 @@ class Comparison(Result):
 def compare_studies(given: Mapping[str, Study]) -> Comparison:
     if not 2 <= len(given) <= MOST_MODELS:
         raise InputError(f"There are {len(given)} models to compare. Give from 2 to {MOST_MODELS}.")
-    first_name, first = next(iter(given.items()))
-    studies = {name: _aligned(first_name, first, name, study) for name, study in given.items()}
+    first_name = next(iter(given))
+    for name, study in given.items():
+        _require_alike(first_name, given[first_name], name, study)
+    studies = _paired(given)
+    first = studies[first_name]
     metric = "rmse" if first.task.kind == "regression" else "cost_per_100" if first.costs else "log_loss"
     drawn = {name: drawn_metrics(study) for name, study in studies.items()}
     ranking = sorted(studies, key=lambda name: drawn[name][metric][0])
@@ -94,13 +100,28 @@ def compare_studies(given: Mapping[str, Study]) -> Comparison:
             estimate = bootstrap.estimate(drawn[behind][name] - drawn[ahead][name])
             sign = bootstrap.sign(estimate) * (-1 if name in HIGHER_IS_BETTER else 1)
             pairs.append(Difference(behind, ahead, name, estimate, {1: ahead, -1: behind}.get(sign)))
-    result = Comparison(first, studies, metric, tuple(ranking), None, tuple(pairs))
-    is_clear = all(pair.better == ranking[0] for pair in result.against_leader())
+    flattered = tuple(name for name, s in studies.items() if s.judged.uses is None and trained_on_rows(s).mean() >= 0.1)
+    result = Comparison(first, studies, metric, tuple(ranking), None, flattered, tuple(pairs))
+    is_clear = not flattered and all(pair.better == ranking[0] for pair in result.against_leader())
     return replace(result, winner=ranking[0]) if is_clear else result
 
 
-def _aligned(first_name: str, first: Study, name: str, study: Study) -> Study:
-    """The study with the first one's groups and seed, which pairs their draws."""
+def _paired(given: Mapping[str, Study]) -> dict[str, Study]:
+    """With one grouping and seed, which pairs the draws: the groups that were named, or else the coarsest found."""
+    named = [study for study in given.values() if study.given_groups is not None]
+    if any(not np.array_equal(study.grouping.codes, named[0].grouping.codes) for study in named):
+        raise InputError("The models have different groups. Give them all the same groups.")
+    model = min(named or given.values(), key=lambda study: study.grouping.codes.max())
+    seed = min(study.seed for study in given.values())
+    return {
+        name: study
+        if study.seed == seed and np.array_equal(study.grouping.codes, model.grouping.codes)
+        else replace(study, given_groups=model.grouping, seed=seed)
+        for name, study in given.items()
+    }
+
+
+def _require_alike(first_name: str, first: Study, name: str, study: Study) -> None:
     both = f"{first_name!r} and {name!r}"
     if study.task.kind != first.task.kind or (study.task.classes and study.task.outputs != first.task.outputs):
         raise InputError(f"{both} predict different things. Compare models of one task and positive class.")
@@ -110,9 +131,6 @@ def _aligned(first_name: str, first: Study, name: str, study: Study) -> Study:
         raise InputError(f"{both} are judged on different rows. Give all models the same X and y, in one order.")
     if len(study.judged) != len(first.judged):
         raise InputError(f"{both} have out-of-bag predictions for different rows. Compare them on held-out rows.")
-    if study.seed == first.seed and np.array_equal(study.grouping.codes, first.grouping.codes):
-        return study
-    return replace(study, given_groups=first.grouping.codes, seed=first.seed)
 
 
 def _same_rows(first: Study, second: Study) -> bool:

@@ -54,15 +54,21 @@ def main_features(study: Study) -> tuple[str, ...]:
     if not study.has_outcomes:
         return tuple(ranked)
     proven = proven_features(study)
-    return (*proven, *(name for name in ranked if name not in proven))
+    rest = [name for name in ranked if name not in proven]
+    return (*proven, *sorted(rest, key=spurious_features(study).__contains__))
 
 
 def proven_features(study: Study) -> list[str]:
-    """Those whose shuffling clearly hurts, most first; but not ones that only seem to, apart from their relatives."""
-    importance = report_importance(study)
-    sets = importance.together()
-    spurious = {name for features in sets["features"][sets["inflated"] & ~(sets["low"] > 0)] for name in features}
-    return [name for name in importance.table.index[importance.table["low"] > 0] if name not in spurious]
+    """Those whose shuffling clearly hurts, most first."""
+    table = report_importance(study).table
+    return [name for name in table.index[table["low"] > 0] if name not in spurious_features(study)]
+
+
+@once
+def spurious_features(study: Study) -> frozenset[str]:
+    """Those that only seem important apart from their relatives."""
+    sets = report_importance(study).together()
+    return frozenset(name for features in sets["features"][sets["inflated"] & ~(sets["low"] > 0)] for name in features)
 
 
 @once

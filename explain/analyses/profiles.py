@@ -73,7 +73,7 @@ def profile(
     if split is None:
         groups: tuple[object, ...] = (None,)
         codes: Ints = np.zeros(len(rows), dtype=np.intp)
-        means = _mean_curve(study, feature, points, is_default=grid is None)[None]
+        means = _mean_curve(study, feature, points)[None]
     else:
         values = study.points(rows.frame, split)
         bins = bin_rows(study.column(split), values, most=most_groups, ranges=3, smallest=smallest)
@@ -97,14 +97,16 @@ def grid_points(column: Column, values: Iterable[Any]) -> tuple[float, ...]:
     return tuple(points.tolist())
 
 
-def _mean_curve(study: Study, feature: str, grid: Floats, *, is_default: bool) -> Floats:
+def _mean_curve(study: Study, feature: str, grid: Floats) -> Floats:
     # Whoever asks for a second profile will likely want them all, and one sweep gives all for the price of few.
     asked: set[str] = study.memo("profiles asked for", set)
     asked.add(feature)
-    if is_default and (len(asked) > 1 or study.knows(shared_sweep, N_REPEATS)) and shares_profiles(study):
+    usual = default_grid(study.column(feature))
+    is_wanted = len(asked) > 1 or study.knows(shared_sweep, N_REPEATS)
+    if is_wanted and np.isin(grid, usual).all() and shares_profiles(study):
         curves = shared_sweep(study, N_REPEATS).mean_curves
         if feature in curves:
-            return curves[feature]
+            return curves[feature][np.searchsorted(usual, grid)]
     return sweep(study, study.rows, {feature: grid}, 0).mean_curves[feature]
 
 

@@ -153,7 +153,7 @@ class Study:
             return None
         free = ~np.isnan(self.validation.outcomes[:, 0])
         for other in filter(None, (self.train, self.whole.data)):
-            free &= ~shared_rows(self.validation.frame, other.frame)
+            free &= ~shared_rows(self.validation.frame, other.frame, self.features)
         # A few stragglers, left over when most rows are shared, would be a poor basis for anything.
         return self.validation.take(np.flatnonzero(free)) if free.mean() >= 0.1 else None
 
@@ -179,6 +179,9 @@ class Study:
             split.frame.iloc[spread_sample(len(split.frame), self._reference_size, self.seed)][list(self.features)]
             for split in filter(None, (self.train, self.data))
         ]
+        if len(frames) == 2:
+            # A row that is in both must not count twice, or a rare value would pass for a common one.
+            frames[1] = frames[1][~shared_rows(frames[1], frames[0], self.features)]
         return pd.concat(frames, ignore_index=True)
 
     def column(self, name: str) -> Column:
@@ -229,7 +232,7 @@ class Study:
         return {}
 
     def _describe(self, name: str) -> Column:
-        series = self.reference[name] if name in self._kinds else lookup(self.data.frame, name)
+        series = lookup(self.reference if name in self._kinds else self.data.frame, name)
         return describe(name, series, categorical=self._kinds.get(name) == "category")
 
     def _rows(self, split: Split, scores: Floats, groups: Ints) -> Rows:

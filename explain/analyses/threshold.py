@@ -10,7 +10,7 @@ from explain.arrays import Floats
 from explain.errors import InputError
 from explain.inputs.columns import shortest_between
 from explain.inputs.costs import Costs
-from explain.inputs.task import Task
+from explain.inputs.task import FLIP_DECIMALS, Task
 from explain.models import Model
 
 Source = Literal["given", "validation", "model", "costs", "reweighted", "default"]
@@ -52,7 +52,7 @@ def choose_threshold(
         if model.own_positive == task.positive:
             return Threshold(model.own_threshold, "model")
         # The model gives a tie to its own positive class.
-        return Threshold(float(np.nextafter(1 - model.own_threshold, 2)), "model")
+        return Threshold(round(1 - model.own_threshold + 10**-FLIP_DECIMALS, FLIP_DECIMALS), "model")
     if costs is None:
         return Threshold(0.5, "default")
     return Threshold(0.5, "reweighted") if model.reweighted else Threshold(costs.break_even, "costs")

@@ -16,7 +16,7 @@ from explain.analyses.result import Result
 from explain.analyses.rules import Rules, find_rules
 from explain.analyses.selection import Case
 from explain.analyses.study import Study
-from explain.analyses.training_range import is_outside, trained_on
+from explain.analyses.training_range import is_outside, trained_on, trained_on_rows
 from explain.arrays import Floats
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Input:
     share_below: float
     """For a number; NaN otherwise."""
     share_alike: float
-    """For a category, a two-valued column or a missing value; NaN otherwise."""
+    """For a category, a column of few values, the lowest value or a missing one; NaN otherwise."""
     is_outside: bool
 
 
@@ -56,6 +56,7 @@ class Trace(Result):
     observed: Any
     truth: Floats | None = field(repr=False)
     cost: float | None
+    was_trained_on: bool
     start: float
     contributions: "pd.Series[float]" = field(repr=False)
     shap: Shap = field(repr=False)
@@ -122,6 +123,7 @@ def trace(study: Study, case: Case, *, fixed: tuple[str, ...] = (), output: int 
         observed=None if truth is None or position is None else _observed(study, position, output),
         truth=truth,
         cost=float(study.mistake_cost(truth, study.decide(scores))) if is_costed and truth is not None else None,
+        was_trained_on=position is not None and bool(trained_on_rows(study)[position]),
         start=float(values.start[output]),
         contributions=contributions.sort_values(key=np.abs, ascending=False, kind="stable"),
         shap=values,
@@ -150,10 +152,10 @@ def _place(study: Study, feature: str, cell: "pd.Series[Any]") -> Input:
     below = alike = np.nan
     if np.isnan(points[0]):
         alike = among.n_missing / total
-    elif among.kind == "category" or len(among.points) <= 3:
+    elif among.kind == "category" or len(among.points) <= 3 or points[0] == among.points[0]:
         alike = among.counts[among.points == points[0]].sum() / total
     else:
-        below = among.share_below(points)[0]
+        below = among.share_below(points, ties=0)[0]
     reference = trained or among
     outside = alike == 0 if np.isnan(points[0]) else is_outside(reference, cell)[0]
     return Input(feature, cell.iloc[0], float(below), float(alike), bool(outside))

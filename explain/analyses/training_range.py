@@ -1,4 +1,4 @@
-"""Where values lie relative to those that the model was trained on."""
+"""How rows and values stand to those that the model was trained on."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 from explain.analyses.study import Study, once
 from explain.arrays import Flags
 from explain.inputs.columns import UNSEEN, Column, describe
+from explain.inputs.overlap import shared_rows
 
 
 @once
@@ -18,6 +19,14 @@ def trained_on(study: Study, feature: str) -> Column | None:
         return describe(feature, study.train.frame[feature], categorical=is_category)
     remembered = next((entry.categories for entry in study.model.schema if entry.name == feature), ())
     return describe(feature, pd.Series(remembered), categorical=True) if remembered else None
+
+
+@once
+def trained_on_rows(study: Study) -> Flags:
+    """Which of the rows being judged the model is known to have been trained on."""
+    if study.train is None or study.is_training_data:
+        return np.full(len(study.data.frame), study.is_training_data)
+    return shared_rows(study.data.frame, study.train.frame, study.features)
 
 
 def is_outside(trained: Column, values: "pd.Series[Any]") -> Flags:

@@ -68,13 +68,11 @@ class Column:
         keeps_integers = types.is_integer_dtype(self.values.dtype) and _are_whole(points)
         return pd.Series(points.astype(np.int64) if keeps_integers else points)
 
-    def share_below(self, points: Floats) -> Floats:
-        """The share of the known rows below each point, with ties counting half."""
+    def share_below(self, points: Floats, *, ties: float = 0.5) -> Floats:
+        """The share of the known rows below each point. Equal ones count for `ties`."""
         below = self._rows_below
-        middle = (
-            below[np.searchsorted(self.points, points)] + below[np.searchsorted(self.points, points, "right")]
-        ) / 2
-        return np.where(np.isnan(points), np.nan, middle / max(1, below[-1]))
+        under, up_to = below[np.searchsorted(self.points, points)], below[np.searchsorted(self.points, points, "right")]
+        return np.where(np.isnan(points), np.nan, (under + ties * (up_to - under)) / max(1, below[-1]))
 
     @cached_property
     def _as_objects(self) -> pd.Index:
@@ -129,14 +127,21 @@ def describe(name: str, series: "pd.Series[Any]", *, categorical: bool = False) 
     return Column(name, "category", values, np.arange(len(values), dtype=float), counts, n_missing)
 
 
-def name_words(name: str) -> set[str]:
+def scalar_cells(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Lists and the like as text, so that they can be counted and compared."""
+    if series.dtype == object and not all(map(types.is_scalar, series.iloc[:100])):
+        return series.map(str, na_action="ignore")
+    return series
+
+
+def name_words(name: str) -> list[str]:
     """The lower-case, unaccented words of a name such as "pickupHour" or "día_2"."""
     plain = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", plain)}
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", plain)]
 
 
 def is_named_like_an_hour(name: str) -> bool:
-    words = name_words(name)
+    words = set(name_words(name))
     return bool(words & _HOUR_WORDS) and not words & _RATE_WORDS
 
 

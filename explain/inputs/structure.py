@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +11,14 @@ from pandas.api import types
 
 from explain.arrays import Ints
 from explain.errors import InputError, suggestion
-from explain.inputs.columns import describe, is_named_like_an_hour, name_words
+from explain.inputs.columns import describe, is_named_like_an_hour, name_words, scalar_cells
 
 HOUR_OF_TIMESTAMP = "hour of day"
 """The name under which a timestamp's hour is looked up like any column."""
 
-_DAY_WORDS = {"day", "date", "dia", "fecha", "dteday"}
+_DAY_WORDS = {"day", "dia"}
+_DATE_WORDS = {"date", "fecha", "dteday"}
+_FILLERS = {"of", "year", "del", "ano", "id", "index", "number", "num", "no"}
 _NOT_A_CALENDAR_DAY = {
     "week",
     "semana",
@@ -50,7 +53,7 @@ def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
     if name in frame.columns:
         if not isinstance(frame.columns.get_loc(name), int):
             raise InputError(f"The data has several columns named {name!r}. Rename or drop all but one.")
-        return frame[name]
+        return scalar_cells(frame[name])
     if name in frame.index.names:
         return frame.index.get_level_values(name).to_series(index=frame.index, name=name)
     if name == HOUR_OF_TIMESTAMP:
@@ -72,6 +75,8 @@ def default_hour(frame: pd.DataFrame, features: Collection[str]) -> str | None:
 
 def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -> Grouping:
     """The groups named or given; else an unused day column, or a timestamp's day; else single rows."""
+    if isinstance(groups, Grouping):
+        return groups
     if groups is False:
         return Grouping("rows", np.arange(len(frame)))
     if isinstance(groups, str | int):
@@ -80,17 +85,21 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
         if np.shape(groups) != (len(frame),):
             raise InputError(f"groups must name a column or hold one value for each of {len(frame):,} rows.")
         return Grouping("given", pd.factorize(np.asarray(groups), use_na_sentinel=False)[0])
-    for name in [*_unique_columns(frame), *filter(None, frame.index.names)]:
-        if name not in features and _is_named_like_a_day(str(name)):
-            return _by_values(lookup(frame, name))
-    for times in _timestamps(frame):
-        return _by_values(times)
+    names = [*_unique_columns(frame), *filter(None, frame.index.names)]
+    days = [lookup(frame, name) for name in names if name not in features and _is_named_like_a_day(str(name))]
+    for series in chain(days, _timestamps(frame)):
+        # A column that never changes, such as the date of an export, says nothing of which rows belong together.
+        if (grouping := _by_values(series)).codes.any():
+            return grouping
     return Grouping("rows", np.arange(len(frame)))
 
 
 def _is_named_like_a_day(name: str) -> bool:
     words = name_words(name)
-    return bool(words & _DAY_WORDS) and not words & _NOT_A_CALENDAR_DAY
+    named = [word for word in words if word not in _FILLERS]
+    # "order_day" is a day, and "day_calls" is not.
+    is_day = bool(named) and (named[-1] in _DAY_WORDS or not _DATE_WORDS.isdisjoint(named))
+    return is_day and _NOT_A_CALENDAR_DAY.isdisjoint(words)
 
 
 def _by_values(series: "pd.Series[Any]") -> Grouping:
@@ -108,7 +117,9 @@ def _unique_columns(frame: pd.DataFrame) -> list[str]:
 def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
     unique = set(_unique_columns(frame))
     names = [name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)]
-    candidates = [frame[name] for name in names if not name_words(str(name)) & {"birth", "nacimiento"}]
+    candidates = [
+        frame[name] for name in names if _NOT_A_CALENDAR_DAY.isdisjoint(set(name_words(str(name))) - {"time"})
+    ]
     if isinstance(frame.index, pd.DatetimeIndex):
         candidates.append(frame.index.to_series())
     return [times for times in map(_as_times, candidates) if times is not None]

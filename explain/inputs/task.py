@@ -10,6 +10,8 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing, suggestion
 
 PROBABILITY_FLOOR = 1e-6
+FLIP_DECIMALS = 13
+"""The first class's probability is rounded, since 1 - 0.8 falls just short of 0.2 and would miss that threshold."""
 _YES = {"1", "1.0", "true", "yes", "y", "sí", "si", "verdadero"}
 _NO = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "falso"}
 
@@ -49,7 +51,7 @@ class Task:
         return changes
 
     def scores(self, predictions: Floats) -> Floats:
-        return 1 - predictions if self.is_flipped else self.oriented(predictions)
+        return np.round(1 - predictions, FLIP_DECIMALS) if self.is_flipped else self.oriented(predictions)
 
     def truth(self, outcomes: Floats) -> Floats:
         """Class positions or target values, NaN where unknown, in the shape of the scores."""
@@ -72,7 +74,9 @@ class Task:
         """1 where a row is flagged and 0 elsewhere; with several classes, the likeliest one's position."""
         if threshold is None:
             return np.asarray(scores.argmax(axis=-1))
-        return (scores[..., 0] >= threshold).astype(np.intp)
+        return (scores[..., 0] >= (np.round(threshold, FLIP_DECIMALS) if self.is_flipped else threshold)).astype(
+            np.intp
+        )
 
     def observed_class(self, truth: Floats) -> Ints:
         """Outcomes in the coding of `decide`."""

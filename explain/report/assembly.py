@@ -12,6 +12,7 @@ from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Section, notes
 from explain.report.document import Report
 from explain.report.options import SECTIONS, ReportOptions
+from explain.report.plain_text import plain_text
 from explain.report.sections import comparison as compared
 from explain.report.sections.appendix import appendix_section, study_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
@@ -23,6 +24,9 @@ from explain.report.sections.rules import rules_section
 from explain.report.sections.shared import model_line, rows_line
 from explain.report.sections.summary import purpose_blocks, summary_section
 from explain.wording.words import Words
+
+_CASE_LINES = 75
+"""Past this many lines of text, a case needs smaller type to stay on two pages."""
 
 Builders = Mapping[str, Callable[[], Section | None]]
 
@@ -68,7 +72,8 @@ def case_report(result: Trace, **given: Any) -> Report:
     options = ReportOptions.of(given)
     w = Words(result.study, options.lang)
     blocks = [*purpose_blocks(w, options), *case_blocks(w, result), *notes(*map(w.own, options.notes))]
-    section = Section("case", "", blocks, case_data(w, result))
+    is_long = len(plain_text(blocks).splitlines()) > _CASE_LINES
+    section = Section("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
     title = w.own(options.title) or case_name(w, result.case)
     subtitle = f"{w('title.case')} · {model_line(w)}"
     return Report(title, subtitle, [section], options, w, {}, options.logo_address(), w.own(options.author))

@@ -10,9 +10,11 @@ from explain.wording.words import Words
 _MOST_VALUES = 5
 
 
-def conditions_text(w: Words, conditions: Iterable[Condition]) -> str:
+def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | None = None) -> str:
     """Such as "hour is 16:00 to 19:59 and weather is clear"."""
     parts = [condition_text(w, condition) for condition in conditions]
+    if most is not None and len(parts) > most + 1:
+        parts[most:] = [w("condition.more", len(parts) - most)]
     return w("condition.joiner").join(parts) if parts else w("condition.always")
 
 

@@ -73,7 +73,7 @@ class Words(Voice):
 
     def value(self, column: str, value: Any, *, unit: bool = True, digits: int = 7) -> str:
         """One of a column's values, or one of the keys of `Bins`."""
-        if isinstance(value, pd.Interval):
+        if isinstance(value, pd.Interval) and self.study.column(column).kind != "category":
             return self._interval(column, value)
         if value is Rest.OTHER:
             return self("value.other")
@@ -179,7 +179,9 @@ class Words(Voice):
         threshold = self.study.threshold.value if self.study.threshold else -1.0
         for decimals in range(self._point_decimals, 8):
             printed = round(100 * prediction, decimals)
-            is_same_side = (printed >= round(100 * threshold, 10)) == (prediction >= threshold)
+            is_same_side = (printed >= round(100 * threshold, 10)) == bool(
+                self.task.decide(np.array([prediction]), threshold)
+            )
             if is_same_side and (0 < printed < 100 or prediction in (0, 1) or decimals >= 3):
                 return decimals
         return 8

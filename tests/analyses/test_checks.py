@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Costs, Explainer
@@ -75,6 +77,43 @@ def test_a_clean_case_is_silent(kind):
     checks = explainer(kind).checks()
     assert [finding.text() for finding in checks] == []
     assert not checks.skipped
+
+
+@pytest.mark.parametrize(
+    "as_kept",
+    [
+        lambda train: train.astype({"load": "float32", "price": "float32"}),
+        lambda train: train.astype({"hour": "category", "price": object}),
+        lambda train: train.assign(level="training"),
+        lambda train: pd.concat([train, train.query("busy == 1")] * 2, ignore_index=True),
+    ],
+    ids=["float32", "other types", "an unused column differs", "oversampled"],
+)
+def test_training_rows_are_recognised_however_they_were_kept(as_kept):
+    train, _, test = splits()
+    mixed = pd.concat([train.head(300), test.head(300)], ignore_index=True)
+    checks = Explainer(fitted("boosting")[0], mixed, "busy", train=as_kept(train)).checks()
+    assert [f.evidence["share"] for f in checks if f.code == "evaluated-on-training-rows"] == [0.5]
+
+
+def test_checks_that_too_few_groups_prevent_are_not_called_passed():
+    checks = refitted(lambda r: r.assign(shop=r["day"] % 3), DecisionTreeClassifier(), groups="shop").checks()
+    assert checks.skipped["overfit"] == checks.skipped["drift"] == "groups"
+
+
+def test_several_copies_of_the_answer_are_all_named():
+    def leaky(rows):
+        return rows.assign(load=rows["busy"] + rows["load"] / 9, noise=rows["busy"] + rows["noise"] / 9)
+
+    checks = refitted(leaky, RandomForestClassifier(20, random_state=0)).checks()
+    assert [set(f.features) for f in checks if f.code == "possible-leakage"] == [{"load", "noise"}]
+
+
+@pytest.mark.parametrize("seed", [4, 5, 14, 15])
+def test_honestly_strong_features_are_no_leak(seed):
+    X_train, X, y_train, y = train_test_split(*load_breast_cancer(return_X_y=True), random_state=seed)
+    checks = Explainer(DecisionTreeClassifier(max_depth=3, random_state=0).fit(X_train, y_train), X, y).checks()
+    assert "possible-leakage" not in [finding.code for finding in checks]
 
 
 def test_serious_findings_reach_page_one():

@@ -38,6 +38,21 @@ def test_near_twins_have_no_clear_winner_and_a_narrow_paired_interval():
     assert "No hay un ganador claro" in result.report(lang="es").html()
 
 
+def test_a_model_judged_on_its_training_rows_cannot_win():
+    test = splits()[2]
+    memoriser = Explainer(DecisionTreeClassifier().fit(test[FEATURES], test["busy"]), test, "busy")
+    result = compare({"Memoriser": memoriser, "Boosting": explainer()})
+    assert (result.ranking[0], result.winner) == ("Memoriser", None)
+    assert "No winner can be named" in result.report().text()
+
+
+def test_named_groups_hold_whatever_the_order():
+    models = {"A": explainer(), "B": trained(DecisionTreeClassifier(max_depth=1), groups="level", random_state=3)}
+    forward, backward = compare(models), compare(dict(reversed(models.items())))
+    assert forward.differences().equals(backward.differences())
+    assert forward.winner is None
+
+
 @pytest.mark.parametrize("kind", ["regression", "multiclass"])
 def test_other_tasks_compare_too(kind):
     report = compare({"A": explainer(kind), "B": explainer(kind)}).report()

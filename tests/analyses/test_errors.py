@@ -44,6 +44,33 @@ def test_a_timestamp_gives_the_hour_and_the_days(stamp):
     assert np.allclose(stamped.astype(float), named.astype(float))
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "is_group"),
+    [
+        ("order_day", "day", True),
+        ("dayOfYear", "day", True),
+        ("total_day_calls", "day", False),
+        ("export_date", None, False),
+    ],
+)
+def test_only_a_real_day_groups_the_rows_by_default(name, values, is_group):
+    test = splits()[2]
+    rows = test[FEATURES].assign(**{name: test[values] if values else "2024-01-01"})
+    data = Explainer(fitted("boosting")[0], rows, test["busy"]).report(sections=[]).to_dict()["data"]
+    assert data["groups"] == (name if is_group else "rows")
+
+
+@pytest.mark.parametrize(
+    ("cells", "label"),
+    [(lambda hour: pd.cut(hour, [-1, 11, 23]), "(11, 23]"), (lambda hour: [[h // 12] for h in hour], "[1]")],
+)
+def test_ranges_and_lists_are_categories_like_any_other(cells, label):
+    test = splits()[2]
+    ex = Explainer(fitted("boosting")[0], test.assign(band=cells(test["hour"])), "busy", by="band")
+    rows = ex.report(sections=["errors"]).to_dict()["errors"]["tables"]["by_value"]["rows"]
+    assert (rows[1]["value"], rows[1]["n"]) == (label, 600)
+
+
 def test_without_an_hour_the_most_important_feature_is_binned():
     train, _, test = splits()
     inputs = ["noise", "load"]

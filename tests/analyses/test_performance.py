@@ -133,6 +133,16 @@ def test_the_positive_class_is_the_yes_or_else_the_rarer(names, positive):
     assert ex.shap().output == pytest.approx(own)
 
 
+@pytest.mark.parametrize(("n_trees", "miss"), [(10, 4), (10, 9), (9, 2)])
+def test_the_first_class_is_flagged_exactly_at_the_threshold(n_trees, miss):
+    train, _, test = splits()
+    model = RandomForestClassifier(n_trees, random_state=0).fit(train[FEATURES], train["busy"])
+    ex = Explainer(model, test, positive=0, costs=Costs(miss=miss))
+    own = model.predict_proba(test[FEATURES])[:, 0]
+    assert (own == ex.threshold).any()
+    assert (ex.flagged == (own >= ex.threshold)).all()
+
+
 def test_costs_never_guess_the_positive_class():
     train, _, test = splits()
     model = DecisionTreeClassifier(max_depth=3).fit(train[FEATURES], np.array(["baja", "alta"])[train["busy"]])

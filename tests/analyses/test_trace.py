@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -116,6 +117,15 @@ def test_a_case_saves_in_every_format(kind, lang, tmp_path):
     assert len(pages) <= 2
     assert all(statement in text for text in (pages[0], report.html(), data["not_causal"], trace.text(lang=lang)))
     assert data["case"]["prediction"] == trace.prediction
+
+
+def test_long_names_and_a_deep_tree_still_fit_two_pages():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    X = X.rename(columns="Customer reported {} at the most recent scheduled visit".format)
+    model = make_pipeline(StandardScaler(), DecisionTreeClassifier(random_state=0)).fit(X, y)
+    pages = pdf_pages(Explainer(model, X, y, costs=Costs(miss=5)).trace(19).report(lang="es", paper="Letter").pdf())
+    assert len(pages) == 2
+    assert "se entrenó con este caso" in pages[0]
 
 
 def test_fingerprints_change_with_the_model_or_the_data_and_nothing_else():

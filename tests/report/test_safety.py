@@ -112,6 +112,20 @@ def test_a_report_holds_no_row_no_unused_column_and_no_path(model, by, tmp_path)
     assert report.to_dict()["cases"]["cases"][0]["kind"] == "typical"
 
 
+def test_giving_the_rows_twice_does_not_make_a_rare_category_common():
+    rows = patients()
+    rows.loc[rows.index[:2], "ward"] = "SECRET-ward"
+    model = encoded(RandomForestRegressor(10, random_state=0), ["ward"]).fit(rows[["ward", "age"]], rows["bill"])
+    assert "SECRET" not in Explainer(model, rows, "bill", train=rows).report().json()
+
+
+def test_a_profile_stops_short_of_the_last_few_rows():
+    X = pd.DataFrame({"size": np.r_[1.0, np.random.default_rng(0).uniform(20, 90, 79)]})
+    y = np.r_[98_765.0, X["size"][1:]]
+    model = DecisionTreeRegressor(max_depth=3).fit(X, y)
+    assert "98765" not in Explainer(model, X, y).report(sections=["profiles"]).json()
+
+
 def test_real_rows_appear_on_request():
     rows = patients()
     model = DecisionTreeRegressor(max_depth=3).fit(rows[["income"]], rows["bill"])

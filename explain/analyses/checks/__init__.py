@@ -13,17 +13,17 @@ from explain.analyses.study import Study, once
 
 __all__ = ["CODES", "SEVERITIES", "Checks", "Finding", "run_checks"]
 
-Need = Literal["train", "outcomes"]
+Need = Literal["train", "outcomes", "groups"]
 _CHECKS: dict[str, tuple[Callable[[Study], Iterable[Finding]], tuple[Need, ...]]] = {
     "evaluated-on-training-rows": (data.evaluated_on_training_rows, ("outcomes",)),
     "possible-leakage": (reliance.possible_leakage, ("outcomes",)),
     "no-better-than-baseline": (fit.no_better_than_baseline, ("outcomes",)),
     "few-cases": (data.few_cases, ("outcomes",)),
     "outside-training-range": (data.outside_training_range, ()),
-    "overfit": (fit.overfit, ("outcomes", "train")),
-    "miscalibrated": (fit.miscalibrated, ("outcomes",)),
-    "drift": (data.drift, ("train",)),
-    "importance-disagrees": (reliance.importance_disagrees, ("outcomes",)),
+    "overfit": (fit.overfit, ("outcomes", "train", "groups")),
+    "miscalibrated": (fit.miscalibrated, ("outcomes", "groups")),
+    "drift": (data.drift, ("train", "groups")),
+    "importance-disagrees": (reliance.importance_disagrees, ("outcomes", "groups")),
     "related-features": (reliance.related_features, ()),
 }
 _PARTIAL_WITHOUT_TRAIN = ("outside-training-range", "evaluated-on-training-rows")
@@ -56,7 +56,8 @@ class Checks(Result):
 
 @once
 def run_checks(study: Study) -> Checks:
-    has = {"train": study.train is not None, "outcomes": study.has_outcomes}
+    rows = study.judged if study.has_outcomes else study.rows
+    has = {"train": study.train is not None, "outcomes": study.has_outcomes, "groups": rows.bootstrap.supports_claims}
     findings: list[Finding] = []
     skipped: dict[str, Need] = {}
     for code, (check, needs) in _CHECKS.items():
@@ -66,5 +67,7 @@ def run_checks(study: Study) -> Checks:
             findings += found
         elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:
             skipped[code] = "train"
+        elif code == "possible-leakage" and len(rows) < reliance.FEWEST_FOR_LEAKAGE:
+            skipped[code] = "groups"
     findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
     return Checks(study, tuple(findings), skipped)

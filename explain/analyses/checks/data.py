@@ -9,10 +9,9 @@ from explain.analyses.focus import costly
 from explain.analyses.resampling import FEWEST_GROUPS, ratio
 from explain.analyses.rows import Rows
 from explain.analyses.study import Study, once
-from explain.analyses.training_range import is_outside, trained_on
+from explain.analyses.training_range import is_outside, trained_on, trained_on_rows
 from explain.arrays import Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.inputs.overlap import shared_rows
 
 _MOST_FINDINGS = 5
 _SERIOUS_SHARE = 0.2
@@ -20,16 +19,8 @@ _DRIFT_GAP = 0.1
 _DRIFT_Z = 4.0
 
 
-@once
-def training_share(study: Study) -> float:
-    """The share of the judged rows that the model is known to have been trained on."""
-    if study.is_training_data:
-        return 1.0
-    return 0.0 if study.train is None else float(shared_rows(study.data.frame, study.train.frame).mean())
-
-
 def evaluated_on_training_rows(study: Study) -> Iterator[Finding]:
-    code, share = "evaluated-on-training-rows", training_share(study)
+    code, share = "evaluated-on-training-rows", float(trained_on_rows(study).mean())
     if study.judged.uses is not None:
         yield Finding(study, code, "out-of-bag", "note", (), {"share": share})
     elif share >= 0.02:

@@ -45,7 +45,7 @@ def overfit(study: Study) -> Iterator[Finding]:
     gap = rows.bootstrap.estimate(before[0] - after)
     # A forest's trees are meant to fit their own rows closely, so it takes a wider gap to mean anything.
     is_forest = study.model.family == "forest"
-    if gap.value > (0.4 if is_forest else 0.25) and gap.low > 0.1 and rows.bootstrap.supports_claims:
+    if gap.value > (0.4 if is_forest else 0.25) and gap.low > 0.1:
         severity: Severity = "serious" if after[0] < 0.2 * before[0] else "note" if is_forest else "warning"
         evidence = {"before": float(before[0]), "after": float(max(0, after[0]))}
         yield Finding(study, "overfit", "forest" if severity == "note" else "gap", severity, (), evidence)

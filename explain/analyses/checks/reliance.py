@@ -7,30 +7,36 @@ import numpy as np
 from explain.analyses.association import related_groups
 from explain.analyses.checks.data import outside_training_range
 from explain.analyses.checks.finding import Finding
-from explain.analyses.focus import costly, report_importance, report_shap
+from explain.analyses.focus import costly, main_features, report_importance, report_shap
 from explain.analyses.lookup import cross_fitted
 from explain.analyses.study import Study
 from explain.inputs.bins import bin_rows
 
 _CLOSELY_RELATED = 0.7
-_TOO_GOOD = {"binary": 0.7, "multiclass": 0.9, "regression": 0.92}
-"""The share of the loss that one feature alone may remove before it looks like the answer itself."""
+FEWEST_FOR_LEAKAGE = 30
+_MOST_TRIED = 40
+_TOO_GOOD = {"binary": (0.85, 0.7), "multiclass": (0.92, 0.8), "regression": (0.92, 0.92)}
+"""The share of the loss that one feature alone may remove: outright, and when no other feature comes near it."""
 
 
 def possible_leakage(study: Study) -> Iterator[Finding]:
-    rows, table = costly(study).judged, report_importance(study).table
-    mean = np.average(rows.truth, axis=0, weights=rows.weight)
-    gains = table["importance"].clip(lower=0)
-    if len(rows) < 30 or not np.ptp(rows.truth, axis=0).any() or not gains.any():
+    rows, used = costly(study).judged, main_features(study)
+    if len(rows) < FEWEST_FOR_LEAKAGE or not np.ptp(rows.truth, axis=0).any():
         return
+    mean = np.average(rows.truth, axis=0, weights=rows.weight)
     guessing = np.average(study.task.loss(rows.truth, mean[None]), weights=rows.weight)
-    for feature in gains.index[gains >= 0.3 * gains.sum()]:
+    removed = {}
+    for feature in list(dict.fromkeys([*used, *study.features]))[:_MOST_TRIED]:
         ranges = int(np.clip(len(rows) // 20, 4, 100))
         cells = bin_rows(study.column(feature), study.points(rows.frame, feature), most=100, ranges=ranges).codes
         alone = np.average(study.task.loss(rows.truth, cross_fitted(cells, rows)), weights=rows.weight)
-        if 1 - alone / guessing >= _TOO_GOOD[study.task.kind]:
-            evidence = {"share": float(1 - alone / guessing)}
-            yield Finding(study, "possible-leakage", "alone", "serious", (feature,), evidence)
+        removed[feature] = float(1 - alone / guessing)
+    outright, unrivalled = _TOO_GOOD[study.task.kind]
+    runner_up = sorted([0.0, 0.0, *removed.values()])[-2]
+    suspects = [n for n, share in removed.items() if share >= outright or share >= max(unrivalled, 1.5 * runner_up)]
+    if suspects := [name for name in suspects if name in used]:
+        evidence = {"share": min(removed[name] for name in suspects)}
+        yield Finding(study, "possible-leakage", "alone", "serious", tuple(suspects), evidence)
 
 
 def related_features(study: Study) -> list[Finding]:
@@ -58,7 +64,7 @@ def importance_disagrees(study: Study) -> Iterator[Finding]:
     moves, table = report_shap(study).frame()["in_units"], report_importance(study).table
     # Loss grows with the square of an effect, so its root is what compares with SHAP.
     total = np.sqrt(table["importance"].clip(lower=0)).sum()
-    if not total or not (table["low"] > 0).any() or not study.judged.bootstrap.supports_claims:
+    if not total or not (table["low"] > 0).any():
         return
     outside = {name for finding in outside_training_range(study) for name in finding.features}
     related = {

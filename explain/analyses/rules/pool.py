@@ -103,7 +103,7 @@ def _divide(study: Study) -> tuple[Rows, Rows, bool]:
     """Rows to search, rows to judge on, and whether the former are the training rows."""
     rows, train = study.sampled(MOST_HELD_OUT).rows, study.train_rows
     if train is not None:
-        is_new = ~shared_rows(rows.frame, train.frame)
+        is_new = ~shared_rows(rows.frame, train.frame, study.features)
         if is_new.mean() >= _HELD_OUT_SHARE:
             return train, rows.where(is_new), True
     if len(rows) == 1:

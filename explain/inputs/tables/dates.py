@@ -48,7 +48,7 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
 
 def may_hold_serials(name: str) -> bool:
     """Whether a column is named like a date, so that its numbers may be a spreadsheet's day counts."""
-    return bool(name_words(name) & _DATE_WORDS)
+    return not _DATE_WORDS.isdisjoint(name_words(name))
 
 
 def are_serials(values: Floats) -> bool:

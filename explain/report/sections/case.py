@@ -1,5 +1,7 @@
 """One prediction, end to end."""
 
+from bisect import bisect
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,8 @@ from explain.wording.words import Words
 
 _MOST_CASES = 100
 _MOST_PREPARED = 12
+_PREPARED_LETTERS = 300
+_MOST_CONDITIONS = 8
 
 
 def cases_section(w: Words, options: ReportOptions) -> Section | None:
@@ -50,6 +54,7 @@ def case_name(w: Words, case: Case) -> str:
 def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
     blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
     blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief)]
+    blocks += notes(w("case.trained-on") if result.was_trained_on else None)
     if brief:
         return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
@@ -178,7 +183,7 @@ def _rule(w: Words, result: Trace) -> Fact:
     text = w(
         "case.rule",
         number=result.rule + 1,
-        when=conditions_text(w, rule.conditions),
+        when=conditions_text(w, rule.conditions, most=_MOST_CONDITIONS),
         then=rule_outcome(w, rule),
     )
     if w.discreet and result.rules.kind == "leaves" and (rule.n_train or rule.n) < SMALLEST_SHOWN:
@@ -243,6 +248,7 @@ def _prepared(w: Words, result: Trace) -> list[Block]:
     cells = [(str(name), value) for name, value in table.iloc[0].items() if isinstance(value, str) or value != 0]
     written = (w.exact(float(v), 4) if isinstance(v, int | float | np.number) else printable(v) for _, v in cells)
     shown = [f"{printable(name)} = {text}" for (name, _), text in zip(cells[:_MOST_PREPARED], written, strict=False)]
+    shown = shown[: max(1, bisect(list(accumulate(map(len, shown))), _PREPARED_LETTERS))]
     text = w("case.prepared", table.shape[1], values="; ".join(shown) or "0")
     rest = not_shown(w, "inputs", len(shown), len(cells))
     return [Facts([Fact(w("case.term.prepared"), [" ".join(filter(None, [text, rest]))])], is_small=True)]

@@ -193,6 +193,8 @@ def _reads_alike(first: Words, other: Words, feature: str) -> bool:
 
 def _verdict(w: Words, result: Comparison) -> str:
     leader, pairs = printable(result.ranking[0]), result.against_leader()
+    if result.flattered:
+        return w("compare.verdict.flattered", len(result.flattered), models=w.join(map(printable, result.flattered)))
     if not w.study.judged.bootstrap.supports_claims:
         return w("compare.verdict.unknown")
     if result.winner is not None:

@@ -52,7 +52,7 @@ def _hidden_categories(w: Words, result: Profile) -> str | None:
 def shareable_profile(w: Words, feature: str, split: str | None = None) -> Profile | None:
     """The profile without any value that only a few rows have."""
     column = w.study.column(feature)
-    grid = usual = default_grid(column)
+    grid = default_grid(column)
     if (np.isin(grid, column.points).all() and len(column.points) <= len(grid)) or column.kind == "category":
         counts = column.counts[np.searchsorted(column.points, grid)]
         if column.kind == "category":
@@ -62,9 +62,13 @@ def shareable_profile(w: Words, feature: str, split: str | None = None) -> Profi
             common = counts >= SMALLEST_SHOWN
             is_mostly_common = counts[common].sum() >= 0.8 * counts.sum()
             grid = grid[common] if is_mostly_common else column.round_quantiles(np.linspace(0.1, 0.9, 5))
+    if column.kind != "category" and not column.is_hour:
+        # Beyond its last few rows, a tree may give back those rows' own outcomes.
+        below, up_to = (column.share_below(grid, ties=ties) * column.counts.sum() for ties in (0, 1))
+        grid = grid[np.minimum(up_to, column.counts.sum() - below).round() >= SMALLEST_SHOWN]
     if len(grid) < 2:
         return None
-    points = None if np.array_equal(grid, usual) else tuple(grid.tolist())
+    points = tuple(grid.tolist())
     return profile(costly(w.study), feature, split=split, grid=points, smallest=4 * SMALLEST_SHOWN, most_groups=3)
 
 
@@ -173,7 +177,8 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
 
 def _trend(line: Floats) -> str:
     steps = np.diff(line)
-    if abs(steps.sum()) < 0.7 * np.abs(steps).sum():
+    is_mostly_one_way = np.sign(steps).sum() * np.sign(steps.sum()) > 0.2 * np.count_nonzero(steps)
+    if abs(steps.sum()) < 0.7 * np.abs(steps).sum() or not is_mostly_one_way:
         return "range"
     return "rises" if steps.sum() > 0 else "falls"
 

@@ -45,7 +45,12 @@ def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:
         Field("when", w("column.when"), sentences + otherwise),
         *_rule_figures(w, listed),
     ]
-    note = " ".join([w(f"rules.how.{rules.kind}"), w("rules.held-out", count=w.rows(rules.n_held_out))])
+    note = " ".join(
+        [
+            w(f"rules.how.{rules.kind}"),
+            w(f"rules.{'counted' if rules.kind == 'leaves' else 'held-out'}", count=w.rows(rules.n_held_out)),
+        ]
+    )
     return [
         Table("rules", fields, _rules_title(w, rules), note),
         *notes(not_shown(w, "leaves", len(shown), len(rules)), *_agreement_notes(w, rules)),

@@ -4,7 +4,7 @@ import math
 
 from explain.analyses.baselines import baselines
 from explain.analyses.checks import Finding, run_checks
-from explain.analyses.focus import main_features, proven_features, report_importance, report_shap
+from explain.analyses.focus import main_features, proven_features, report_importance, report_shap, spurious_features
 from explain.analyses.performance import Performance, performance
 from explain.figures.bars import Bar, bar_chart
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -27,7 +27,7 @@ def summary_section(w: Words, options: ReportOptions) -> Section:
     facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [decision_rule(w)])]
     blocks = purpose_blocks(w, options)
     if study.has_outcomes:
-        blocks.append(_tiles(w, performance(study)))
+        blocks.append(Tiles([tile for tile in _tiles(w, performance(study)).entries if tile[0] != NO_FIGURE]))
         facts.append(Fact(w("summary.term.works"), _how_well(w, performance(study))))
     else:
         facts.append(Fact(w("summary.term.works"), [w("summary.no-outcomes")]))
@@ -136,34 +136,31 @@ def _how_well(w: Words, result: Performance) -> list[str]:
 
 
 def _drivers(w: Words) -> str:
-    study = w.study
-    main = main_features(study)[:3]
+    study, main = w.study, list(main_features(w.study)[:3])
     if not main:
         return w("summary.drivers.none")
+    sizes = report_shap(study).frame()["in_units"]
     if study.has_outcomes and study.judged.bootstrap.supports_claims:
-        proven = proven_features(study)[:3]
+        proven, spurious = proven_features(study), spurious_features(study)
         if not proven:
             return w("summary.drivers.unproven", features=w.names(main))
-        main = tuple(proven)
-    sizes = report_shap(study).frame()["in_units"]
-    move = w.change(sizes[main[0]], signed=False)
+        main = [n for n in main if n in proven or (n not in spurious and sizes[n] >= 0.15 * sizes.sum())]
     if w.task.kind == "regression" and len(w.task.outputs) > 1:
         return w("summary.drivers.plain", features=w.names(main))
-    key = "summary.drivers" if sizes[list(main)].sum() >= 0.4 * sizes.sum() else "summary.drivers.many"
-    named = main
-    if len(main) > 1 and sizes[list(main[1:])].max() < 0.15 * sizes[main[0]]:
-        key, named = "summary.drivers.one", main[1:]
-    return w(key, features=w.names(named), first=w.name(main[0]), move=move, unit=w.change_unit())
+    lead = {"first": w.name(main[0]), "move": w.change(sizes[main[0]], signed=False), "unit": w.change_unit()}
+    if len(main) > 1 and sizes[main[1:]].max() < 0.15 * sizes[main[0]]:
+        return w("summary.drivers.one", features=w.names(main[1:]), **lead)
+    is_spread = sizes.nlargest(3).sum() < 0.4 * sizes.sum()
+    return w("summary.drivers.many" if is_spread else "summary.drivers", features=w.names(main), **lead)
 
 
 def _drivers_exhibit(w: Words) -> list[Block]:
     """For a page with room to spare: the main features, by the measure that ranked them."""
     study = w.study
-    proven = proven_features(study) if study.has_outcomes else []
-    is_shuffled = len(proven) > 1
-    sizes = (
-        report_importance(study).table["importance"][proven] if is_shuffled else report_shap(study).frame()["in_units"]
-    )
+    is_shuffled = study.has_outcomes and bool(proven_features(study))
+    sizes = report_shap(study).frame()["in_units"]
+    if is_shuffled:
+        sizes = report_importance(study).table["importance"].drop(list(spurious_features(study))).clip(lower=0)
     shares = (sizes / sizes.sum()).nlargest(5)
     shares = shares[shares >= 0.005]
     if len(shares) < 2:
