@@ -88,7 +88,7 @@ def _version(name: str) -> str:
 @click.option("--work", "works", multiple=True, type=click.Choice([*WORKS, "report"]), help="Only these tables.")
 @click.option("--shape", "shapes", multiple=True, type=click.Choice(list(SHAPES)), help="Only these rows.")
 @click.option("--quick", is_flag=True, help="Two small shapes, short timings and no report peers.")
-@click.option("--limit", default=8.0, show_default=True, help="Seconds after which one of several peers is stopped.")
+@click.option("--limit", default=6.0, show_default=True, help="Seconds after which one of several peers is stopped.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Also write the tables here.")
 def main(works: tuple[str, ...], shapes: tuple[str, ...], quick: bool, limit: float, output: Path | None) -> None:
     """Time explain beside its peers, check that the answers agree, and print the tables as Markdown."""
@@ -96,6 +96,8 @@ def main(works: tuple[str, ...], shapes: tuple[str, ...], quick: bool, limit: fl
         raise click.ClickException("The peers' newest releases need Python 3.12 or newer.")
     works, shapes = works or (*WORKS, "report"), shapes or (_QUICK_SHAPES if quick else tuple(SHAPES))
     os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"))
+    # A peer that is stopped leaves its progress bar's lock behind.
+    os.environ["PYTHONWARNINGS"] = "ignore::UserWarning:multiprocessing.resource_tracker"
     environments.add_peers()
     _LOG.parent.mkdir(exist_ok=True)
     _LOG.write_text("")
