@@ -98,9 +98,7 @@ def _order_chances(most: int) -> Floats:
     return np.cumprod(np.where(b > 0, b / np.maximum(a + b, 1), 1.0), axis=1)
 
 
-def _credit_lot(
-    trees: Trees, explained: tuple[int, Floats], background: tuple[int, Floats], lot: Plan
-) -> Floats:
+def _credit_lot(trees: Trees, explained: tuple[int, Floats], background: tuple[int, Floats], lot: Plan) -> Floats:
     """Total credit from some of the trees, shaped (outputs, features, rows)."""
     n_vectors = -(-int(lot.parts["distinct"].max()) // NARROW)
     n_places, n_slots, width = n_vectors * NARROW, lot.most_slots, trees.value.shape[1]
@@ -208,9 +206,7 @@ def _tabulate_leaf(
         for vector in range(n_vectors):
             failed = _vector_bits(others.group_keys, other, vector)
             store(scratch.split_evenly, vector, select(failed, spread_narrow(1.0 / size), 0.0))
-        n_queued = _queue_matches(
-            rows.group_keys, n_groups, others.group_keys[:n_words, other], scratch.queue
-        )
+        n_queued = _queue_matches(rows.group_keys, n_groups, others.group_keys[:n_words, other], scratch.queue)
         _credit_matches(n_queued, n_vectors, scratch.counts[other], chances[size], scratch)
         scratch.counts[other] = 0.0
     for group in range(n_groups):
@@ -303,9 +299,7 @@ def _credit_matches(n_queued: int, n_vectors: int, count: float, chances: Floats
 
 
 @inlined
-def _claim_places(
-    splits: Records, n_places: int, offset: int, output: int, scratch: _Scratch, sums: Floats
-) -> None:
+def _claim_places(splits: Records, n_places: int, offset: int, output: int, scratch: _Scratch, sums: Floats) -> None:
     for place in range(signed(n_places)):
         holder = output * sums.shape[1] + splits[scratch.path[place] >> 1].feature
         if scratch.holder[offset, place] != holder:

@@ -55,9 +55,7 @@ class _Vector(types.Type):  # type: ignore[misc]
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _Vector) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.width)
-        )
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.width))
 
 
 def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,9 +76,7 @@ def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     """The values as vectors of one type, with numbers repeated across the lanes."""
     vector = _vector_among(*kinds)
     return [
-        value
-        if kind == vector
-        else _repeat(builder, context.cast(builder, value, kind, vector.element), vector.width)
+        value if kind == vector else _repeat(builder, context.cast(builder, value, kind, vector.element), vector.width)
         for kind, value in zip(kinds, values, strict=True)
     ]
 
@@ -185,11 +181,7 @@ def _define(operation: Callable[..., Any], instruction: Callable[..., Any], *, i
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = instruction(builder, *_operands(context, builder, signature.args, values))
-        return (
-            builder.zext(builder.bitcast(result, ir.IntType(result.type.count)), _INT32)
-            if is_test
-            else result
-        )
+        return builder.zext(builder.bitcast(result, ir.IntType(result.type.count)), _INT32) if is_test else result
 
     type_callable(operation)(lambda context: result_type)
     for kinds in (_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector):

@@ -18,9 +18,7 @@ def node_means(trees: Trees) -> Floats:
 def expected_output(trees: Trees) -> Floats:
     """The cover-weighted mean of the raw output, shaped (outputs,)."""
     total = np.array(trees.base, np.float64)
-    np.add.at(
-        total, trees.output[:, None] + np.arange(trees.value.shape[1]), node_means(trees)[trees.starts[:-1]]
-    )
+    np.add.at(total, trees.output[:, None] + np.arange(trees.value.shape[1]), node_means(trees)[trees.starts[:-1]])
     return total
 
 

@@ -121,18 +121,14 @@ def _test_every_split(
     for block in range((n_rows + WIDE - 1) // WIDE):
         for split in range(n_splits):
             node = routes.nodes[splits[split]]
-            left = rows_going_left(
-                node, load(columns, node.column * n_vectors + first // WIDE + block), routes.words
-            )
+            left = rows_going_left(node, load(columns, node.column * n_vectors + first // WIDE + block), routes.words)
             leaf = select(left, load(below, node.child[0] - root), load(below, node.child[1] - root))
             store(below, splits[split] - root, leaf)
         store(scratch.reached, block, load(below, 0))
 
 
 @inlined
-def _follow_paths(
-    routes: Routes, root: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch
-) -> None:
+def _follow_paths(routes: Routes, root: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch) -> None:
     """The rows take one step each in turn, so that their loads overlap and no branch depends on the data."""
     values, stride = unchecked(columns[0, first:]), columns.shape[1]
     at, moving, n_moving = unchecked(scratch.reached), unchecked(scratch.listed), n_rows

@@ -154,9 +154,7 @@ def _tabulate_pairs(splits: Records, points: Floats, pair_cells: Words, scratch:
 
 
 @inlined
-def _sweep(
-    routes: Routes, splits: Records, n_points: int, block: Floats, scratch: _Scratch, sums: Floats
-) -> None:
+def _sweep(routes: Routes, splits: Records, n_points: int, block: Floats, scratch: _Scratch, sums: Floats) -> None:
     """One depth-first pass of one block of rows through one part."""
     factors, passes, stack = scratch.factors, scratch.passes, scratch.stack
     for point in range(n_points):

@@ -41,9 +41,7 @@ def check_width(trees: Trees, *matrices: Floats) -> None:
     """Compiled code does not check its indices, so a narrow matrix would be read past its end."""
     for matrix in matrices:
         if matrix.shape[1:] != trees.owner.shape:
-            raise ValueError(
-                f"The trees read {len(trees.owner)} inputs, but the rows are shaped {matrix.shape}."
-            )
+            raise ValueError(f"The trees read {len(trees.owner)} inputs, but the rows are shaped {matrix.shape}.")
 
 
 @per_trees

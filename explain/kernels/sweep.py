@@ -121,9 +121,7 @@ def _go_down(routes: Routes, splits: Records, reach: Reach, block: Floats, scrat
 
 
 @inlined
-def _come_up(
-    routes: Routes, splits: Records, reach: Reach, n_visits: int, scratch: _Scratch, changes: Floats
-) -> None:
+def _come_up(routes: Routes, splits: Records, reach: Reach, n_visits: int, scratch: _Scratch, changes: Floats) -> None:
     """At each split, mark what a row gains on the levels that send it down the other edge."""
     for visit in range(n_visits - 1, -1, -1):
         split, takes_first, free = (
@@ -137,9 +135,7 @@ def _come_up(
         if free:
             children = routes.nodes[split.node].child
             _mark(reach, children[split.flipped], select(free & ~takes_first, first - second, 0.0), changes)
-            _mark(
-                reach, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes
-            )
+            _mark(reach, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes)
 
 
 @inlined
