@@ -35,6 +35,13 @@ def _all_but(*left_out: str) -> tuple[str, ...]:
 
 WORKS = {
     "shap": Work("Path-dependent SHAP, 2,000 rows", 20, _all_but(), _EXPLAINERS + _BOOSTERS),
+    "shap-alone": Work(
+        "Path-dependent SHAP, 1,748 rows, explainer already built",
+        20,
+        ("bike-forest", "bike-boosting"),
+        ("shap",),
+        is_prebuilt=True,
+    ),
     "large": Work(
         "Path-dependent SHAP, 200,000 rows", 5, ("depth-3", "depth-6", "depth-8", "wide"), ("Woodelf",), 200_000
     ),

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from explain.collector import collector_paused
 from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'explain' has no attribute {name!r}")
-        return getattr(import_module(f"explain.{_HOMES[name]}"), name)
+        with collector_paused():
+            return getattr(import_module(f"explain.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 """How much does each feature add to each prediction? SHAP values."""
 
+import threading
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,12 +14,15 @@ from explain.analyses.rows import spread_sample
 from explain.analyses.study import Study, once
 from explain.arrays import Floats
 from explain.inputs.task import Task
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.models import Ensemble
 from explain.models.estimate import estimated_shap
 
 ESTIMATE_BACKGROUND = 50
 """Rows that stand for "unknown" when a model is explained from its predictions and none are given."""
 _PATH_POINTS = 8
+_BLOCK_CELLS = 100_000
+_FEWEST_BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +108,7 @@ def shap(
     return Shap(
         study,
         without_lone_axis(task.oriented(values)),
-        without_lone_axis(np.tile(_level(task, base, scale), (len(frame), 1))),
+        without_lone_axis(_level(task, base, scale)[None].repeat(len(frame), axis=0)),
         without_lone_axis(_level(task, output, scale)),
         scale,
         model.features,
@@ -128,18 +132,39 @@ def _from_trees(
     study: Study, ensemble: Ensemble, frame: pd.DataFrame, background: pd.DataFrame | None
 ) -> tuple[Floats, Floats, Floats] | None:
     """Values, base and raw output; None if they fail to add up."""
-    trees, inputs = ensemble.trees, ensemble.encode(frame)
+    trees, n_jobs = ensemble.trees, study.n_jobs
+    known = study.model.checked_sums if frame is study.whole.data.frame else None
+    step = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (trees.n_features * len(trees.base)))
+    if background is None and known is None and len(frame) > 2 * step:
+        values, output = _in_blocks(ensemble, frame, row_blocks(len(frame), step, n_jobs), n_jobs)
+    else:
+        inputs = ensemble.encode(frame) if known is None else known[0]
+        output = kernels.predict(trees, inputs, n_jobs=n_jobs) if known is None else known[1].copy()
+        if background is None:
+            values = kernels.path_shap(trees, inputs, n_jobs=n_jobs)
+        else:
+            values = kernels.background_shap(trees, inputs, ensemble.encode(background), n_jobs=n_jobs)
     if background is None:
-        values = kernels.path_shap(trees, inputs, n_jobs=study.n_jobs)
         base = study.whole.memo("expected output", lambda: kernels.expected_output(trees))
     else:
-        reference = ensemble.encode(background)
-        values = kernels.background_shap(trees, inputs, reference, n_jobs=study.n_jobs)
-        base = kernels.predict(trees, reference, n_jobs=study.n_jobs).mean(axis=0)
-    output = kernels.predict(trees, inputs, n_jobs=study.n_jobs)
-    gap = np.abs(base + np.einsum("rfo->ro", values) - output).max(initial=0)
-    size = max(np.abs(output).max(initial=0), np.abs(base).max())
+        base = kernels.predict(trees, ensemble.encode(background), n_jobs=n_jobs).mean(axis=0)
+    gap, size = np.abs(base + np.einsum("rfo->ro", values) - output).max(), np.abs(output).max() + np.abs(base).max()
     return (values, base, output) if gap <= 1e-8 * size + 1e-12 else None
+
+
+def _in_blocks(ensemble: Ensemble, frame: pd.DataFrame, blocks: list[slice], n_jobs: int) -> tuple[Floats, Floats]:
+    """Blocks stay in the processor's cache, and let one thread encode while another explains."""
+    trees = ensemble.trees
+    values, output = np.empty((len(frame), trees.n_features, len(trees.base))), np.empty((len(frame), len(trees.base)))
+    encoding = threading.Lock()  # a pipeline's own steps may not expect threads
+
+    def fill(rows: slice) -> None:
+        with encoding:
+            inputs = ensemble.encode(frame.iloc[rows])
+        values[rows], output[rows] = kernels.path_shap(trees, inputs), kernels.predict(trees, inputs)
+
+    map_blocks(fill, blocks, n_jobs)
+    return values, output
 
 
 def _through_link(ensemble: Ensemble, values: Floats, base: Floats) -> Floats:

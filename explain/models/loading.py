@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explain import kernels
 from explain.arrays import Floats
 from explain.errors import InputError, ModelError
 from explain.inputs.frames import as_frame, has_names
@@ -41,9 +42,9 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
     reader = admitted(estimator)
     caller, frame, sample, own = _first_accepted(_bindings(reader, X, spare))
     try:
-        ensemble, why_estimated = _verified(caller, sample, own, n_jobs), None
+        (ensemble, sums), why_estimated = _verified(caller, sample, own, n_jobs), None
     except NotATreeSum as refusal:
-        ensemble, why_estimated = None, refusal.reason
+        ensemble, sums, why_estimated = None, None, refusal.reason
     if why_estimated == "mixed-rows" and not caller.accepts(sample.iloc[:1]):
         raise ModelError(
             "A step of the pipeline makes different columns for different rows, as pandas.get_dummies does, so "
@@ -66,6 +67,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         ensemble=ensemble,
         why_estimated=why_estimated,
         checked_predictions=own if sample is frame else None,
+        checked_sums=sums if sample is frame else None,
         caller=caller,
     )
     return model, frame
@@ -124,13 +126,16 @@ def _schema(name: str, column: Column) -> ColumnSchema:
     return ColumnSchema(name, column.kind, known)
 
 
-def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> Ensemble:
+def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> tuple[Ensemble, tuple[Floats, Floats]]:
+    """The trees, with the sample's inputs and raw output."""
     try:
         with steady():
             whole = _by_feature(caller.reader.read(caller.feed(sample)), caller)
         require_size(len(whole.trees.left))
         encode = Encoder(caller, whole.encode, len(whole.trees.owner))
-        error = largest_error(whole.in_use(), encode(sample), own, n_jobs=n_jobs)
+        used, inputs = whole.in_use(), encode(sample)
+        raw = kernels.predict(used.trees, inputs, n_jobs=n_jobs)
+        error = largest_error(used, raw, own)
         has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
         if has_steps and not owners_hold(encode, sample[list(caller.features)], whole.trees.owner):
             raise NotATreeSum("mixed-columns")
@@ -153,7 +158,7 @@ def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) ->
             core_columns=part.core_columns,
         )
 
-    return replace(ensemble(whole.in_use()), all_stages=None if whole.n_used is None else ensemble(whole))
+    return replace(ensemble(used), all_stages=None if whole.n_used is None else ensemble(whole)), (inputs, raw)
 
 
 def _by_feature(total: TreeSum, caller: Caller) -> TreeSum:

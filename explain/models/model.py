@@ -42,6 +42,8 @@ class Model:
         The verified trees. Without them, `why_estimated` gives the reason.
     checked_predictions : array or None
         `predict` on the data given to `load_model`, if all of its rows were checked. Not pickled.
+    checked_sums : tuple or None
+        Likewise the trees' inputs for that data, and their raw output.
     """
 
     estimator: Any
@@ -58,6 +60,7 @@ class Model:
     ensemble: Ensemble | None
     why_estimated: WhyEstimated | None
     checked_predictions: Floats | None
+    checked_sums: tuple[Floats, Floats] | None
     caller: Caller
     """For this layer only."""
 
@@ -65,7 +68,7 @@ class Model:
         return f"Model({self.name}, {self.n_trees} trees, {len(self.features)} features)"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "checked_predictions": None}
+        return {**vars(self), "checked_predictions": None, "checked_sums": None}
 
     @cached_property
     def settings(self) -> dict[str, object]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from explain import kernels
 from explain.arrays import Floats, Ints
 from explain.models.probing import donors_for, spliced, swap_masks
 from explain.models.sums import TreeSum
@@ -25,7 +24,7 @@ def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     for name in columns:
         column = frame[name]
         if column.dtype.kind in "biufmM":
-            values = np.asarray(column.array if column.dtype.kind not in "mM" else column.astype("int64"))
+            values = np.ascontiguousarray(column.array if column.dtype.kind not in "mM" else column.astype("int64"))
             low = values.argmin()  # finds the first NaN, if there is one
             if values[low] == values[low]:
                 chosen.append(np.array([low, values.argmax()]))
@@ -52,10 +51,9 @@ def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, ow
     return bool(np.allclose(inputs, expected, rtol=1e-12, atol=0, equal_nan=True))
 
 
-def largest_error(total: TreeSum, inputs: Floats, own: Floats, *, n_jobs: int) -> float | None:
-    """The largest gap from `own`, or None if any is more than the library's rounding can explain."""
+def largest_error(total: TreeSum, raw: Floats, own: Floats) -> float | None:
+    """The largest gap between our sums and `own`, or None if any is more than the library's rounding can explain."""
     trees = total.trees
-    raw = kernels.predict(trees, inputs, n_jobs=n_jobs)
     ours = total.link(raw)
     if ours.shape != own.shape:
         return None

@@ -1,11 +1,10 @@
 """Lay out a page as a tagged PDF."""
 
 import contextlib
-import gc
 import io
 import threading
-from collections.abc import Iterator
 
+from explain.collector import collector_paused
 from explain.errors import SetupError
 
 # Pango's font maps are not safe to share between threads.
@@ -14,20 +13,8 @@ _LAYOUT_LOCK = threading.Lock()
 
 def to_pdf(html: str, locked_style: str) -> bytes:
     """`locked_style` is a user style sheet, whose important rules outrank any template's."""
-    with _LAYOUT_LOCK, _collector_paused():
+    with _LAYOUT_LOCK, collector_paused():
         return _laid_out(html, locked_style)
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Layout makes many objects that all stay alive, and collecting among them takes a quarter of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _laid_out(html: str, locked_style: str) -> bytes:

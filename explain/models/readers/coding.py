@@ -70,7 +70,7 @@ class Coding:
         values = self._numbers(data)
         if self.single:
             with np.errstate(over="ignore"):
-                values = values.astype(np.float32).astype(np.float64)
+                values[...] = values.astype(np.float32)
         if not (self.takes_missing and self.takes_infinite) and not np.isfinite(values).all():
             if not self.takes_infinite and np.isinf(values).any():
                 raise ValueError("a value is infinite")
@@ -79,7 +79,7 @@ class Coding:
         if self.sentinel == self.sentinel:
             values[values == self.sentinel] = np.nan
         if self.tiny:
-            values[np.abs(values) <= self.tiny] = 0.0
+            values[(values <= self.tiny) & (values >= -self.tiny)] = 0.0
         if self.zero_is_missing:
             values[(values == 0) & np.isin(self.columns, self.zero_is_missing)] = np.nan
         if self.truncated:
@@ -93,7 +93,7 @@ class Coding:
         if not self.labels and not is_frame:
             return np.array(data, dtype=np.float64)
         if not self.labels and all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
-            return np.array(data.to_numpy(np.float64))
+            return data.to_numpy(np.float64, copy=True)
         values = np.empty(data.shape, order="F")
         cells = (plain_column(column) for _, column in data.items()) if is_frame else data.T
         for position, (column, cell) in enumerate(zip(self.columns.tolist(), cells, strict=True)):
