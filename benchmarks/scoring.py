@@ -1,6 +1,6 @@
 """Time `explain score` and measure its peak memory, with 200 trees of depth 6 on 30 features.
 
-python benchmarks/scoring.py 10000000 [--input csv] [--output csv] [--shap]
+python -m benchmarks.scoring 10000000 [--input csv] [--output csv] [--shap]
 """
 
 import argparse
@@ -55,16 +55,7 @@ def main():
         maker = multiprocessing.Process(target=prepare, args=(model, data, options.rows))
         maker.start()
         maker.join()
-        command = [
-            sys.executable,
-            "-m",
-            "explain",
-            "score",
-            model,
-            data,
-            "-o",
-            Path(name, f"out.{options.output}"),
-        ]
+        command = [sys.executable, "-m", "explain", "score", model, data, "-o", Path(name, f"out.{options.output}")]
         started = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command + ["--shap"] * options.shap).pid, 0)
         seconds = time.perf_counter() - started
