@@ -12,6 +12,8 @@ from explain.cli import options
 from explain.cli.program import Exit, complain, show, status
 from explain.errors import suggestion
 
+_REMEDIES = {"train": "Give --train.", "outcomes": "Give --target.", "groups": "It needs more rows, or more groups."}
+
 
 @click.command(
     epilog="""\b
@@ -96,8 +98,7 @@ def _fatal_checks(texts: Iterable[str]) -> set[str]:
 
 def _raised(checks: Any, fatal: set[str]) -> list[str]:
     for code in sorted(fatal.intersection(checks.skipped)):
-        needed = "--train" if checks.skipped[code] == "train" else "--target"
-        complain("Warning", f"The check {code} could not be made in full. Give {needed}.")
+        complain("Warning", f"The check {code} could not be made in full. {_REMEDIES[checks.skipped[code]]}")
     return list(dict.fromkeys(found.code for found in checks if {found.code, found.severity} & fatal))
 
 
@@ -115,12 +116,7 @@ Examples:
 @click.option("--max-conditions", type=click.IntRange(1), metavar="N", help="In each rule. Default: 4.")
 @options.explainer
 def rules(
-    model: str,
-    outputs: tuple[str, ...],
-    form: str,
-    max_rules: int | None,
-    max_conditions: int | None,
-    **shared: Any,
+    model: str, outputs: tuple[str, ...], form: str, max_rules: int | None, max_conditions: int | None, **shared: Any
 ) -> None:
     """Say in short rules what a model decides."""
     from explain.cli.job import Job, given

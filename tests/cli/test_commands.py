@@ -98,6 +98,7 @@ def test_fail_on_still_writes_the_report(run, fail_on, code):
 
 def test_a_fatal_check_that_cannot_run_is_said(run):
     assert "Give --train" in run(f"{REPORT} --fail-on drift").stderr
+    assert "more groups" in run(f"{REPORT} --groups high --fail-on miscalibrated").stderr
 
 
 def test_without_pango_the_other_outputs_are_written(run, monkeypatch):
