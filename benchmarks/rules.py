@@ -69,10 +69,7 @@ def bikeshare_forest(n_trees):
 
 def comparisons():
     settings = {"subsample": 0.7, "min_samples_leaf": 20, "max_leaf_nodes": 4, "learning_rate": 0.08}
-    for model in (
-        GradientBoostingClassifier(n_estimators=250, random_state=0, **settings),
-        bikeshare_forest(300),
-    ):
+    for model in (GradientBoostingClassifier(n_estimators=250, random_state=0, **settings), bikeshare_forest(300)):
         yield compare("bikeshare", bikeshare_study(model))
     for name in ("breast_cancer", "wine", "digits", "diabetes"):
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)

@@ -83,15 +83,7 @@ def assert_smallest(study, model, known, rows, fixed=()):
         ("one-hot", DecisionTreeClassifier(max_depth=6, random_state=0), "grade", {"positive": "b"}),
         ("ordinal", CalibratedClassifierCV(DecisionTreeClassifier(max_depth=5), cv=2), "alarm", {}),
     ],
-    ids=[
-        "boosting",
-        "multiclass",
-        "ties",
-        "ties in tenths",
-        "ties between classes",
-        "one class",
-        "estimated",
-    ],
+    ids=["boosting", "multiclass", "ties", "ties in tenths", "ties between classes", "one class", "estimated"],
 )
 def test_no_smaller_change_exists(kind, estimator, outcome, options):
     model = piped(kind, estimator, outcome, DATA)

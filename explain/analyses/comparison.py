@@ -50,10 +50,7 @@ class Comparison(Result):
     def frame(self) -> pd.DataFrame:
         """One row per model: its metrics, and its threshold where it has one."""
         rows = {
-            name: {
-                **performance(study).metrics,
-                **({"threshold": study.threshold.value} if study.threshold else {}),
-            }
+            name: {**performance(study).metrics, **({"threshold": study.threshold.value} if study.threshold else {})}
             for name, study in self.studies.items()
         }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")

@@ -226,10 +226,7 @@ class _Search:
         offsets = np.cumsum([0, *(prod(counts[feature] for feature in own) for own in sets)])
         is_past = margins >= -self._tolerance
         for place in np.flatnonzero(np.logical_or.reduceat(is_past, offsets[:-1])).tolist():
-            axes, grid = (
-                [self._of(feature, chosen) for feature in sets[place]],
-                slice(*offsets[place : place + 2]),
-            )
+            axes, grid = ([self._of(feature, chosen) for feature in sets[place]], slice(*offsets[place : place + 2]))
             distances = reduce(np.add.outer, [self._distances[own] for own in axes]).ravel()
             is_sure = margins[grid] > self._tolerance
             if len(axes) == 2:
@@ -237,10 +234,7 @@ class _Search:
             best = int(np.where(is_sure, distances, np.inf).argmin())
             ties = np.flatnonzero(is_past[grid] & (distances < (distances[best] if is_sure[best] else np.inf)))
             self.is_exhaustive &= len(ties) <= _MOST_TIES
-            for cell in [
-                *ties[np.argsort(distances[ties])[:_MOST_TIES]].tolist(),
-                *[best] * bool(is_sure[best]),
-            ]:
+            for cell in [*ties[np.argsort(distances[ties])[:_MOST_TIES]].tolist(), *[best] * bool(is_sure[best])]:
                 at = divmod(cell, len(axes[-1]))[-len(axes) :]
                 trial = tuple(int(own[position]) for own, position in zip(axes, at, strict=True))
                 yield _Candidate(len(axes), float(distances[cell]), bool(is_sure[cell]), trial, sets[place])

@@ -40,13 +40,7 @@ class Errors(Result):
 
 @once
 def errors(
-    study: Study,
-    by: str,
-    *,
-    output: int | None = None,
-    smallest: int = 1,
-    most: int = 300,
-    like: Study | None = None,
+    study: Study, by: str, *, output: int | None = None, smallest: int = 1, most: int = 300, like: Study | None = None
 ) -> Errors:
     """`smallest` and `most` merge rare and surplus values. `like` is a study of the same rows to take `by` from."""
     source = like or study
@@ -68,11 +62,7 @@ def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd
     cells = _Cells(rows, bins)
     observed, predicted = compared(study, rows, output)
     is_regression = study.task.kind == "regression"
-    table = {
-        "n": np.bincount(bins.codes),
-        "observed": cells.mean(observed),
-        "predicted": cells.mean(predicted),
-    }
+    table = {"n": np.bincount(bins.codes), "observed": cells.mean(observed), "predicted": cells.mean(predicted)}
 
     # A group with no event has almost no spread of its own; the spread that the model expects is the floor.
     expected = 0.0 if is_regression else cells.mean(np.maximum(predicted * (1 - predicted), 1e-3))

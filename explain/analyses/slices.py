@@ -83,17 +83,7 @@ class Slices(Result):
         """One row per segment."""
         display = self._display("en")
         error = "error_rate" if self.study.task.classes else "mae"
-        names = (
-            "n",
-            "share",
-            "loss",
-            "rest_loss",
-            error,
-            f"rest_{error}",
-            "observed",
-            "predicted",
-            "p_value",
-        )
+        names = ("n", "share", "loss", "rest_loss", error, f"rest_{error}", "observed", "predicted", "p_value")
         table = {"segment": [display.conditions(segment.conditions) for segment in self]}
         table |= {name: [getattr(segment, name) for segment in self] for name in names}
         for heading, name in (("excess", "value"), ("excess_low", "low"), ("excess_high", "high")):
@@ -190,8 +180,7 @@ class _Scan:
             axis=-1,
         )
         passes = np.stack(
-            [binned.best_sets(cells[..., 0] - level * cells[..., 1], _BOUND_PRICE)[0] for level in _LEVELS],
-            axis=1,
+            [binned.best_sets(cells[..., 0] - level * cells[..., 1], _BOUND_PRICE)[0] for level in _LEVELS], axis=1
         )
         excess, weight, n_rows = np.moveaxis(passes @ cells, -1, 0)
         is_allowed = (n_rows >= _FEWEST_ROWS) & (weight <= _LARGEST_SHARE * total) & (excess > 0)

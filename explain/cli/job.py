@@ -93,11 +93,7 @@ class Job:
     @cached_property
     def reading(self) -> ReadOptions:
         return ReadOptions(
-            decimal=self.decimal,
-            dates=self.dates,
-            sheet=self.sheet,
-            separator=self.separator,
-            encoding=self.encoding,
+            decimal=self.decimal, dates=self.dates, sheet=self.sheet, separator=self.separator, encoding=self.encoding
         )
 
     @cached_property

@@ -19,11 +19,7 @@ Examples:
 @options.outputs(".pdf, .html or .json")
 @click.option("--row", type=click.IntRange(0), metavar="N", help="Pick the row by its number, from 0.")
 @click.option(
-    "--where",
-    metavar="COLUMN=VALUE",
-    multiple=True,
-    callback=options.pairs,
-    help="Pick it by value. Repeatable.",
+    "--where", metavar="COLUMN=VALUE", multiple=True, callback=options.pairs, help="Pick it by value. Repeatable."
 )
 @click.option(
     "--set",
@@ -92,13 +88,7 @@ Examples:
 @options.decision
 @options.general
 def score(
-    model: str,
-    output: str,
-    ids: tuple[str, ...],
-    reasons: int,
-    shap: bool,
-    scheduler: str | None,
-    **shared: Any,
+    model: str, output: str, ids: tuple[str, ...], reasons: int, shap: bool, scheduler: str | None, **shared: Any
 ) -> None:
     """Give every row its prediction, action and main reasons."""
     from explain import scoring
@@ -148,8 +138,5 @@ def serve(model: str, port: int, no_browser: bool, fixed: tuple[str, ...], **sha
     job = Job(**shared)
     loaded = job.load(model)
     loaded.explainer.serve(
-        port=port,
-        lang=job.report_options["lang"],
-        fixed=job.fixed(fixed, loaded),
-        open_browser=not no_browser,
+        port=port, lang=job.report_options["lang"], fixed=job.fixed(fixed, loaded), open_browser=not no_browser
     )

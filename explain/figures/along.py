@@ -51,11 +51,7 @@ class Curves:
 def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats | None = None) -> Chart:
     """`individual` holds single rows' curves, drawn faintly behind."""
     ruler = Ruler.of_grid(w, curves.feature, curves.grid)
-    values = [
-        *curves.predicted.ravel(),
-        *curves.observed.ravel(),
-        *([] if individual is None else individual.ravel()),
-    ]
+    values = [*curves.predicted.ravel(), *curves.observed.ravel(), *([] if individual is None else individual.ravel())]
     left = _scale_room(w, values, curves.output)
     right = FULL - _name_room(curves.names)
     chart = Chart(w, FULL, 196 + ruler.extra_room(right - left))
@@ -127,10 +123,7 @@ def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
     chart = Chart(w, FULL, 150 + ruler.extra_room(FULL - left))
     panel = chart.panel(left, 20, FULL - 6, 120)
     panel.heading(
-        w(
-            f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}",
-            unit=w.change_unit(output),
-        ),
+        w(f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}", unit=w.change_unit(output)),
         indent=left,
     )
     ruler.draw(panel, w.titled(by))

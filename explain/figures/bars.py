@@ -25,13 +25,7 @@ class Bar:
 
 
 def bar_chart(
-    say: Voice,
-    bars: Sequence[Bar],
-    axis: str,
-    *,
-    width: float = FULL,
-    caution: bool = False,
-    factor: float = 1,
+    say: Voice, bars: Sequence[Bar], axis: str, *, width: float = FULL, caution: bool = False, factor: float = 1
 ) -> Chart:
     names, margin = name_margin([bar.name for bar in bars], width * 0.45)
     bottom = ROW * max(len(bars), 1) + 4

@@ -85,8 +85,7 @@ def _strip(w: Words, heading: str, *, left: float = 32, right: float = 10) -> Pa
 
 def _axis_name(w: Words, trace: Trace) -> str:
     return w(
-        f"level.{'target' if w.task.kind == 'regression' else 'probability'}",
-        output=w.quoted_output(trace.output),
+        f"level.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(trace.output)
     )
 
 

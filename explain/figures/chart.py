@@ -42,12 +42,7 @@ class Chart:
             self.write(0, self.height - 6, say("not-causal.short"), color=QUIET, size=7.5)
 
     def panel(self, left: float, top: float, right: float, bottom: float) -> "Panel":
-        box = (
-            left / self.width,
-            1 - bottom / self.height,
-            (right - left) / self.width,
-            (bottom - top) / self.height,
-        )
+        box = (left / self.width, 1 - bottom / self.height, (right - left) / self.width, (bottom - top) / self.height)
         return Panel(self, self.figure.add_axes(box), (left, top, right, bottom))
 
     def write(self, x: float, y: float, text: str, **look: Any) -> None:

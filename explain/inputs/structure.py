@@ -19,18 +19,7 @@ HOUR_OF_TIMESTAMP = "hour of day"
 _DAY_WORDS = {"day", "dia"}
 _DATE_WORDS = {"date", "fecha", "dteday"}
 _FILLERS = {"of", "year", "del", "ano", "id", "index", "number", "num", "no"}
-_NOT_A_CALENDAR_DAY = {
-    "week",
-    "semana",
-    "working",
-    "work",
-    "is",
-    "type",
-    "time",
-    "per",
-    "birth",
-    "nacimiento",
-}
+_NOT_A_CALENDAR_DAY = {"week", "semana", "working", "work", "is", "type", "time", "per", "birth", "nacimiento"}
 _PEEK = 1000
 
 

@@ -258,12 +258,7 @@ def _vector_bits(keys: Words, group: int, vector: int) -> Any:
 @inlined
 def _queue_matches(group_keys: Words, n_groups: int, other_key: Words, queue: Words) -> int:
     """Queue the masks of the groups that fail no place that the other key fails. Return how many masks."""
-    masks, starts, n_queued, n_blocks = (
-        unchecked(queue[0]),
-        unchecked(queue[1]),
-        0,
-        group_keys.shape[1] // WIDE,
-    )
+    masks, starts, n_queued, n_blocks = (unchecked(queue[0]), unchecked(queue[1]), 0, group_keys.shape[1] // WIDE)
     key, n_words = other_key[0], len(other_key)
     for block in range((n_groups + WIDE - 1) // WIDE):
         clashes = load(group_keys, block) & key
@@ -292,9 +287,7 @@ def _credit_matches(n_queued: int, n_vectors: int, count: float, chances: Floats
         for vector in range(n_vectors):
             at = signed(group) * n_vectors + vector
             store(
-                scratch.tables,
-                at,
-                load_narrow(scratch.tables, at) + load_narrow(scratch.split_evenly, vector) * credit,
+                scratch.tables, at, load_narrow(scratch.tables, at) + load_narrow(scratch.split_evenly, vector) * credit
             )
 
 
@@ -313,11 +306,7 @@ def _hold(value: float, n_places: int, groups: Words, tables: Floats, held: Floa
     for vector in range(n_vectors):
         for row in range(len(groups)):
             at = vector * len(groups) + row
-            store(
-                held,
-                at,
-                load_narrow(held, at) + load_narrow(tables, groups[row] * n_vectors + vector) * value,
-            )
+            store(held, at, load_narrow(held, at) + load_narrow(tables, groups[row] * n_vectors + vector) * value)
 
 
 @inlined

@@ -26,10 +26,7 @@ def per_trees(derive: Callable[[Trees], Result]) -> Callable[[Trees], Result]:
             arrays = [field for field in trees if isinstance(field, np.ndarray)]
             for array in arrays:
                 array.flags.writeable = False
-            known[key] = (
-                derive(trees),
-                [weakref.ref(array, lambda _: known.pop(key, None)) for array in arrays],
-            )
+            known[key] = (derive(trees), [weakref.ref(array, lambda _: known.pop(key, None)) for array in arrays])
         return known[key][0]
 
     return remembered

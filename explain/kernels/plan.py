@@ -93,14 +93,7 @@ def _find_variation(nodes: Records, value: Floats, span: int, first_leaf: Words,
 
 @kernel
 def _list_splits(
-    plan: Plan,
-    nodes: Records,
-    cover: Floats,
-    value: Floats,
-    varies: Flags,
-    roots: Words,
-    offsets: Any,
-    pending: Any,
+    plan: Plan, nodes: Records, cover: Floats, value: Floats, varies: Flags, roots: Words, offsets: Any, pending: Any
 ) -> None:
     stop = 0
     for index in range(len(roots)):
@@ -110,11 +103,7 @@ def _list_splits(
         while n_pending:
             n_pending -= 1
             split, node = splits[n_splits], nodes[pending[n_pending, 0]]
-            split.node, split.parent, split.feature = (
-                pending[n_pending, 0],
-                pending[n_pending, 1],
-                node.feature,
-            )
+            split.node, split.parent, split.feature = (pending[n_pending, 0], pending[n_pending, 1], node.feature)
             split.flipped = not varies[offset, node.child[0]]
             first, second = node.child[split.flipped], node.child[1 - split.flipped]
             split.share = share_of(cover[first], cover[second])

@@ -96,13 +96,7 @@ def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, credit: Floats
 
 @kernel
 def _credit_parts(
-    routes: Routes,
-    plan: Plan,
-    rules: Rules,
-    pair_cells: Words,
-    blocks: Floats,
-    scratch: _Scratch,
-    sums: Floats,
+    routes: Routes, plan: Plan, rules: Rules, pair_cells: Words, blocks: Floats, scratch: _Scratch, sums: Floats
 ) -> None:
     for index in range(len(plan.parts)):
         part = plan.parts[index]

@@ -80,13 +80,7 @@ def _masks(flags: Flags) -> Words:
 
 @kernel
 def _sweep(
-    routes: Routes,
-    plan: Plan,
-    reach: Reach,
-    blocks: Floats,
-    seeing: Words,
-    scratch: _Scratch,
-    changes: Floats,
+    routes: Routes, plan: Plan, reach: Reach, blocks: Floats, seeing: Words, scratch: _Scratch, changes: Floats
 ) -> None:
     for index in range(len(plan.parts)):
         part = plan.parts[index]

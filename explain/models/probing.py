@@ -200,10 +200,7 @@ def _variants(rows: Any) -> Iterator[Any]:
         ("b", lambda column: ~column),
         ("M", lambda column: column + pd.Timedelta(days=400, hours=7, minutes=31, seconds=13)),
         ("f", lambda column: column * np.nan),
-        (
-            "O",
-            lambda column: column if isinstance(column.iloc[0], Unread) else column.where(column.index < 0),
-        ),
+        ("O", lambda column: column if isinstance(column.iloc[0], Unread) else column.where(column.index < 0)),
     ]
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows).infer_objects()
     for kinds, change in changes:

@@ -36,8 +36,7 @@ def narrowed(reader: Reader, X: Any) -> Caller | None:
         names = reader.names or tuple(array_names(width))
         fillers = {name: reader.absent for name, tested in zip(names, is_tested.tolist(), strict=True) if not tested}
         return Caller(
-            reader,
-            Feed(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent),
+            reader, Feed(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent)
         )
     if width > MOST_COLUMNS:
         raise InputError(

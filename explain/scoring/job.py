@@ -160,12 +160,7 @@ def score_study(study: Study, data: Any = None, **options: Any) -> Any:
 
 def _scorer(study: Study, request: Request, *, per_class: bool) -> Scorer:
     return Scorer.of(
-        study,
-        ids=(),
-        n_reasons=request.reasons,
-        with_shap=request.shap,
-        per_class=per_class,
-        lang=request.lang,
+        study, ids=(), n_reasons=request.reasons, with_shap=request.shap, per_class=per_class, lang=request.lang
     )
 
 

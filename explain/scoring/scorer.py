@@ -131,10 +131,7 @@ class Scorer:
             decided = np.where(decided == 1, task.positive, 1 - task.positive)
         return [
             ("prediction", pd.Series(list(task.classes)).array.take(decided)),
-            (
-                "action",
-                pd.array([self._class_name(label) for label in task.classes], dtype="str").take(decided),
-            ),
+            ("action", pd.array([self._class_name(label) for label in task.classes], dtype="str").take(decided)),
             *((f"probability_{label}", scores[:, at]) for at, label in enumerate(task.classes)),
         ]
 

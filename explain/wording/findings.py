@@ -30,10 +30,7 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
             fields |= {side: w.level(evidence[side]) for side in ("observed", "predicted")}
         case "no-better-than-baseline":
             fields |= {side: w.number(evidence[side]) for side in ("model", "baseline")}
-            fields |= {
-                "measure": w(f"measure.{measure(w)}"),
-                "simple": w(f"baseline.{evidence['kind']}.inline"),
-            }
+            fields |= {"measure": w(f"measure.{measure(w)}"), "simple": w(f"baseline.{evidence['kind']}.inline")}
         case "related-features":
             decimals = 2 if "association" in evidence else decimals_for(*evidence.values(), digits=2)
             fields |= {name: w.fixed(value, decimals) for name, value in evidence.items()}

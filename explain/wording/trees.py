@@ -32,12 +32,7 @@ def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
         outcome, count = [], w("node.few", SMALLEST_SHOWN)
     decides = is_end and node.decision is not None and not node.hidden_leaves
     verdict = [w.decision(node.decision or 0)] if decides and (w.task.kind == "binary" or not outcome) else []
-    return [
-        *verdict,
-        *outcome,
-        count,
-        *([w("node.hidden", node.hidden_leaves)] if node.hidden_leaves else []),
-    ]
+    return [*verdict, *outcome, count, *([w("node.hidden", node.hidden_leaves)] if node.hidden_leaves else [])]
 
 
 def tree_listing(w: Words, view: TreeView) -> str:

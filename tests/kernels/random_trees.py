@@ -57,18 +57,9 @@ def chain(columns, thresholds, leaf_values, shares):
     """One tree whose split `i` has leaf `i` on its right and sends `shares[i]` of the cover left."""
     n, n_features = len(columns), max(columns) + 1
     splits, size = np.arange(0, 2 * n, 2), 2 * n + 1
-    left, right, column = (
-        np.full(size, LEAF, np.int32),
-        np.full(size, LEAF, np.int32),
-        np.zeros(size, np.int32),
-    )
+    left, right, column = (np.full(size, LEAF, np.int32), np.full(size, LEAF, np.int32), np.zeros(size, np.int32))
     threshold, cover, value = np.zeros(size), np.ones(size), np.zeros((size, 1))
-    left[splits], right[splits], column[splits], threshold[splits] = (
-        splits + 2,
-        splits + 1,
-        columns,
-        thresholds,
-    )
+    left[splits], right[splits], column[splits], threshold[splits] = (splits + 2, splits + 1, columns, thresholds)
     cover[splits + 2], cover[splits + 1] = shares, 1 - np.asarray(shares)
     value[left == LEAF, 0] = leaf_values
     return random_trees(0, depths=(0,))._replace(

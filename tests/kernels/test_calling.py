@@ -122,11 +122,7 @@ def notices(folder, function, **environment):
     )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=folder,
-        env=inherited | environment,
-        capture_output=True,
-        text=True,
+        [sys.executable, "-c", script], cwd=folder, env=inherited | environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     return done.stderr.splitlines()

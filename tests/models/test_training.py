@@ -55,8 +55,7 @@ def test_a_target_encoder_leaves_the_question_open():
 def test_pruning_table_of_the_bikeshare_tree():
     data = pd.read_csv(Path(__file__).parents[2] / "reports/data/bikeshare.csv").query("day <= 219")
     X = data[["hr", "workingday", "holiday", "temp", "hum", "windspeed"]].assign(
-        month=pd.factorize(data["mnth"])[0],
-        weather=data["weathersit"].map({"clear": 0, "cloudy/misty": 1}).fillna(2),
+        month=pd.factorize(data["mnth"])[0], weather=data["weathersit"].map({"clear": 0, "cloudy/misty": 1}).fillna(2)
     )
     tree = DecisionTreeRegressor(min_samples_split=60, min_samples_leaf=20, ccp_alpha=16.9625, random_state=0)
     model, frame = load_model(tree.fit(X, data["bikers"]), X)

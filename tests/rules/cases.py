@@ -68,10 +68,7 @@ def preparation(kind):
         "curved": [
             (TargetEncoder(), [HOSTILE]),
             (FunctionTransformer(cyclic), ["hour"]),
-            (
-                make_pipeline(SimpleImputer(), KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform")),
-                ["load"],
-            ),
+            (make_pipeline(SimpleImputer(), KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform")), ["load"]),
             (FunctionTransformer(np.log), ["count"]),
         ],
     }

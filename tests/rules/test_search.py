@@ -32,11 +32,7 @@ def test_planted_rules_are_recovered_with_categories_and_missing_values():
     assert (rules.kind, len(rules), rules.default.decision) == ("flags", 2, 0)
     first, second = ({own.feature: own.reading(study.column(own.feature)) for own in rule.conditions} for rule in rules)
     assert (first["hour"].ranges, set(first[HOSTILE].values)) == (((7, 18),), set(SKIES[1:3]))
-    assert (second["load"].ranges, second["load"].missing, second["count"].ranges) == (
-        (),
-        True,
-        ((41, None),),
-    )
+    assert (second["load"].ranges, second["load"].missing, second["count"].ranges) == ((), True, ((41, None),))
     assert rules.fidelity > 0.995
     assert rules[0].hit_rate is None
 
@@ -152,10 +148,7 @@ def test_bikeshare_rules_beat_a_surrogate_tree():
 
 @pytest.mark.parametrize("outcome", ["alarm", "grade"])
 def test_a_summary_tree_states_its_true_agreement(outcome):
-    model, test = (
-        piped("one-hot", CalibratedClassifierCV(forest(n_estimators=4), cv=2), outcome),
-        weather(150, 1),
-    )
+    model, test = (piped("one-hot", CalibratedClassifierCV(forest(n_estimators=4), cv=2), outcome), weather(150, 1))
     study = study_of(model, test, outcome, train=weather())
     view = summary_tree(study)
     decided = [view.nodes[view.path(test.iloc[[row]])[-1]].decision for row in range(len(test))]

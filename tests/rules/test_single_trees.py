@@ -161,13 +161,7 @@ def test_the_bikeshare_tree_opens_with_the_night_hours():
     view = view_tree(study, max_depth=1)
     root, night, day = view.nodes
     assert root.question.reading(study.column("hour")).ranges == ((None, 6),)
-    assert (view.kind, view.n_leaves, view.counted_on, night.n, day.n) == (
-        "whole",
-        47,
-        "training",
-        1459,
-        3703,
-    )
+    assert (view.kind, view.n_leaves, view.counted_on, night.n, day.n) == ("whole", 47, "training", 1459, 3703)
     assert [node.prediction[0] for node in view.nodes] == pytest.approx([134.9, 23.84, 178.6], abs=0.05)
     assert night.hidden_leaves + day.hidden_leaves == 47
 

@@ -84,10 +84,7 @@ def test_results_do_not_depend_on_the_blocks(fit, boosting, rides, monkeypatch, 
 
 def test_index_ids_and_labels(boosting, rides):
     rows = rides.set_axis([7] * 300).assign(action="call", member=pd.array([None, 2**60] * 150, dtype="Int64"))
-    labels = {
-        "action": {"en": "act", "es": "actuar"},
-        "weather": {"name": "tiempo", "values": {"rain": "lluvia"}},
-    }
+    labels = {"action": {"en": "act", "es": "actuar"}, "weather": {"name": "tiempo", "values": {"rain": "lluvia"}}}
     scores = score(boosting, rows, ids=["Member", "action", "hour"], labels=labels, lang="es")
     assert scores.index.equals(rows.index)
     assert scores.columns[:4].tolist() == ["member", "action.1", "hour", "prediction"]

@@ -108,14 +108,7 @@ def test_names_take_the_models_spelling(write):
     schema = [ColumnSchema(name, "number") for name in ("wind_speed", "x", "X")]
     path = write(",Wind Speed ,X,x,note,note,\n0,1,2,3,p,q,\n")
     frame = read_table(path, schema, optional=[ColumnSchema("absent")])
-    assert frame.iloc[0].to_dict() == {
-        "Unnamed: 0": 0,
-        "wind_speed": 1,
-        "X": 2,
-        "x": 3,
-        "note": "p",
-        "note.1": "q",
-    }
+    assert frame.iloc[0].to_dict() == {"Unnamed: 0": 0, "wind_speed": 1, "X": 2, "x": 3, "note": "p", "note.1": "q"}
 
 
 def test_a_model_without_names(write):
@@ -179,12 +172,7 @@ class TestBlocks:
 
 
 def test_the_sheet_with_the_models_columns_is_read(tmp_path):
-    rows = [
-        ["Title"],
-        [],
-        [None, "A", "b", "day"],
-        [None, 1.727, datetime.time(17), datetime.date(2024, 2, 1)],
-    ]
+    rows = [["Title"], [], [None, "A", "b", "day"], [None, 1.727, datetime.time(17), datetime.date(2024, 2, 1)]]
     rows += [[], [None, "0,5", "NA", "13/02/2024"]]
     frame = read_table(workbook(tmp_path / "d.xlsx", Notes=[["read me"]], Data=rows), SCHEMA)
     days = pd.to_datetime(["2024-02-01", "2024-02-13"]).as_unit("us")

@@ -97,11 +97,7 @@ def drift(study: Study) -> Iterator[Finding]:
         shift = _clear_gaps(before.T, after.T, 0.2 * spread)
         if shift.any():
             output = int(np.nanargmax(ratio(shift, spread + 1e-300)))
-            evidence = {
-                "output": output,
-                "before": float(before[output, 0]),
-                "after": float(after[output, 0]),
-            }
+            evidence = {"output": output, "before": float(before[output, 0]), "after": float(after[output, 0])}
             yield Finding(study, "drift", "outcome", "warning", (), evidence)
 
 

@@ -27,10 +27,5 @@ class Finding(Result):
         return self._display(lang).text()
 
     def frame(self) -> pd.DataFrame:
-        row = {
-            "code": self.code,
-            "severity": self.severity,
-            "features": self.features,
-            "message": self.text(),
-        }
+        row = {"code": self.code, "severity": self.severity, "features": self.features, "message": self.text()}
         return pd.DataFrame([row])

@@ -17,12 +17,7 @@ Part = Literal["hour", "weekday", "month", "day"]
 """A part of a timestamp: 0 to 23, 0 (Monday) to 6, 1 to 12, or the day of the month."""
 Range = tuple[float, float]
 
-PART_VALUES: dict[Part, range] = {
-    "hour": range(24),
-    "weekday": range(7),
-    "month": range(1, 13),
-    "day": range(1, 32),
-}
+PART_VALUES: dict[Part, range] = {"hour": range(24), "weekday": range(7), "month": range(1, 13), "day": range(1, 32)}
 _MOST_CODES = 5
 _ROUNDING_SHARE = 0.02
 

@@ -98,9 +98,6 @@ def _rates(hits: Flags, rule: Ints, groups: Ints, weight: Floats, size: int) -> 
     quantile = stdtrit(np.arange(-1.0, n_groups.max()), 0.975)[n_groups.astype(np.intp)]
     pull = ratio(quantile**2, worth)
     centre, margin = rate + pull / 2, np.sqrt(pull * np.abs(rate * (1 - rate)) + pull**2 / 4)
-    low, high = (
-        np.clip((centre - margin) / (1 + pull), 0, rate),
-        np.clip((centre + margin) / (1 + pull), rate, 1),
-    )
+    low, high = (np.clip((centre - margin) / (1 + pull), 0, rate), np.clip((centre + margin) / (1 + pull), rate, 1))
     figures = zip(rate.tolist(), low.tolist(), high.tolist(), strict=True)
     return [Estimate(*three) if count else None for count, three in zip(n_rows, figures, strict=True)]

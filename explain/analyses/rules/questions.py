@@ -134,13 +134,7 @@ def _on_numbers(study: Study, ensemble: Ensemble, tested: dict[str, list[_Input]
             starts |= {node: (name, left) for node, left in zip(entry.nodes.tolist(), first.tolist(), strict=True)}
             sides = kernels.goes_left(ensemble.trees, entry.nodes[which], values[where])
             pieces.append(
-                (
-                    entry.nodes[which],
-                    np.full(len(which), entry.place),
-                    points[where],
-                    points[where + 1],
-                    sides,
-                )
+                (entry.nodes[which], np.full(len(which), entry.place), points[where], points[where + 1], sides)
             )
         if pieces:
             brackets[name] = _Brackets(*map(np.concatenate, zip(*pieces, strict=True)))
@@ -175,11 +169,7 @@ def _grids(study: Study, column: Column) -> Iterator[Floats]:
     low, high = _dense_zone(study, column)
     if column.kind == "time":
         # Steps of 7 hours and some minutes meet every hour, weekday and day of the month.
-        extra = [
-            low + np.arange(-_YEAR, _YEAR, 25_620),
-            low - _YEAR * _YEARS_AWAY,
-            high + _YEAR * _YEARS_AWAY,
-        ]
+        extra = [low + np.arange(-_YEAR, _YEAR, 25_620), low - _YEAR * _YEARS_AWAY, high + _YEAR * _YEARS_AWAY]
     else:
         is_countable = column.is_whole and high - low <= _MOST_WHOLE_NUMBERS
         dense = np.arange(low, high + 1) if is_countable else np.linspace(low, high, 257)

@@ -199,12 +199,7 @@ class _QuickParser:
     """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text."""
 
     def __init__(
-        self,
-        separator: str,
-        width: int,
-        columns: Sequence[Column],
-        sample: list[list[str]],
-        marks: Sequence[str],
+        self, separator: str, width: int, columns: Sequence[Column], sample: list[list[str]], marks: Sequence[str]
     ) -> None:
         self._separator, self._width, self._columns = separator, width, columns
         self._integers: set[int] = set()

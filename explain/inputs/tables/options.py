@@ -34,10 +34,7 @@ class ReadOptions:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name, value, choices in (
-            ("decimal", self.decimal, DECIMAL_MARKS),
-            ("dates", self.dates, DATE_ORDERS),
-        ):
+        for name, value, choices in (("decimal", self.decimal, DECIMAL_MARKS), ("dates", self.dates, DATE_ORDERS)):
             if value is not None and value not in choices:
                 raise InputError(f"--{name} cannot be {value!r}. Choose from {listing(choices)}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

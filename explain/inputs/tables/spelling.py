@@ -7,23 +7,7 @@ _NEVER_A_NAME = (
     *("#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"),
     *("#n/d", "#¡valor!", "#¡div/0!", "#¡ref!", "#¡num!", "#¿nombre?", "#¡nulo!"),
 )
-_SOMETIMES_A_NAME = (
-    "na",
-    "none",
-    "nil",
-    "missing",
-    "n.a.",
-    "n/d",
-    "n.d.",
-    "nd",
-    "s/d",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    ".",
-)
+_SOMETIMES_A_NAME = ("na", "none", "nil", "missing", "n.a.", "n/d", "n.d.", "nd", "s/d", "-", "--", "–", "—", "?", ".")
 
 # Among numbers, dates or known categories, any of these is a gap. In free text, NA may be Namibia.
 MISSING = frozenset(_NEVER_A_NAME + _SOMETIMES_A_NAME)

@@ -21,10 +21,7 @@ class Workbook:
 
     def __init__(self, path: Path, names: Sequence[str], sheet: str | None) -> None:
         try:
-            with (
-                path.open("rb") as file,
-                CalamineWorkbook.from_filelike(file) as book,
-            ):
+            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 self._sheet, header = _choose_sheet(book, names, sheet)
                 rows = book.get_sheet_by_name(self._sheet, load_merged_cells=False).to_python(skip_empty_area=False)
         except CalamineError as error:

@@ -186,13 +186,7 @@ class CatBoostReader(BoosterReader):
 
     def state(self) -> object:
         model = self.estimator
-        return (
-            model.get_leaf_values(),
-            model.get_borders(),
-            model.get_scale_and_bias(),
-            self.names,
-            self.classes,
-        )
+        return (model.get_leaf_values(), model.get_borders(), model.get_scale_and_bias(), self.names, self.classes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,7 +93,7 @@ class Coding:
         if not self.labels and not is_frame:
             return np.array(data, dtype=np.float64)
         if not self.labels and all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
-            return data.to_numpy(np.float64, copy=True)
+            return np.asarray(data.to_numpy(np.float64, copy=True))
         values = np.empty(data.shape, order="F")
         cells = (plain_column(column) for _, column in data.items()) if is_frame else data.T
         for position, (column, cell) in enumerate(zip(self.columns.tolist(), cells, strict=True)):

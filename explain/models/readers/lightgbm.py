@@ -129,10 +129,7 @@ class LightGBMReader(BoosterReader):
 
     @property
     def reweighted(self) -> bool:
-        weighted = self._parameter("is_unbalance") == "1" or self._parameter("scale_pos_weight") not in (
-            "1",
-            "",
-        )
+        weighted = self._parameter("is_unbalance") == "1" or self._parameter("scale_pos_weight") not in ("1", "")
         return weighted or super().reweighted
 
     @property
@@ -217,11 +214,7 @@ def _nodes(text: str) -> tuple[Nodes, tuple[int, ...]]:
         child = field(name)
         return spread(np.where(child < 0, np.repeat(n_leaves - 1, n_leaves - 1) + ~child, child), -1)
 
-    column, threshold, decision = (
-        field("split_feature"),
-        field("threshold", np.float64),
-        field("decision_type"),
-    )
+    column, threshold, decision = (field("split_feature"), field("threshold", np.float64), field("decision_type"))
     categorical, missing = decision & _CATEGORICAL > 0, decision >> 2 & 3
     missing_left = np.where(missing == _NAN_IS_ZERO, threshold >= 0, decision & _DEFAULT_LEFT > 0)
     counts = spread(field("internal_count"), field("leaf_count"))

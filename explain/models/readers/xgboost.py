@@ -264,14 +264,7 @@ class XGBoostReader(BoosterReader):
 
     def state(self) -> object:
         _, fields, _ = self._document
-        arrays = (
-            "left_children",
-            "split_indices",
-            "split_conditions",
-            "default_left",
-            "categories",
-            "leaf_weights",
-        )
+        arrays = ("left_children", "split_indices", "split_conditions", "default_left", "categories", "leaf_weights")
         trees = [fields.joined(name)[0] for name in arrays]
         return trees, self._base(), self._rounds, self.names
 

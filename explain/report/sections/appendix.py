@@ -107,12 +107,7 @@ def _topics(w: Words, codes: list[str]) -> str:
 
 
 def _versions(w: Words) -> dict[str, str]:
-    return {
-        "explain": __version__,
-        **w.study.model.versions,
-        "numpy": version("numpy"),
-        "pandas": version("pandas"),
-    }
+    return {"explain": __version__, **w.study.model.versions, "numpy": version("numpy"), "pandas": version("pandas")}
 
 
 def _splits(w: Words) -> Table:

@@ -36,10 +36,7 @@ def cases_section(w: Words, options: ReportOptions) -> Section | None:
     blocks: list[Block] = []
     data = []
     for number, case in enumerate(cases):
-        result, voice = (
-            trace(w.study, case, fixed=fixed),
-            w if case.kind == "typical" else Words(w.study, w.lang),
-        )
+        result, voice = (trace(w.study, case, fixed=fixed), w if case.kind == "typical" else Words(w.study, w.lang))
         blocks.append(Paragraph(case_name(voice, case), "heading"))
         blocks += case_blocks(voice, result, brief=number > 0, suffix=f"_{number}")
         data.append(case_data(voice, result))
@@ -59,12 +56,7 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
         return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
     facts += [*_changes(w, result), _rule(w, result), *_similar(w, result)]
-    blocks += [
-        Facts(facts),
-        _inputs(w, result, suffix),
-        *_prepared(w, result),
-        *way_blocks(w, result, suffix),
-    ]
+    blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *way_blocks(w, result, suffix)]
     return blocks + notes(estimate_note(w), w("case.fingerprints", **result.fingerprints))
 
 
@@ -212,11 +204,7 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
     fields = [
         Field("feature", w("column.input"), [w.name(entry.feature) for entry in entries]),
         Field("value", w("column.value"), [w.value(entry.feature, entry.value) for entry in entries]),
-        Field(
-            "place",
-            w(f"column.place.{'training' if w.study.train else 'judged'}"),
-            [_place(w, e) for e in entries],
-        ),
+        Field("place", w(f"column.place.{'training' if w.study.train else 'judged'}"), [_place(w, e) for e in entries]),
     ]
     if result.shap.is_rescaled:
         raw = result.frame()["raw_contribution"][[entry.feature for entry in entries]]

@@ -17,13 +17,7 @@ from explain.report.sections.appendix import model_facts, resampling_fact
 from explain.report.sections.errors import shareable_errors
 from explain.report.sections.importance import importance_bars, loss_axis
 from explain.report.sections.profiles import curves_of, curves_table, level_heading, shareable_profile
-from explain.report.sections.shared import (
-    MOST_FEATURES,
-    not_shown,
-    sample_note,
-    shown_outputs,
-    threshold_source,
-)
+from explain.report.sections.shared import MOST_FEATURES, not_shown, sample_note, shown_outputs, threshold_source
 from explain.report.sections.summary import cost_sentence, note_facts, purpose_blocks
 from explain.wording.findings import finding_text
 from explain.wording.voice import decimals_for, printable
@@ -73,10 +67,7 @@ def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
         Field("interval", w("column.interval"), [pair.estimate for pair in pairs], texts=intervals),
     ]
     draw = partial(difference_chart, w, bars, w("compare.axis", metric=w.metric_name(metric)))
-    return [
-        Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw),
-        _metrics(w, result),
-    ]
+    return [Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw), _metrics(w, result)]
 
 
 def importance_section(w: Words, result: Comparison) -> Section:
@@ -86,10 +77,7 @@ def importance_section(w: Words, result: Comparison) -> Section:
     for table in tables.values():
         largest |= {str(f): max(value, largest.get(str(f), -np.inf)) for f, value in table["importance"].items()}
     features = sorted(largest, key=lambda feature: -largest[feature])[:MOST_FEATURES]
-    names, show = (
-        list(map(w.name, features)),
-        partial(w.fixed, decimals=decimals_for(*largest.values())),
-    )
+    names, show = (list(map(w.name, features)), partial(w.fixed, decimals=decimals_for(*largest.values())))
     aligned = {name: table.reindex(features) for name, table in tables.items()}
     columns = [(name, importance_bars(names, table, show)) for name, table in aligned.items()]
     fields = [Field("feature", w("column.feature"), names)]
@@ -97,10 +85,7 @@ def importance_section(w: Words, result: Comparison) -> Section:
     leaders = list(dict.fromkeys(table.index[0] for table in tables.values()))
     title = w(f"compare.importance.{'same' if len(leaders) == 1 else 'differs'}", features=w.names(leaders))
     exhibit = Exhibit(
-        title,
-        w("compare.importance.how"),
-        Table("permutation", fields),
-        partial(bar_columns, w, columns, loss_axis(w)),
+        title, w("compare.importance.how"), Table("permutation", fields), partial(bar_columns, w, columns, loss_axis(w))
     )
     hidden = notes(not_shown(w, "features", len(features), len(largest)), sample_note(w, costly(w.study)))
     return Section("importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement})
@@ -134,16 +119,10 @@ def profiles_section(w: Words, result: Comparison) -> Section | None:
     )
     note = f"{w('profile.how', feature=w.name(feature))} {w('profile.how.observed')}"
     exhibit = Exhibit(
-        title,
-        note,
-        curves_table(w, "profiles", curves),
-        partial(profile_chart, w, curves, level_heading(w, output)),
+        title, note, curves_table(w, "profiles", curves), partial(profile_chart, w, curves, level_heading(w, output))
     )
     return Section(
-        "profiles",
-        w("section.profiles.compared"),
-        [exhibit, *notes(w("profile.caution"))],
-        {"feature": feature},
+        "profiles", w("section.profiles.compared"), [exhibit, *notes(w("profile.caution"))], {"feature": feature}
     )
 
 
@@ -162,10 +141,7 @@ def errors_section(w: Words, result: Comparison) -> Section:
     gaps = np.ptp([line.to_numpy() for line in lines.values()], axis=0)
     title = w("compare.errors.title", feature=w.name(by), at=w.value(by, keys[gaps.argmax()]))
     exhibit = Exhibit(
-        title,
-        w("compare.errors.how"),
-        Table("errors", fields),
-        partial(compared_errors_chart, w, by, lines, heading),
+        title, w("compare.errors.how"), Table("errors", fields), partial(compared_errors_chart, w, by, lines, heading)
     )
     return Section("errors", w("section.errors.compared"), [exhibit], {"by": by})
 
@@ -176,10 +152,7 @@ def appendix_section(w: Words, result: Comparison) -> Section:
     ]
     for name, voice in voices_of(w, result).items():
         source = [Fact(w("glossary.threshold"), [threshold_source(voice)])] if voice.study.threshold else []
-        blocks += [
-            Paragraph(name, "heading"),
-            Facts(source + model_facts(voice), is_small=True),
-        ]
+        blocks += [Paragraph(name, "heading"), Facts(source + model_facts(voice), is_small=True)]
     return Section("appendix", w("section.appendix"), blocks)
 
 

@@ -4,13 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from explain.analyses.curves import (
-    calibration,
-    cost_by_ratio,
-    cost_by_threshold,
-    residuals,
-    scores_by_outcome,
-)
+from explain.analyses.curves import calibration, cost_by_ratio, cost_by_threshold, residuals, scores_by_outcome
 from explain.analyses.performance import performance
 from explain.figures import performance as charts
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -33,10 +27,7 @@ def curve_blocks(w: Words) -> list[Block]:
     threshold = study.threshold.value
     if not np.ptp(study.judged.truth):
         return [calibration_exhibit(w, None)]
-    return [
-        Pair(_by_threshold(w, threshold), _by_ratio(w)),
-        Pair(_scores(w, threshold), calibration_exhibit(w, None)),
-    ]
+    return [Pair(_by_threshold(w, threshold), _by_ratio(w)), Pair(_scores(w, threshold), calibration_exhibit(w, None))]
 
 
 def calibration_exhibit(w: Words, output: int | None) -> Exhibit:

@@ -139,11 +139,7 @@ def _segment_sentence(w: Words, segment: Segment) -> str:
     there, elsewhere = map(w.level, _segment_errors(segment))
     key = f"summary.segment.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
     return w(
-        key,
-        segment=conditions_text(w, segment.conditions),
-        count=w.rows(segment.n),
-        there=there,
-        elsewhere=elsewhere,
+        key, segment=conditions_text(w, segment.conditions), count=w.rows(segment.n), there=there, elsewhere=elsewhere
     )
 
 
@@ -185,22 +181,14 @@ def _table(w: Words, result: Errors) -> list[Field]:
 
     def interval(name: str, show: Callable[[float], str]) -> Field:
         ends = table[[f"{name}_low", f"{name}_high"]].to_numpy()
-        heading = w(
-            f"column.{name}-interval",
-            unit=w("unit.points.short") if w.task.classes else w.change_unit(output),
-        )
+        heading = w(f"column.{name}-interval", unit=w("unit.points.short") if w.task.classes else w.change_unit(output))
         return Field(f"{name}_interval", heading, ends, lambda pair: w.span(*map(show, pair)))
 
     fields = [
         Field("value", w.titled(result.by), [w.value(result.by, key, unit=False) for key in table.index]),
         Field("n", w("column.count"), table["n"], w.count),
         Field("observed", w("column.right" if is_confidence else "column.observed"), table["observed"], level),
-        Field(
-            "predicted",
-            w("column.confidence" if is_confidence else "column.predicted"),
-            table["predicted"],
-            level,
-        ),
+        Field("predicted", w("column.confidence" if is_confidence else "column.predicted"), table["predicted"], level),
         Field("bias", w("column.bias"), table["bias"], change),
         interval("bias", change),
     ]

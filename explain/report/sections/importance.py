@@ -36,10 +36,7 @@ def importance_section(w: Words) -> Section:
         blocks += _agreement(w, values, report_importance(study))
     blocks += notes(w("interactions.absent")) if pairs is None else interaction_blocks(w, pairs)
     return Section(
-        "importance",
-        w("section.importance"),
-        blocks,
-        {**data, "shap_scale": values.scale, "shap_exact": values.exact},
+        "importance", w("section.importance"), blocks, {**data, "shap_scale": values.scale, "shap_exact": values.exact}
     )
 
 
@@ -59,11 +56,7 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     together = result.together()
     if len(together):
         fields = [
-            Field(
-                "features",
-                w("column.related"),
-                [w.names(features, most=5) for features in together["features"]],
-            ),
+            Field("features", w("column.related"), [w.names(features, most=5) for features in together["features"]]),
             Field("apart", w("column.apart"), together["apart"], show),
             *_importance_fields(w, together, w("column.together"), show),
         ]
@@ -124,10 +117,7 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
     if not is_probability and result.scale != "target":
         note += " " + w("interactions.scale", scale=w(f"scale.{result.scale}"))
     draw = partial(bar_chart, w, bars, axis, caution=True)
-    return [
-        Exhibit(w("interactions.title", pair=names[0]), note, table, draw),
-        *notes(sample_note(w, result.study)),
-    ]
+    return [Exhibit(w("interactions.title", pair=names[0]), note, table, draw), *notes(sample_note(w, result.study))]
 
 
 def _permutation_title(w: Words, result: PermutationImportance) -> str:
@@ -163,10 +153,7 @@ def _shap_exhibit(w: Words, result: Shap, sizes: Floats, output: int, most: int)
     ]
     if result.is_rescaled:
         fields.append(Field("raw", w("shap.column.mean", unit=w(f"scale.{result.scale}.unit")), raw, w.number))
-    subject = w(
-        f"subject.{'target' if w.task.kind == 'regression' else 'probability'}",
-        output=w.quoted_output(output),
-    )
+    subject = w(f"subject.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
     title = w("shap.title.none", subject=subject)
     if sizes.any():
         title = w("shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.change_unit(output))

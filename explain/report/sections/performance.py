@@ -50,14 +50,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
     show = partial(baseline_figure, w, result)
 
     bars = [
-        Bar(
-            name,
-            figure.value,
-            show(figure.value),
-            figure.low,
-            figure.high,
-            CONTEXT if position else MODEL_PALE,
-        )
+        Bar(name, figure.value, show(figure.value), figure.low, figure.high, CONTEXT if position else MODEL_PALE)
         for position, (name, figure) in enumerate(zip(names, figures, strict=True))
     ]
     gaps = [w.span(*(show(end, signed=True) for end in (e.difference.low, e.difference.high))) for e in entries]
@@ -67,12 +60,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         [
             Field("name", w("column.approach"), names),
             Field("figure", axis, figures, lambda figure: show(figure.value)),
-            Field(
-                "difference",
-                w("column.model-minus"),
-                [None, *(e.difference for e in entries)],
-                texts=["", *gaps],
-            ),
+            Field("difference", w("column.model-minus"), [None, *(e.difference for e in entries)], texts=["", *gaps]),
         ],
     )
     rival = entries[0]
@@ -81,12 +69,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         f"baseline.title.{verdict if w.study.judged.bootstrap.supports_claims else 'unknown'}",
         rival=rival_name(w, rival),
     )
-    gap = w(
-        "baseline.gap",
-        rival=rival_name(w, rival),
-        gap=show(rival.difference.value, signed=True),
-        interval=gaps[0],
-    )
+    gap = w("baseline.gap", rival=rival_name(w, rival), gap=show(rival.difference.value, signed=True), interval=gaps[0])
     origin = w("baseline.from-training" if result.from_training else "baseline.from-folds")
     exhibit = Exhibit(title, w("baseline.how"), table, lambda: bar_chart(w, bars, axis))
     return [exhibit, *notes(gap if np.isfinite(rival.difference.low) else None, origin)]
@@ -155,15 +138,7 @@ def _class_by_class(w: Words, counts: Ints) -> Table:
 
 
 def _metrics(w: Words, result: Performance) -> Table:
-    plain_first = (
-        "sensitivity",
-        "specificity",
-        "precision",
-        "cost_per_100",
-        "accuracy",
-        "balanced_accuracy",
-        "mae",
-    )
+    plain_first = ("sensitivity", "specificity", "precision", "cost_per_100", "accuracy", "balanced_accuracy", "mae")
     names = sorted(
         result.metrics, key=lambda name: plain_first.index(name) if name in plain_first else len(plain_first)
     )
@@ -172,12 +147,7 @@ def _metrics(w: Words, result: Performance) -> Table:
     pairs = list(zip(names, estimates, strict=True))
     fields = [
         Field("metric", w("column.measure"), map(w.metric_name, names)),
-        Field(
-            "value",
-            w("column.value"),
-            [e.value for e in estimates],
-            texts=[w.metric(n, e.value) for n, e in pairs],
-        ),
+        Field("value", w("column.value"), [e.value for e in estimates], texts=[w.metric(n, e.value) for n, e in pairs]),
         Field("interval", w("column.interval"), estimates, texts=[w.interval(n, e) for n, e in pairs]),
         Field("meaning", w("column.meaning"), meanings),
     ]

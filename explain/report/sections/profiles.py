@@ -93,13 +93,7 @@ def curves_of(w: Words, result: Profile, output: int | None) -> Curves:
     if result.split is not None:
         names = [w.value(result.split, key) for key in result.groups]
     return Curves(
-        result.feature,
-        result.grid,
-        names,
-        result.predictions[..., output],
-        observed[..., output],
-        counts,
-        output,
+        result.feature, result.grid, names, result.predictions[..., output], observed[..., output], counts, output
     )
 
 
@@ -155,14 +149,8 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
         widest = int(np.ptp(curves.predicted, axis=1).argmax())
         line, output = curves.predicted[widest], shown_outputs(w, _MOST_LINES)[widest]
     else:
-        line, output = (
-            np.average(curves.predicted, axis=0, weights=result.counts.sum(axis=1) + 1e-9),
-            curves.output,
-        )
-    subject = w(
-        f"subject.{'target' if w.task.kind == 'regression' else 'probability'}",
-        output=w.quoted_output(output),
-    )
+        line, output = (np.average(curves.predicted, axis=0, weights=result.counts.sum(axis=1) + 1e-9), curves.output)
+    subject = w(f"subject.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
     low, high = (w.level(end, output) for end in (line.min(), line.max()))
     at = {
         "at_low": w.point(feature, curves.grid[line.argmin()]),

@@ -96,9 +96,7 @@ def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Tab
     fields = [
         Field("node", w("column.node"), range(len(view.nodes)), w.count),
         Field(
-            "question",
-            w("column.question"),
-            [question_text(w, n.question) if n.question else "" for n in view.nodes],
+            "question", w("column.question"), [question_text(w, n.question) if n.question else "" for n in view.nodes]
         ),
         *(
             Field(side, w(f"column.if-{side}"), [getattr(n, side) for n in view.nodes], _node_number)
@@ -116,16 +114,9 @@ def _node_number(position: int | None) -> str:
 def _tree_title(w: Words, view: TreeView) -> str:
     if view.kind == "summary":
         agreement = w.percent(max(0.0, view.agreement) if view.agreement is not None else np.nan)
-        return w(
-            f"tree.title.summary.{'values' if w.task.kind == 'regression' else 'decisions'}",
-            agreement=agreement,
-        )
+        return w(f"tree.title.summary.{'values' if w.task.kind == 'regression' else 'decisions'}", agreement=agreement)
     if view.kind != "whole":
-        return w(
-            "tree.title.one-of-many",
-            number=w.count((view.index or 0) + 1),
-            total=w.count(w.study.model.n_trees),
-        )
+        return w("tree.title.one-of-many", number=w.count((view.index or 0) + 1), total=w.count(w.study.model.n_trees))
     first = view.nodes[0].question
     return (
         w("tree.title.leaf") if first is None else w("tree.title.whole", view.n_leaves, feature=w.name(first.feature))
@@ -144,10 +135,7 @@ def _agreement_notes(w: Words, rules: Rules) -> list[str]:
         return []
     sentences = [w("rules.approximate")]
     if rules.fidelity_flagged is not None and rules.fidelity_unflagged is not None:
-        shares = {
-            "flagged": w.percent(rules.fidelity_flagged),
-            "unflagged": w.percent(rules.fidelity_unflagged),
-        }
+        shares = {"flagged": w.percent(rules.fidelity_flagged), "unflagged": w.percent(rules.fidelity_unflagged)}
         sentences.append(w("rules.agreement-apart", **shares))
     lowest = min(share for share in (rules.fidelity, rules.fidelity_flagged) if share is not None)
     return sentences + ([w("rules.rough")] if lowest < _POOR_AGREEMENT else [])
@@ -157,12 +145,7 @@ def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
     has_enough = [rule.n >= (SMALLEST_SHOWN if w.discreet else 1) for rule in rules]
     heading = w("column.predicted") if w.task.kind == "regression" else w("column.decision")
     fields = [
-        Field(
-            "then",
-            heading,
-            [rule_outcome(w, rule) for rule in rules],
-            str if w.task.kind == "regression" else None,
-        ),
+        Field("then", heading, [rule_outcome(w, rule) for rule in rules], str if w.task.kind == "regression" else None),
         Field("coverage", w("column.coverage"), [rule.coverage for rule in rules], w.percent),
     ]
     if not w.study.has_outcomes:

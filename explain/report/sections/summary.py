@@ -95,9 +95,7 @@ def _tiles(w: Words, result: Performance) -> Tiles:
     metrics, simple = result.metrics, baselines(w.study)
     rival = simple.best_constant
     beside = w(
-        f"tile.beside.{measure(w)}",
-        rival=rival_name(w, rival),
-        baseline=baseline_figure(w, simple, rival.figure.value),
+        f"tile.beside.{measure(w)}", rival=rival_name(w, rival), baseline=baseline_figure(w, simple, rival.figure.value)
     )
     last = baseline_figure(w, simple, simple.model.value), beside
     if w.task.kind == "regression" and result.by_output is not None:

@@ -57,9 +57,7 @@ def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
     title = w("votes.title.alike", level=low) if low == high else w("votes.title", low=low, high=high)
     if result.threshold is not None:
         title = w(
-            "votes.title.threshold",
-            count=w.count(int((votes >= result.threshold).sum())),
-            total=w.count(len(votes)),
+            "votes.title.threshold", count=w.count(int((votes >= result.threshold).sum())), total=w.count(len(votes))
         )
     fields = [
         Field("band", w("column.predicted"), map(w.span, levels, levels[1:])),
