@@ -119,7 +119,7 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
         fields.append(Field("loss_elsewhere", w("column.elsewhere"), [s.rest_loss for s in result], w.number))
     else:
         fields.append(Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.change))
-    table = Table("segments", fields, w("segments.title", len(result)), w("segments.how"))
+    table = Table("segments", fields, w("segments.title", len(result)), w("segments.how", len(result)))
     blocks: list[Block] = [table, *notes(sample_note(w, result.study))]
     if with_chart:
         bars = [Bar(name, error, w.level(error)) for name, error in zip(names, there, strict=True)]
