@@ -13,6 +13,10 @@ from html import unescape
 import pytest
 from matplotlib.figure import Figure
 from pypdf import PdfReader
+from sklearn.datasets import load_iris
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from explain import Costs, Explainer, InputError, SetupError
 from explain.report.config import read_config
@@ -226,3 +230,16 @@ def test_every_result_gives_a_frame_a_figure_and_a_notebook_view(kind):
 )
 def test_a_tree_saves_in_four_formats(tmp_path, ending, start):
     assert explainer("forest").tree(1).save(tmp_path / f"tree.{ending}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("model", "is_one_tree"),
+    [
+        (RandomForestClassifier(1, random_state=0), True),
+        (OneVsRestClassifier(DecisionTreeClassifier(max_depth=2, random_state=0)), False),
+    ],
+)
+def test_the_appendix_calls_rules_exact_only_for_one_tree(model, is_one_tree):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    page = Explainer(model.fit(X, y), X, y).report(sections=["appendix"]).html()
+    assert ("Together they are exactly the model" in page) == is_one_tree

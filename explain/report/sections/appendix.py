@@ -11,6 +11,7 @@ from explain.analyses.checks import CODES, Checks, run_checks
 from explain.analyses.diagnostics import diagnose
 from explain.analyses.fingerprint import fingerprints
 from explain.analyses.resampling import N_DRAWS
+from explain.analyses.rules import is_single_tree
 from explain.analyses.study import Split
 from explain.analyses.sweep import N_REPEATS
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -153,7 +154,7 @@ def _methods(w: Words, left_out: Mapping[str, str]) -> list[Fact]:
     facts += [
         Fact(
             w("method.term.rules"),
-            [w("method.rules.tree" if ensemble and study.model.family == "tree" else "method.rules")],
+            [w("method.rules.tree" if is_single_tree(study) else "method.rules")],
         ),
         Fact(w("method.term.privacy"), [w("method.privacy", SMALLEST_SHOWN)]),
     ]
