@@ -214,7 +214,7 @@ class Explainer:
             The class or target to explain. By default the likeliest class, or the first target.
         """
         study = self._study
-        names = tuple(map(study.feature_name, [fixed] if isinstance(fixed, str) else fixed))
+        names = study.feature_names(fixed)
         return trace(study, select_case(study, row, where, inputs), fixed=names, output=self._output(output))
 
     def report(self, *, lang: str = "en", **options: Any) -> "Report":
@@ -234,7 +234,7 @@ class Explainer:
         """Browse the rows and their traces on this computer only, until interrupted."""
         from explain.browser import serve
 
-        names = tuple(map(self._study.feature_name, fixed))
+        names = self._study.feature_names(fixed)
         serve(self._study, port=port, lang=lang, fixed=names, open_browser=open_browser)
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:

@@ -82,7 +82,7 @@ class Shap(Result):
         """The same values as a `shap.Explanation`, for shap's own plots."""
         from explain.models.shap_export import to_explanation
 
-        outputs = [str(name) for name in self.study.task.outputs] if self.values.ndim == 3 else None
+        outputs = [str(name) for name in self.study.task.outputs]
         data = self.data[list(self.features)]
         return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
 
@@ -101,8 +101,7 @@ def shap(
         (values, base, output), scale, exact = found, str(model.ensemble.scale), True
     else:
         if background is None:
-            known = study.reference
-            background = known.iloc[spread_sample(len(known), ESTIMATE_BACKGROUND, study.seed)]
+            background = default_background(study)
         values, base, _ = estimated_shap(model, frame, background, random_state=study.seed)
         output, scale, exact = base + values.sum(axis=1), "probability" if task.classes else "target", False
     return Shap(
@@ -118,6 +117,10 @@ def shap(
         weight,
         (values, base),
     )
+
+
+def default_background(study: Study) -> pd.DataFrame:
+    return study.reference.iloc[spread_sample(len(study.reference), ESTIMATE_BACKGROUND, study.seed)]
 
 
 def without_lone_axis(values: Floats) -> Floats:

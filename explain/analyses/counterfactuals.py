@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from explain import kernels
 from explain.analyses.rules.options import Options, options_of
 from explain.analyses.rules.probes import source_values, with_columns
 from explain.analyses.study import Study
@@ -79,7 +78,7 @@ def find_counterfactuals(
     The features in `fixed` are left as they are.
     """
     most = whole_number("most", most)
-    frozen = {study.feature_name(name) for name in ([fixed] if isinstance(fixed, str | int) else fixed)}
+    frozen = set(study.feature_names(fixed))
     if not study.task.classes:
         return Counterfactuals((), True)
     options = options_of(study.whole)
@@ -149,7 +148,7 @@ class _Search:
     def _decision(self) -> int:
         study, ensemble = self._study, self._ensemble
         if ensemble is not None:
-            scores = study.task.scores(ensemble.link(kernels.predict(ensemble.trees, self._inputs)))
+            scores = study.tree_scores(ensemble, self._inputs)
             decision = int(study.decide(scores)[0])
             if self._past_the_line(scores, decision)[0] < -self._tolerance:
                 return decision

@@ -17,7 +17,7 @@ from explain.inputs.bins import Bins, bin_rows
 # these shares of that, for all groups together; weak segments take the rest.
 BIAS_RISK = 0.02
 _LOSS_RISK = 0.01
-_FEWEST_FOR_A_CLAIM = 20
+FEWEST_FOR_A_CLAIM = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def group_errors(study: Study, rows: Rows, bins: Bins, output: int | None) -> pd
     else:
         table |= _mistakes(study, rows, cells)
 
-    can_claim = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= _FEWEST_FOR_A_CLAIM)
+    can_claim = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= FEWEST_FOR_A_CLAIM)
     table["biased"] = np.where(can_claim & (np.abs(bias) > margin + 1e-12), np.sign(bias), 0).astype(int)
     table["weak"] = can_claim & cells.exceeds_rest(_capped(np.abs(predicted - observed)) if is_regression else loss)
     keys = [np.nan if key is None else key for key in bins.keys]

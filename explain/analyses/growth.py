@@ -43,7 +43,7 @@ def out_of_bag(study: Study) -> OutOfBag | None:
         return None
     split, uses = split.take(usable), uses[:, usable]
     inputs, truth = ensemble.encode(split.frame), study.task.truth(split.outcomes)
-    scores = study.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=study.n_jobs)))
+    scores = study.tree_scores(ensemble, inputs, uses)
     part = spread_sample(len(inputs), _affordable(ensemble), study.seed)
     curve = _out_of_bag_curve(study, ensemble, inputs[part], truth[part], uses[:, part])
     confusion = None

@@ -1,6 +1,6 @@
 """A model bound to its data: what every analysis starts from."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from inspect import signature
@@ -20,7 +20,7 @@ from explain.inputs.labels import Labels
 from explain.inputs.overlap import shared_rows
 from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task
-from explain.models import Model, training
+from explain.models import Ensemble, Model, training
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -74,6 +74,10 @@ class Study:
         """The model's own predictions for the task's outputs."""
         return self.task.scores(self.model.predict(frame))
 
+    def tree_scores(self, ensemble: Ensemble, inputs: Floats, uses: Flags | None = None) -> Floats:
+        """As `scores`, from our trees and their inputs; with `uses`, from each row's own trees only."""
+        return self.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=self.n_jobs)))
+
     def decide(self, scores: Floats) -> Ints:
         """The model's decision: 1 for flagged at the threshold in force, or the likeliest class's position."""
         return self.task.decide(scores, None if self.threshold is None else self.threshold.value)
@@ -115,8 +119,7 @@ class Study:
             return self.rows.where(self.rows.has_outcome)
         rows = replace(self.rows, uses=uses).where(self.rows.has_outcome & uses.any(axis=0))
         ensemble = self.model.ensemble
-        raw = kernels.predict(ensemble.trees, ensemble.encode(rows.frame), uses=rows.uses, n_jobs=self.n_jobs)
-        return replace(rows, scores=self.task.scores(ensemble.link(raw)))
+        return replace(rows, scores=self.tree_scores(ensemble, ensemble.encode(rows.frame), rows.uses))
 
     @cached_property
     def out_of_bag(self) -> Flags | None:
@@ -208,6 +211,10 @@ class Study:
         if isinstance(feature, int | np.integer) and 0 <= feature < len(self.features):
             return self.features[feature]
         raise InputError(f"The model does not use a column {feature!r}. {suggestion(feature, self.features)}")
+
+    def feature_names(self, features: Iterable[object]) -> tuple[str, ...]:
+        """Validate several features, or one that is given alone."""
+        return tuple(map(self.feature_name, [features] if isinstance(features, str | int) else features))
 
     def sampled(self, size: int) -> "Study":
         """This study on about `size` of its rows, with rare classes kept; itself if it has not many more."""

@@ -12,7 +12,7 @@ from pandas.api import types
 from explain.analyses.focus import by_column, main_features
 from explain.arrays import Flags, Ints
 from explain.inputs.bins import Bins, bin_rows
-from explain.inputs.structure import lookup
+from explain.inputs.structure import lookup, unique_columns
 from explain.wording.words import Words
 
 PAGE_SIZE = 50
@@ -50,7 +50,7 @@ class RowTable:
     def columns(self) -> list[str]:
         """What tells rows apart first, then the main features."""
         study = self._study
-        names = self._frame.columns[~self._frame.columns.duplicated(keep=False)]
+        names = unique_columns(self._frame)
         others = [name for name in names if name not in study.features and name not in study.task.targets]
         leading = [study.grouping.column, by_column(study), *others[:2], *main_features(study), *study.features]
         return [name for name in dict.fromkeys(leading) if name is not None][:_MOST_COLUMNS]
@@ -121,7 +121,7 @@ class RowTable:
 
     @cached_property
     def _searchable(self) -> list[str]:
-        return list(dict.fromkeys([*self.columns, *self._frame.columns[~self._frame.columns.duplicated(keep=False)]]))
+        return list(dict.fromkeys([*self.columns, *unique_columns(self._frame)]))
 
     def _series(self, name: str | None) -> "pd.Series[Any]":
         if name is None:

@@ -127,7 +127,7 @@ def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
         indent=left,
     )
     ruler.draw(panel, w.titled(by))
-    panel.y_scale(ends, factor=1 if w.task.kind == "regression" else 100)
+    panel.y_scale(ends, factor=w.change_factor)
     panel.level(0)
     is_clear = (table["biased"] != 0).to_numpy()
     panel.whiskers(ruler.x, table["bias_low"], table["bias_high"], np.where(is_clear, MODEL, CONTEXT))
@@ -157,7 +157,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
         chart.key(FULL - 36 - sum(map(text_width, names)), 10, list(zip((MISS, FALSE_ALARM), names, strict=True)))
     else:
         heights = table["mae" if kind == "regression" else "error_rate"]
-        panel.y_scale([0, *heights], factor=1 if kind == "regression" else 100)
+        panel.y_scale([0, *heights], factor=w.change_factor)
         panel.boxes(*ruler.cells(), 0, heights, emphasis)
     panel.hover_columns(ruler.x)
     if has_loss:

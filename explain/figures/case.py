@@ -33,7 +33,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
     panel = chart.panel(margin, top, FULL - max(text_width(step.text) for step in steps) - 22, bottom)
     panel.y_names(names)
     levels = [*span, *(step.after for step in steps)] + ([] if trace.threshold is None else [trace.threshold])
-    panel.x_scale(levels, _axis_name(w, trace), percent=w.task.kind != "regression")
+    panel.x_scale(levels, w.level_name(trace.output), percent=w.task.kind != "regression")
     for row, step in enumerate(steps):
         chart.write(FULL - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET)
     rows = np.array([row for row, step in enumerate(steps) if step.before is not None], dtype=int)
@@ -54,7 +54,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
 def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence[int]) -> Chart:
     panel = _strip(w, w("votes.axis.trees"))
     low, high = np.array(edges[:-1]), np.array(edges[1:])
-    panel.x_scale(edges, _axis_name(w, trace), percent=w.task.kind != "regression")
+    panel.x_scale(edges, w.level_name(trace.output), percent=w.task.kind != "regression")
     panel.y_scale([0, 1.25 * max(counts)], ticks=2)
     panel.boxes(low + 0.05 * (high - low), high - 0.05 * (high - low), 0, counts, MODEL_PALE)
     panel.upright(trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL)
@@ -66,7 +66,7 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
     is_share = w.task.kind != "regression"
     left = 32 if is_share else text_width(w.level(max(stages, key=abs), trace.output, unit=False)) + 8
     label = "" if trace.threshold is None else _threshold_label(w, trace.threshold)
-    panel = _strip(w, _axis_name(w, trace), left=left, right=text_width(label) + 10)
+    panel = _strip(w, w.level_name(trace.output), left=left, right=text_width(label) + 10)
     panel.x_scale([0, len(stages)], w("stages.axis.round"), ticks=min(5, len(stages) - 1))
     panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
     panel.axes.plot(range(1, len(stages) + 1), stages, color=MODEL, clip_on=False)
@@ -81,12 +81,6 @@ def _strip(w: Words, heading: str, *, left: float = 32, right: float = 10) -> Pa
     panel = Chart(w, FULL, 104).panel(left, 18, FULL - right, 74)
     panel.heading(heading, indent=left)
     return panel
-
-
-def _axis_name(w: Words, trace: Trace) -> str:
-    return w(
-        f"level.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(trace.output)
-    )
 
 
 def _threshold_label(w: Words, threshold: float) -> str:

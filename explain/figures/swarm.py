@@ -24,7 +24,7 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     names, margin = name_margin([bar.name for bar in bars], 130)
     top, bottom = 16, 16 + _ROW * len(bars)
     chart = Chart(w, FULL, bottom + AXIS, caution=True)
-    factor, unit = 1 if w.task.kind == "regression" else 100, w.change_unit(output)
+    factor, unit = w.change_factor, w.change_unit(output)
 
     sizes = chart.panel(margin, top, margin + 78, bottom)
     sizes.y_names(names)

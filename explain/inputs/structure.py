@@ -54,7 +54,7 @@ def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
 
 def default_hour(frame: pd.DataFrame, features: Collection[str]) -> str | None:
     """A column named like an hour, the model's own first; else a timestamp's hour."""
-    for name in sorted(_unique_columns(frame), key=lambda name: name not in features):
+    for name in sorted(unique_columns(frame), key=lambda name: name not in features):
         if is_named_like_an_hour(name):
             column = describe(name, frame[name])
             if column.is_hour and len(column.values) > 1:
@@ -74,7 +74,7 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
         if np.shape(groups) != (len(frame),):
             raise InputError(f"groups must name a column or hold one value for each of {len(frame):,} rows.")
         return Grouping("given", pd.factorize(np.asarray(groups), use_na_sentinel=False)[0])
-    names = [*_unique_columns(frame), *filter(None, frame.index.names)]
+    names = [*unique_columns(frame), *filter(None, frame.index.names)]
     days = [lookup(frame, name) for name in names if name not in features and _is_named_like_a_day(str(name))]
     for series in chain(days, _timestamps(frame)):
         # A column that never changes, such as the date of an export, says nothing of which rows belong together.
@@ -99,12 +99,12 @@ def _by_values(series: "pd.Series[Any]") -> Grouping:
     return Grouping("column", pd.factorize(series, use_na_sentinel=False)[0], name)
 
 
-def _unique_columns(frame: pd.DataFrame) -> list[str]:
+def unique_columns(frame: pd.DataFrame) -> list[str]:
     return list(frame.columns[~frame.columns.duplicated(keep=False)])
 
 
 def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
-    unique = set(_unique_columns(frame))
+    unique = set(unique_columns(frame))
     names = [name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)]
     candidates = [
         frame[name] for name in names if _NOT_A_CALENDAR_DAY.isdisjoint(set(name_words(str(name))) - {"time"})

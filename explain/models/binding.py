@@ -12,7 +12,7 @@ from explain.inputs.frames import has_names, is_polars, is_sparse, require_uniqu
 from explain.models.calling import Caller, stand_in, steady
 from explain.models.feed import Container, Feed, expected_dtype
 from explain.models.pipelines import Pipeline
-from explain.models.probing import Unread
+from explain.models.probing import Unread, even_rows
 from explain.models.readers.base import BoosterReader, Column, Reader
 
 _TRIAL_ROWS = 256
@@ -45,7 +45,7 @@ def _with_times_switched(feed: Feed, frame: pd.DataFrame) -> Feed | None:
 
 def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
     """Stop asking for the columns that the user's own steps drop, whether or not the data has them."""
-    rows = frame.take(np.unique(np.linspace(0, len(frame) - 1, _TRIAL_ROWS).astype(np.intp)))
+    rows = frame.take(even_rows(len(frame), _TRIAL_ROWS))
     absent = [name for name in caller.features if name not in frame.columns]
     trial = _with_unread(caller, absent)
     try:

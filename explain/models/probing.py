@@ -60,6 +60,11 @@ def spliced(data: Any, masks: Flags, own: Ints, donors: Ints) -> Any:
     return np.where(masks, data[donors], data[own])
 
 
+def even_rows(n_rows: int, most: int) -> Ints:
+    """Positions of up to `most` evenly spaced rows, the first and last among them."""
+    return np.unique(np.linspace(0, n_rows - 1, most).astype(np.intp))
+
+
 def select_rows(data: Any, rows: Any) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series):
         return data.iloc[rows].reset_index(drop=True)
@@ -123,7 +128,7 @@ def dependence(step: Any, data: Any) -> list[Ints]:
     width = data.shape[1]
     masks = np.eye(width, dtype=bool) if width <= _MOST_TRIED_SINGLY else swap_masks(width)
     room = max(32, _MOST_CELLS // (width * (len(masks) + 1)))
-    data = select_rows(data, np.unique(np.linspace(0, data.shape[0] - 1, room).astype(np.intp)))
+    data = select_rows(data, even_rows(data.shape[0], room))
     for probe in _enriched(transform, data), data:
         try:
             return _dependence(step, transform, probe, masks)

@@ -88,7 +88,7 @@ def in_bag(model: Model, frame: pd.DataFrame) -> Flags | None:
     if drawn.all():
         return None
     is_leaf = ensemble.trees.left == LEAF
-    counts = _leaf_counts(model, ensemble.trees, frame, drawn)
+    counts = _leaf_counts(ensemble, ensemble.trees, frame, drawn)
     return drawn if (counts == ensemble.node_rows)[is_leaf].all() else None
 
 
@@ -102,7 +102,7 @@ def is_training_data(model: Model, frame: pd.DataFrame) -> bool | None:
         return None
     trees = first_trees(ensemble.trees, min(_TREES_COUNTED, len(ensemble.trees.output)))
     is_leaf = trees.left == LEAF
-    counts = _leaf_counts(model, trees, frame, None)
+    counts = _leaf_counts(ensemble, trees, frame, None)
     if ensemble.node_rows is None:
         return _first_covers_match(ensemble, counts) or None
     if _trees_saw_other_rows(model):
@@ -140,12 +140,12 @@ def _trees_saw_other_rows(model: Model) -> bool:
     return any(isinstance(part, Pipeline) and part.alters_training_rows for part in model.caller.reader.walk())
 
 
-def _leaf_counts(model: Model, trees: Trees, frame: pd.DataFrame, uses: Flags | None) -> Ints:
+def _leaf_counts(ensemble: Ensemble, trees: Trees, frame: pd.DataFrame, uses: Flags | None) -> Ints:
     """How many rows end at each node."""
     counts = np.zeros(len(trees.left), np.int64)
     step = max(1, _CELLS_PER_BLOCK // len(trees.output))
-    for start in range(0, len(frame) if model.ensemble else 0, step):
-        inputs = model.ensemble.encode(frame.iloc[start : start + step])  # type: ignore[union-attr]
+    for start in range(0, len(frame), step):
+        inputs = ensemble.encode(frame.iloc[start : start + step])
         leaves = kernels.leaves(trees, inputs)
         reached = leaves.ravel() if uses is None else leaves[uses[:, start : start + step].T]
         counts += np.bincount(reached, minlength=len(counts))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
-from explain.models.probing import donors_for, spliced, swap_masks
+from explain.models.probing import donors_for, even_rows, spliced, swap_masks
 from explain.models.sums import TreeSum
 
 MOST_ROWS = 10_000
@@ -20,7 +20,7 @@ def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     limit = min(MOST_ROWS, max(1_000, _MOST_CELLS // len(columns)))
     if len(frame) <= limit:
         return np.arange(len(frame))
-    chosen = [np.linspace(0, len(frame) - 1, limit).astype(np.intp)]
+    chosen = [even_rows(len(frame), limit)]
     for name in columns:
         column = frame[name]
         if column.dtype.kind in "biufmM":

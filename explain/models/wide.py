@@ -8,6 +8,7 @@ from explain.errors import InputError
 from explain.inputs.frames import array_names, is_sparse
 from explain.models.calling import WIDE, Caller, steady
 from explain.models.feed import Feed
+from explain.models.probing import even_rows
 from explain.models.readers.base import NUMBER, Reader
 from explain.models.sums import NotATreeSum
 
@@ -20,7 +21,7 @@ def narrowed(reader: Reader, X: Any) -> Caller | None:
     if not is_sparse(X) or X.ndim != 2 or X.shape[1] <= WIDE or X.shape[1] != reader.width or not X.shape[0]:
         return None
     width = X.shape[1]
-    rows = X.tocsr()[np.unique(np.linspace(0, X.shape[0] - 1, _TRIAL_ROWS).astype(np.intp))]
+    rows = X.tocsr()[even_rows(X.shape[0], _TRIAL_ROWS)]
     failures: tuple[type[Exception], ...] = (NotATreeSum, *reader.refusals)
     try:
         with steady():

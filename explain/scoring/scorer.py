@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.analyses.contributions import ESTIMATE_BACKGROUND, Shap, shap
-from explain.analyses.rows import spread_sample
+from explain.analyses.contributions import Shap, default_background, shap
 from explain.analyses.study import Split, Study
 from explain.arrays import Floats, Ints
 from explain.errors import ModelError
@@ -43,8 +42,7 @@ class Scorer:
     @classmethod
     def of(cls, study: Study, **options: Any) -> "Scorer":
         """Keep the threshold in force and a few background rows, so that no other data goes to a worker."""
-        known = study.reference
-        background = known.iloc[spread_sample(len(known), ESTIMATE_BACKGROUND, study.seed)]
+        background = default_background(study)
         lean = Study(
             study.model,
             study.task,

@@ -166,6 +166,23 @@ class Words(Voice):
         number = self.fixed(value, self._target_decimals[output])
         return self.with_unit(self.task.targets[output], number) if unit and not math.isnan(value) else number
 
+    def level_name(self, output: int) -> str:
+        """What a prediction is, as a heading."""
+        return self(f"level.{self.level_kind}", output=self.quoted_output(output))
+
+    def level_phrase(self, output: int) -> str:
+        """What a prediction is, within a sentence."""
+        return self(f"subject.{self.level_kind}", output=self.quoted_output(output))
+
+    @property
+    def level_kind(self) -> str:
+        return "target" if self.task.kind == "regression" else "probability"
+
+    @property
+    def change_factor(self) -> int:
+        """From a difference between predictions to the figure that `change` writes."""
+        return 1 if self.task.kind == "regression" else 100
+
     def change(self, value: float, output: int = 0, *, signed: bool = True) -> str:
         """A difference between predictions, bare: in percentage points, or in the target's units."""
         if self.task.kind == "regression":

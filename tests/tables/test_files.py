@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 
 from explain.errors import InputError
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, delimited, open_table, read_blocks, read_table
+from explain.inputs.tables import ReadOptions, delimited, open_table, read_table
 
 SCHEMA = [ColumnSchema("a", "number"), ColumnSchema("b", "number")]
 CLEAN = pd.DataFrame({"a": [1.5, 2.25], "b": [3, 4], "town": ["Cádiz", "León"]})
@@ -149,7 +149,7 @@ def test_encodings(write):
 class TestBlocks:
     def test_a_late_cell_settles_the_early_ones(self, write):
         path = write("a;b;id\n" + "1.727;1;7\n" * 300 + "0,5;;007\n")
-        first = next(read_blocks(path, SCHEMA))
+        first = next(open_table(path, SCHEMA).stream()[1])
         assert len(first) < 300
         assert first.iloc[0].tolist() == [1727, 1, "7"]
         assert first["b"].dtype == np.float64
@@ -158,11 +158,11 @@ class TestBlocks:
     def test_a_late_doubt_comes_before_any_block(self, write, early, late):
         path = write("a;b\n" + f"{early};1\n" * 300 + f"{late};1\n")
         with pytest.raises(InputError, match=rf"'{late}' \(line 302"):
-            read_blocks(path, SCHEMA)
+            open_table(path, SCHEMA).stream()
 
     def test_a_cell_may_span_blocks(self, write):
         note = "line\n" * 200
-        frame = pd.concat(read_blocks(write(f'a,b,note\n1,2,"{note}end"\n3,4,x\n'), SCHEMA))
+        frame = pd.concat(open_table(write(f'a,b,note\n1,2,"{note}end"\n3,4,x\n'), SCHEMA).stream()[1])
         assert frame["note"].tolist() == [f"{note}end", "x"]
 
     def test_copied_columns_are_as_written(self, write):

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 from explain.errors import InputError
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, delimited, read_blocks, read_table
+from explain.inputs.tables import ReadOptions, delimited, open_table, read_table
 
 TOWNS = ("Cádiz", "NA", "None", "007", 'the "old" port', "a,b;c", "two\nlines")
 SCHEMA = [
@@ -85,7 +85,7 @@ def test_a_messy_file_is_read_rightly_or_names_the_option(tmp_path, monkeypatch,
 
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", int(rng.integers(100, 600)))
         try:
-            blocks = list(read_blocks(path, SCHEMA, extra=extra))
+            blocks = list(open_table(path, SCHEMA, extra=extra).stream()[1])
         except InputError as refusal:
             assert "--decimal" in str(refusal) or "--dates" in str(refusal)
         else:

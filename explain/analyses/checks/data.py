@@ -6,7 +6,7 @@ import numpy as np
 
 from explain.analyses.checks.finding import Finding, Severity
 from explain.analyses.focus import costly
-from explain.analyses.resampling import FEWEST_GROUPS, ratio
+from explain.analyses.resampling import ratio
 from explain.analyses.rows import Rows
 from explain.analyses.study import Study, once
 from explain.analyses.training_range import is_outside, trained_on, trained_on_rows
@@ -31,7 +31,7 @@ def few_cases(study: Study) -> Iterator[Finding]:
     rows, code = study.judged, "few-cases"
     if len(rows) < 100:
         yield Finding(study, code, "rows", "serious" if len(rows) < 30 else "warning", (), {"count": len(rows)})
-    elif rows.bootstrap.n_groups < FEWEST_GROUPS:
+    elif not rows.bootstrap.supports_claims:
         yield Finding(study, code, "groups", "warning", (), {"count": rows.bootstrap.n_groups})
     if study.task.kind != "regression":
         counts = np.bincount(study.task.observed_class(rows.truth), minlength=max(2, rows.truth.shape[1]))

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from explain import kernels
 from explain.analyses.rows import Rows, stratified_sample
 from explain.analyses.rules.boxes import MISSING, Binned, bin_columns
 from explain.analyses.rules.evidence import MOST_HELD_OUT
@@ -144,4 +143,4 @@ def _scores(study: Study, frame: pd.DataFrame, origin: Ints, donors: dict[str, I
     inputs = np.empty((len(origin), real.shape[1]), order="F")
     for place, owner in enumerate(ensemble.trees.owner):
         inputs[:, place] = real[donors.get(study.features[owner], origin), place]
-    return study.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, n_jobs=study.n_jobs)))
+    return study.tree_scores(ensemble, inputs)

@@ -2,7 +2,7 @@
 
 from explain.inputs.tables.header import find_column
 from explain.inputs.tables.options import ReadOptions
-from explain.inputs.tables.table import Table, open_table, read_blocks, read_table
+from explain.inputs.tables.table import Table, open_table, read_table
 from explain.inputs.tables.values import parse_value
 
-__all__ = ["ReadOptions", "Table", "find_column", "open_table", "parse_value", "read_blocks", "read_table"]
+__all__ = ["ReadOptions", "Table", "find_column", "open_table", "parse_value", "read_table"]

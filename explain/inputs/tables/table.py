@@ -231,17 +231,3 @@ def read_table(
         Every column and every row that is not empty, in the file's order, with rows numbered from 0.
     """
     return open_table(path, schema, extra=extra, optional=optional, options=options).read()
-
-
-def read_blocks(
-    path: PathLike,
-    schema: Sequence[ColumnSchema],
-    *,
-    extra: Sequence[ColumnSchema] = (),
-    options: ReadOptions = _DETECT,
-) -> Iterator[pd.DataFrame]:
-    """The frame that `read_table` gives, in consecutive blocks and in bounded memory.
-
-    The file is read twice, so that any fault in it is raised before the first block.
-    """
-    return open_table(path, schema, extra=extra, options=options).stream()[1]

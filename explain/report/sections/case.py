@@ -32,7 +32,7 @@ def cases_section(w: Words, options: ReportOptions) -> Section | None:
     cases = _chosen_cases(w, options)
     if not cases:
         return None
-    fixed = tuple(map(w.study.feature_name, options.fixed))
+    fixed = w.study.feature_names(options.fixed)
     blocks: list[Block] = []
     data = []
     for number, case in enumerate(cases):
@@ -61,8 +61,9 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
 
 
 def case_tiles(w: Words, result: Trace) -> Tiles:
-    kind = "target" if w.task.kind == "regression" else "probability"
-    tiles = [(shown_level(w, result, result.prediction), w(f"tile.{kind}", output=w.quoted_output(result.output)))]
+    tiles = [
+        (shown_level(w, result, result.prediction), w(f"tile.{w.level_kind}", output=w.quoted_output(result.output)))
+    ]
     if result.threshold is not None:
         tiles.append((w.exact_percent(result.threshold), w("tile.threshold")))
     if result.decision is not None:

@@ -6,9 +6,8 @@ from functools import partial
 import pandas as pd
 
 from explain.analyses.curves import calibration
-from explain.analyses.errors import Errors, errors
+from explain.analyses.errors import FEWEST_FOR_A_CLAIM, Errors, errors
 from explain.analyses.focus import by_column, costly
-from explain.analyses.resampling import FEWEST_GROUPS
 from explain.analyses.slices import Segment, Slices, find_slices
 from explain.analyses.study import Study
 from explain.figures.along import bias_chart, mistakes_chart
@@ -124,8 +123,7 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
     if with_chart:
         bars = [Bar(name, error, w.level(error)) for name, error in zip(names, there, strict=True)]
         bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.level(elsewhere[0]), color=CONTEXT))
-        factor = 1 if w.task.kind == "regression" else 100
-        blocks[0] = Exhibit(table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=factor))
+        blocks[0] = Exhibit(table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=w.change_factor))
     return blocks
 
 
@@ -159,7 +157,7 @@ def _bias_title(w: Words, result: Errors) -> str:
 
 
 def _can_tell(w: Words, result: Errors) -> bool:
-    return w.study.judged.bootstrap.n_groups >= FEWEST_GROUPS and (result.table["n"] >= 20).sum() >= 2
+    return w.study.judged.bootstrap.supports_claims and (result.table["n"] >= FEWEST_FOR_A_CLAIM).sum() >= 2
 
 
 def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]", most: int = 3) -> str:

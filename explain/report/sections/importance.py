@@ -153,7 +153,7 @@ def _shap_exhibit(w: Words, result: Shap, sizes: Floats, output: int, most: int)
     ]
     if result.is_rescaled:
         fields.append(Field("raw", w("shap.column.mean", unit=w(f"scale.{result.scale}.unit")), raw, w.number))
-    subject = w(f"subject.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
+    subject = w.level_phrase(output)
     title = w("shap.title.none", subject=subject)
     if sizes.any():
         title = w("shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.change_unit(output))

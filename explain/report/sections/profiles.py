@@ -110,9 +110,7 @@ def curves_table(w: Words, key: str, curves: Curves) -> Table:
 
 
 def level_heading(w: Words, output: int | None) -> str:
-    if output is None:
-        return w("level.classes")
-    return w(f"level.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
+    return w("level.classes") if output is None else w.level_name(output)
 
 
 def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
@@ -150,7 +148,7 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
         line, output = curves.predicted[widest], shown_outputs(w, _MOST_LINES)[widest]
     else:
         line, output = (np.average(curves.predicted, axis=0, weights=result.counts.sum(axis=1) + 1e-9), curves.output)
-    subject = w(f"subject.{'target' if w.task.kind == 'regression' else 'probability'}", output=w.quoted_output(output))
+    subject = w.level_phrase(output)
     low, high = (w.level(end, output) for end in (line.min(), line.max()))
     at = {
         "at_low": w.point(feature, curves.grid[line.argmin()]),

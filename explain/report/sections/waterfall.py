@@ -22,7 +22,7 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
     if len(named) < len(moves):
         names.append(w("waterfall.others", len(moves) - len(named)))
         changes.append(float(moves.iloc[len(named) :].sum()))
-    decimals, factor = (w.decimals_apart(trace.prediction, trace.output), 1 if w.task.kind == "regression" else 100)
+    decimals, factor = (w.decimals_apart(trace.prediction, trace.output), w.change_factor)
     printed = rounded_to_add_up(factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals)
     levels = trace.start + np.append(0, np.cumsum(changes))
     steps = [Step(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]

@@ -32,7 +32,7 @@ def _path(w: Words, result: Trace, suffix: str) -> list[Block]:
     """The first questions as a drawing, and the others as a table."""
     steps = row_path(w.study, result.case.frame)
     shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][: _DRAWN + _MOST_QUESTIONS]
-    view = w.study.memo("top of the tree", lambda: view_tree(w.study, max_depth=_DRAWN))
+    view = view_tree(w.study, max_depth=_DRAWN)
     first = _steps_table(w, shown[:_DRAWN], f"path{suffix}", w("path.title", len(steps)))
     rest = [_steps_table(w, shown[_DRAWN:], f"questions{suffix}", w("path.rest"))] if shown[_DRAWN:] else []
     hidden = not_shown(w, "questions", max(_DRAWN, len(shown)), len(steps))
