@@ -22,7 +22,8 @@ ESTIMATE_BACKGROUND = 50
 """Rows that stand for "unknown" when a model is explained from its predictions and none are given."""
 _PATH_POINTS = 8
 _BLOCK_CELLS = 100_000
-_FEWEST_BLOCK_ROWS = 2048
+_FEWEST_BLOCK_ROWS = 2560
+_FEWEST_BLOCKS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,37 +137,46 @@ def _from_trees(
 ) -> tuple[Floats, Floats, Floats] | None:
     """Values, base and raw output; None if they fail to add up."""
     trees, n_jobs = ensemble.trees, study.n_jobs
-    known = study.model.checked_sums if frame is study.whole.data.frame else None
-    step = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (trees.n_features * len(trees.base)))
-    if background is None and known is None and len(frame) > 2 * step:
-        values, output = _in_blocks(ensemble, frame, row_blocks(len(frame), step, n_jobs), n_jobs)
-    else:
-        inputs = ensemble.encode(frame) if known is None else known[0]
-        output = kernels.predict(trees, inputs, n_jobs=n_jobs) if known is None else known[1].copy()
-        if background is None:
-            values = kernels.path_shap(trees, inputs, n_jobs=n_jobs)
-        else:
-            values = kernels.background_shap(trees, inputs, ensemble.encode(background), n_jobs=n_jobs)
     if background is None:
+        values, output = _path_dependent(study, ensemble, frame)
         base = study.whole.memo("expected output", lambda: kernels.expected_output(trees))
     else:
-        base = kernels.predict(trees, ensemble.encode(background), n_jobs=n_jobs).mean(axis=0)
-    gap, size = np.abs(base + np.einsum("rfo->ro", values) - output).max(), np.abs(output).max() + np.abs(base).max()
-    return (values, base, output) if gap <= 1e-8 * size + 1e-12 else None
+        (inputs, output), reference = _inputs_and_output(study, ensemble, frame), ensemble.encode(background)
+        values = kernels.background_shap(trees, inputs, reference, n_jobs=n_jobs)
+        base = kernels.predict(trees, reference, n_jobs=n_jobs).mean(axis=0)
+    gap = np.abs(base + np.einsum("rfo->ro", values) - output).max()
+    adds_up = gap <= 1e-12 or gap <= 1e-8 * (np.abs(output).max() + np.abs(base).max())
+    return (values, base, output) if adds_up else None
 
 
-def _in_blocks(ensemble: Ensemble, frame: pd.DataFrame, blocks: list[slice], n_jobs: int) -> tuple[Floats, Floats]:
-    """Blocks stay in the processor's cache, and let one thread encode while another explains."""
-    trees = ensemble.trees
-    values, output = np.empty((len(frame), trees.n_features, len(trees.base))), np.empty((len(frame), len(trees.base)))
+def _inputs_and_output(study: Study, ensemble: Ensemble, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    if known := study.checked_sums(frame):
+        return known[0], known[1].copy()
+    inputs = ensemble.encode(frame)
+    return inputs, kernels.predict(ensemble.trees, inputs, n_jobs=study.n_jobs)
+
+
+def _path_dependent(study: Study, ensemble: Ensemble, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Values and raw output."""
+    trees, n_rows = ensemble.trees, len(frame)
+    if n_rows <= kernels.FEW_ROWS:
+        return kernels.few_rows_shap(trees, ensemble.encode(frame))
+    step = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (trees.n_features * len(trees.base)))
+    if n_rows <= _FEWEST_BLOCKS * step or study.checked_sums(frame):
+        inputs, output = _inputs_and_output(study, ensemble, frame)
+        return kernels.path_shap(trees, inputs, n_jobs=study.n_jobs), output
+    values, output = np.empty((n_rows, trees.n_features, len(trees.base))), np.empty((n_rows, len(trees.base)))
     encoding = threading.Lock()  # a pipeline's own steps may not expect threads
 
     def fill(rows: slice) -> None:
         with encoding:
             inputs = ensemble.encode(frame.iloc[rows])
-        values[rows], output[rows] = kernels.path_shap(trees, inputs), kernels.predict(trees, inputs)
+        kernels.path_shap(trees, inputs, out=values[rows])
+        output[rows] = kernels.predict(trees, inputs)
 
-    map_blocks(fill, blocks, n_jobs)
+    # Blocks stay in the processor's cache, and let one thread encode while another explains. They ignore
+    # `n_jobs`, since the kernel's last digits may depend on a block's size.
+    map_blocks(fill, row_blocks(n_rows, step, _FEWEST_BLOCKS), study.n_jobs)
     return values, output
 
 

@@ -74,6 +74,10 @@ class Study:
         """The model's own predictions for the task's outputs."""
         return self.task.scores(self.model.predict(frame))
 
+    def checked_sums(self, frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
+        """The trees' inputs and raw output, if this is the very frame that the model was verified on."""
+        return self.model.checked_sums if frame is self.whole.data.frame else None
+
     def tree_scores(self, ensemble: Ensemble, inputs: Floats, uses: Flags | None = None) -> Floats:
         """As `scores`, from our trees and their inputs; with `uses`, from each row's own trees only."""
         return self.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=self.n_jobs)))

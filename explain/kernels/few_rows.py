@@ -2,31 +2,57 @@
 
 import numpy as np
 
-from explain.arrays import Floats
+from explain.arrays import Floats, Ints
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import NARROW, Lanes, load_narrow, select, spread_narrow, store
+from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, plan_by_output, slots_below
 from explain.kernels.quadrature import Rules, node_factors, rules_of
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of, side_taken
 from explain.kernels.trees import Trees
 
+FEW_ROWS = 3
 
-def few_rows_shap(trees: Trees, inputs: Floats) -> Floats:
-    """The same values as for many rows, shaped (rows, features, outputs)."""
+
+def few_rows_shap(trees: Trees, inputs: Floats) -> tuple[Floats, Floats]:
+    """The same values as for many rows, and what `predict` gives, in one call since calls are most of the cost."""
     check_width(trees, inputs)
-    plan = plan_by_output(trees)
+    routes, plan, rules, value, output = _prepared(trees)
     scratch, passes = aligned_zeros(plan.most_splits, 4, NARROW), np.empty(plan.most_slots, np.uint32)
     sums = np.zeros((len(inputs), len(trees.base), trees.n_features, NARROW))
-    _credit_rows(routes_of(trees), plan, rules_of(trees), frozen(inputs, np.float64), passes, scratch, sums)
-    return np.asarray(np.add.reduce(sums, axis=3).transpose(0, 2, 1))
+    totals = np.zeros((len(inputs), len(trees.base)))
+    _credit_rows(routes, plan, rules, value, output, frozen(inputs, np.float64), passes, scratch, sums, totals)
+    return np.add.reduce(sums, axis=3).transpose(0, 2, 1), totals + trees.base
+
+
+@per_trees
+def _prepared(trees: Trees) -> tuple[Routes, Plan, Rules, Floats, Ints]:
+    value, output = np.array(trees.value, np.float64, order="C"), trees.output.astype(np.int32)
+    return routes_of(trees), plan_by_output(trees), rules_of(trees), value, output
 
 
 @kernel
 def _credit_rows(
-    routes: Routes, plan: Plan, rules: Rules, inputs: Floats, passes: Words, scratch: Floats, sums: Floats
+    routes: Routes,
+    plan: Plan,
+    rules: Rules,
+    value: Floats,
+    output: Ints,
+    inputs: Floats,
+    passes: Words,
+    scratch: Floats,
+    sums: Floats,
+    totals: Floats,
 ) -> None:
     passes[0] = 1
     for row in range(len(inputs)):
+        for tree in range(len(output)):
+            at = routes.roots[tree]
+            while routes.nodes[at].child[0] != at:
+                node = routes.nodes[at]
+                at = node.child[side_taken(node, inputs[row, node.column], routes.words)]
+            for offset in range(value.shape[1]):
+                totals[row, output[tree] + offset] += value[at, offset]
         for index in range(len(plan.parts)):
             part = plan.parts[index]
             splits, n_points = plan.splits[part.start : part.stop], (part.distinct + 1) // 2

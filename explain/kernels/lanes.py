@@ -120,6 +120,23 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @_primitive
+def gather(_: Any, array: Any, indices: Any) -> Any:
+    """The entries of a contiguous array's memory at a vector of indices."""
+    vector = _Vector(array.dtype, indices.width)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        found = context.get_value_type(vector)(ir.Undefined)
+        for lane in map(_INT32, range(vector.width)):
+            index = builder.extract_element(values[1], lane)
+            entry = builder.load(builder.gep(data, [builder.zext(index, cgutils.intp_t)]))
+            found = builder.insert_element(found, entry, lane)
+        return found
+
+    return vector(array, indices), emit
+
+
+@_primitive
 def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes whose bit is on in `mask`, else `other`."""
     vector = _vector_among(chosen, other)

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
-from explain.kernels.compiled import kernel
-from explain.kernels.few_rows import few_rows_shap
-from explain.kernels.lanes import WIDE
+from explain.kernels.compiled import aligned_zeros, kernel
+from explain.kernels.few_rows import FEW_ROWS, few_rows_shap
+from explain.kernels.lanes import WIDE, in_lanes, out_of_lanes
 from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, plan_by_output
-from explain.kernels.quadrature import NO_PAIRS, credit_cells, rules_of
-from explain.kernels.routing import Words
+from explain.kernels.quadrature import NO_PAIRS, add_credit, rules_of
+from explain.kernels.routing import Words, check_width, routes_of
+from explain.kernels.tables import Table, add_from_table, tabulated
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
-_FEW_ROWS = 3
 _MOST_ROWS = 1024
 _MOST_SUMS = 2**17
 """Numbers in a block's credit: few enough to stay in the processor's cache."""
@@ -30,14 +30,16 @@ class _Pairs(NamedTuple):
     cells: Words
 
 
-def path_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
-    """Path-dependent SHAP values, shaped (rows, features, outputs)."""
-    if len(inputs) <= _FEW_ROWS:
-        return few_rows_shap(trees, inputs)
-    values = np.empty((len(inputs), trees.n_features, len(trees.base)))
+def path_shap(trees: Trees, inputs: Floats, *, out: Floats | None = None, n_jobs: int = 1) -> Floats:
+    """Path-dependent SHAP values, shaped (rows, features, outputs). `out`, if given, must be C-ordered."""
+    values = np.empty((len(inputs), trees.n_features, len(trees.base))) if out is None else out
+    if len(inputs) <= FEW_ROWS:
+        values[:] = few_rows_shap(trees, inputs)[0]
+        return values
+    tables, others = tabulated(trees, len(inputs))
 
     def run(rows: slice) -> None:
-        credit_cells(trees, inputs[rows], NO_PAIRS, values[rows])
+        _fill(values[rows], trees, inputs[rows], others, tables, NO_PAIRS)
 
     map_blocks(run, _blocks(trees, len(inputs), trees.n_features, n_jobs), n_jobs)
     return values
@@ -80,7 +82,20 @@ def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
 def _pair_credit(trees: Trees, inputs: Floats) -> Floats:
     pairs = _pairs_of(trees)
     credit = np.empty((len(inputs), trees.n_features + len(pairs.first), len(trees.base)))
-    return credit_cells(trees, inputs, pairs.cells, credit)
+    _fill(credit, trees, inputs, plan_by_output(trees), [], pairs.cells)
+    return credit
+
+
+def _fill(credit: Floats, trees: Trees, inputs: Floats, plan: Plan, tables: list[Table], pair_cells: Words) -> None:
+    """Write (rows, cells, outputs) with the total of the plan's parts and the tables'."""
+    check_width(trees, inputs)
+    blocks = in_lanes(inputs)
+    sums = aligned_zeros(len(trees.base), len(blocks), credit.shape[1], WIDE)
+    if len(plan.parts):
+        add_credit(routes_of(trees), plan, rules_of(trees), pair_cells, blocks, sums)
+    for table in tables:
+        add_from_table(trees, table, blocks, sums)
+    out_of_lanes(sums.transpose(1, 3, 2, 0), credit)
 
 
 def _blocks(trees: Trees, n_rows: int, n_cells: int, n_jobs: int) -> list[slice]:

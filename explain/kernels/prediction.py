@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
-from explain.kernels.lanes import WIDE, load, select, spread, store, unchecked
-from explain.kernels.routing import Routes, Words, check_width, routes_of, rows_going_left, side_taken
+from explain.kernels.lanes import WIDE, gather, load, select, spread, store, unchecked
+from explain.kernels.patterns import Patterns, lists_leaves, pattern_of, patterns_of
+from explain.kernels.routing import Routes, Words, check_width, end_of, routes_of, rows_going_left, side_taken
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
@@ -60,6 +61,7 @@ def _walk_blocks(
     if uses is not None and uses.shape != (len(trees.output), len(inputs)):
         raise ValueError(f"uses must be shaped (trees, rows), not {uses.shape}.")
     routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
+    patterns = patterns_of(trees)
 
     def run(rows: slice) -> None:
         block = inputs[rows].T
@@ -69,7 +71,7 @@ def _walk_blocks(
         memory = aligned_zeros(2 * _BATCH + _SMALL_TREE * WIDE, dtype=np.uint32)
         scratch = _Scratch(memory[:_BATCH], memory[_BATCH : 2 * _BATCH], memory[2 * _BATCH :])
         seen = _NO_USES if uses is None else frozen(uses[:, rows], np.bool_)
-        _walk(routes, value, output, columns, seen, scratch, sums[rows], ends[rows])
+        _walk(routes, patterns, value, output, columns, seen, scratch, sums[rows], ends[rows])
 
     map_blocks(run, row_blocks(len(inputs), max(_BATCH, _MOST_INPUTS // inputs.shape[1]), n_jobs), n_jobs)
 
@@ -77,6 +79,7 @@ def _walk_blocks(
 @kernel
 def _walk(
     routes: Routes,
+    patterns: Patterns,
     value: Floats,
     output: NDArray[np.int32],
     columns: Floats,
@@ -91,9 +94,10 @@ def _walk(
     for first in range(0, len(sums), _BATCH):
         n_rows = len(sums[first : first + _BATCH])
         for tree in range(len(output)):
-            root = signed(routes.roots[tree])
-            stop = signed(routes.roots[tree + 1]) if tree + 1 < len(output) else len(routes.nodes)
-            if stop - root <= _SMALL_TREE and n_rows >= WIDE:
+            root, stop = signed(routes.roots[tree]), end_of(routes, tree)
+            if lists_leaves(patterns, tree, stop - root) and n_rows >= WIDE:
+                _look_up_leaves(routes, patterns, tree, columns, first, n_rows, reached)
+            elif stop - root <= _SMALL_TREE and n_rows >= WIDE:
                 _test_every_split(routes, root, stop, columns, first, n_rows, scratch)
             else:
                 _follow_paths(routes, root, columns, first, n_rows, scratch)
@@ -106,6 +110,15 @@ def _walk(
                 for row in range(n_rows):
                     added = leaf_value[reached[row] * width + offset]
                     total[start + row * n_outputs] += added * uses[tree, first + row] if len(uses) else added
+
+
+@inlined
+def _look_up_leaves(
+    routes: Routes, patterns: Patterns, tree: int, columns: Floats, first: int, n_rows: int, reached: Words
+) -> None:
+    for block in range((n_rows + WIDE - 1) // WIDE):
+        pattern = pattern_of(routes, patterns, tree, columns, first // WIDE + block, columns.shape[1] // WIDE)
+        store(reached, block, gather(patterns.leaves[routes.roots[tree] :], pattern))
 
 
 @inlined

@@ -12,17 +12,15 @@ from explain.kernels.lanes import (
     NARROW,
     WIDE,
     Lanes,
-    in_lanes,
     load,
     load_narrow,
-    out_of_lanes,
     select,
     spread,
     store,
 )
 from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, first_rows, plan_by_output, reach_of, slots_below, trace_path
-from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
+from explain.kernels.routing import Records, Routes, Words
 from explain.kernels.trees import Trees
 
 NO_PAIRS = np.zeros((0, 0), np.uint32)
@@ -60,7 +58,7 @@ def _legendre(n_points: int) -> tuple[Floats, Floats]:
 
 @per_trees
 def rules_of(trees: Trees) -> Rules:
-    sizes = np.unique((plan_by_output(trees).parts["distinct"] + 1) // 2)
+    sizes = np.flatnonzero(np.bincount((plan_by_output(trees).parts["distinct"] + 1) // 2))
     most = int(sizes.max(initial=0))
     shape = most + 1, -(-most // NARROW) * NARROW
     rules = Rules(np.full(shape, 0.5), np.zeros(shape))
@@ -69,14 +67,12 @@ def rules_of(trees: Trees) -> Rules:
     return rules
 
 
-def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, credit: Floats) -> Floats:
-    """Fill and return `credit`, which is C-ordered and shaped (rows, cells, outputs).
+def add_credit(routes: Routes, plan: Plan, rules: Rules, pair_cells: Words, blocks: Floats, sums: Floats) -> None:
+    """Add what the plan's parts give rows that are `in_lanes` to `sums`, shaped (outputs, blocks, cells, WIDE).
 
     The first cells are the features' SHAP values. Unless `pair_cells` is `NO_PAIRS`, the whole interaction of
     features `i` and `j` goes to cell `pair_cells[i, j]`.
     """
-    check_width(trees, inputs)
-    plan, rules, blocks = plan_by_output(trees), rules_of(trees), in_lanes(inputs)
     n_splits, n_slots, n_points = plan.most_splits, plan.most_slots, rules.points.shape[1]
     n_paired = n_splits if len(pair_cells) else 0
     scratch = _Scratch(
@@ -88,10 +84,7 @@ def credit_cells(trees: Trees, inputs: Floats, pair_cells: Words, credit: Floats
         partners=np.empty((n_paired, 2, 2 * n_points), np.uint32),
         slopes=np.empty((2 * n_paired, n_points)),
     )
-    sums = aligned_zeros(len(trees.base), len(blocks), credit.shape[1], WIDE)
-    _credit_parts(routes_of(trees), plan, rules, pair_cells, blocks, scratch, sums)
-    out_of_lanes(sums.transpose(1, 3, 2, 0), credit)
-    return credit
+    _credit_parts(routes, plan, rules, pair_cells, blocks, scratch, sums)
 
 
 @kernel

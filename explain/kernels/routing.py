@@ -85,6 +85,12 @@ def goes_left(trees: Trees, nodes: ArrayLike, values: ArrayLike) -> Flags:
 
 
 @inlined
+def end_of(routes: Routes, tree: int) -> int:
+    """Where a tree's nodes stop."""
+    return signed(routes.roots[tree + 1]) if tree + 1 < len(routes.roots) else len(routes.nodes)
+
+
+@inlined
 def side_taken(node: Any, value: float, words: Words) -> Any:
     """0 for left and 1 for right, with no branch that depends on the data."""
     # Whole integers, because flags in byte registers would chain each row to the one before.

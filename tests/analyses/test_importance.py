@@ -113,9 +113,9 @@ def test_shap_adds_up_on_its_scale_and_in_units(kind):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_shap_in_blocks_equals_shap_at_once(n_jobs):
     ex, test = explainer("multiclass", n_jobs=n_jobs), splits()[2]
-    many = ex.shap(pd.concat([test] * 20))
-    assert np.allclose(many.values, np.tile(ex.shap().values, (20, 1, 1)), rtol=0, atol=1e-14)
-    assert np.allclose(many.output, np.tile(ex.shap().output, (20, 1)), rtol=0, atol=1e-14)
+    many = ex.shap(pd.concat([test] * 80))
+    assert np.allclose(many.values, np.tile(ex.shap().values, (80, 1, 1)), rtol=0, atol=1e-14)
+    assert np.allclose(many.output, np.tile(ex.shap().output, (80, 1)), rtol=0, atol=1e-14)
 
 
 def test_rescaling_keeps_each_features_share():

@@ -53,6 +53,21 @@ def random_trees(seed, *, depths=(0, 1, 2, 4, 7), width=1, n_outputs=1, owners=O
     )
 
 
+def few_tests(seed, n_tests, **shape):
+    """Random trees that each repeat `n_tests` tests. Every node has its own copy of its category set."""
+    trees, rng = random_trees(seed, **shape), np.random.default_rng(seed)
+    splits = np.flatnonzero(trees.left != LEAF)
+    tree = np.searchsorted(trees.starts, splits, side="right") - 1
+    like = np.arange(len(trees.left))
+    like[splits] = rng.choice(splits, (len(trees.output), n_tests))[tree, rng.integers(n_tests, size=len(splits))]
+    sets = trees.category_set[like]
+    return trees._replace(
+        **{name: getattr(trees, name)[like] for name in ("column", "threshold", "missing_left")},
+        category_set=np.where(sets < 0, -1, np.arange(len(sets))).astype(np.int32),
+        category_words=trees.category_words[sets],
+    )
+
+
 def chain(columns, thresholds, leaf_values, shares):
     """One tree whose split `i` has leaf `i` on its right and sends `shares[i]` of the cover left."""
     n, n_features = len(columns), max(columns) + 1

@@ -6,8 +6,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from explain import kernels
+from explain.kernels.patterns import MOST_TESTS, patterns_of
+from explain.kernels.tables import tabulated
 from tests import truth
-from tests.kernels.random_trees import SHAPES, chain, random_rows, random_trees
+from tests.kernels.random_trees import SHAPES, chain, few_tests, random_rows, random_trees
 
 every_shape = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 
@@ -24,7 +26,9 @@ def test_path_dependent_values_are_shapley_values(shape):
         expected = truth.path_shap(trees, rows)
         assert_close(kernels.path_shap(trees, rows), expected)
         assert_close(kernels.path_shap(trees, rows[:1]), expected[:1])
-        assert_close(kernels.path_shap(trees, rows[1:3]), expected[1:3])
+        values, output = kernels.few_rows_shap(trees, rows[1:3])
+        assert_close(values, expected[1:3])
+        assert_close(output, truth.predict(trees, rows[1:3]))
 
 
 @every_shape
@@ -45,6 +49,31 @@ def test_interventional_values_are_shapley_values(shape):
         rows, background = (random_rows(seed + n, n, len(trees.owner)) for n in (n_rows, n_background))
         expected = truth.background_shap(trees, rows, background)
         assert_close(kernels.background_shap(trees, rows, background), expected)
+
+
+@pytest.mark.parametrize("n_tests", [1, 5, 7, 10, 12])
+@pytest.mark.parametrize("outputs", [{}, {"n_outputs": 3}, {"width": 2, "n_outputs": 3}])
+def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests, outputs):
+    trees = few_tests(n_tests, n_tests, depths=(0, 1, 3, 7, 9), stop=0.03, **outputs)
+    rows = random_rows(0, 25)
+    many = np.tile(rows, (120, 1))
+    tables, others = tabulated(trees, len(many))
+    assert (4 in np.concatenate([table.parts["tree"] for table in tables])) == (n_tests <= MOST_TESTS)
+    assert (4 in others.parts["tree"]) == (n_tests > MOST_TESTS)
+    assert_close(kernels.path_shap(trees, many)[-25:], truth.path_shap(trees, rows))
+    assert_close(kernels.predict(trees, many)[-25:], truth.predict(trees, rows))
+
+
+@pytest.mark.parametrize("field", ["column", "threshold", "missing_left", "category_set"])
+def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field):
+    trees = chain([1, 1], [1.0, 1.0], [1.0, 2.0, 4.0], [0.5, 0.5])
+    if field == "category_set":
+        trees = trees._replace(category_set=np.zeros(5, np.int32), category_words=np.array([[7, 3], [7, 1]], np.uint32))
+    getattr(trees, field)[0] = {"column": 0, "threshold": 2.0, "missing_left": True, "category_set": 0}[field]
+    trees.category_set[2] += field == "category_set"
+    rows = np.tile(np.vstack([random_rows(0, 100, 2), [33.0, 33.0]]), (20, 1))
+    assert patterns_of(trees).counts.tolist() == [2]
+    assert_close(kernels.path_shap(trees, rows), truth.path_shap(trees, rows))
 
 
 def test_rows_beyond_one_block_get_the_same_values():

@@ -1,0 +1,88 @@
+"""Trees that ask only a few distinct questions, as small trees and symmetric ones do.
+
+A row's answers are the bits of its *pattern*, and rows with the same pattern are alike to the tree.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explain.arrays import Floats
+from explain.kernels.compiled import inlined, kernel, signed
+from explain.kernels.lanes import Lanes, load, select, spread
+from explain.kernels.memo import per_trees
+from explain.kernels.routing import Routes, Words, end_of, routes_of, rows_going_left
+from explain.kernels.trees import Trees
+
+MOST_TESTS = 10
+
+
+class Patterns(NamedTuple):
+    counts: Words
+    """Each tree's number of distinct tests, or `MOST_TESTS + 1` for any more. The rest holds for the others."""
+    tests: Words
+    """(trees, MOST_TESTS): a node that makes each test. A row that goes right there has that bit on."""
+    bits: Words
+    """For each split among the nodes, the number of its test."""
+    leaves: Words
+    """At a tree's root plus a pattern, the leaf that it leads to, where `lists_leaves`."""
+
+
+@per_trees
+def patterns_of(trees: Trees) -> Patterns:
+    n_trees, n_nodes = len(trees.output), len(trees.left)
+    shapes = n_trees, (n_trees, MOST_TESTS), n_nodes, n_nodes
+    patterns = Patterns(*(np.zeros(shape, np.uint32) for shape in shapes))
+    _find_patterns(routes_of(trees), patterns)
+    return patterns
+
+
+@kernel
+def _find_patterns(routes: Routes, patterns: Patterns) -> None:
+    nodes = routes.nodes
+    for tree in range(len(routes.roots)):
+        root, stop, tests, count = signed(routes.roots[tree]), end_of(routes, tree), patterns.tests[tree], 0
+        for index in range(root, stop):
+            if nodes[index].child[0] != index:
+                bit = 0
+                while bit < count and not _ask_the_same(nodes[index], nodes[tests[bit]], routes.words):
+                    bit += 1
+                count += bit == count
+                if count > MOST_TESTS:
+                    break
+                tests[bit], patterns.bits[index] = index, bit
+        patterns.counts[tree] = count
+        for pattern in range(1 << count if lists_leaves(patterns, tree, stop - root) else 0):
+            index = root
+            while nodes[index].child[0] != index:
+                index = signed(nodes[index].child[pattern >> patterns.bits[index] & 1])
+            patterns.leaves[root + pattern] = index
+
+
+@inlined
+def _ask_the_same(node: Any, other: Any, words: Words) -> Any:
+    if node.column != other.column or node.missing_left != other.missing_left:
+        return False
+    is_same = node.threshold == other.threshold
+    if node.category_set and other.category_set:
+        is_same = True
+        for word in range(words.shape[1]):
+            is_same &= words[node.category_set, word] == words[other.category_set, word]
+    return is_same
+
+
+@inlined
+def lists_leaves(patterns: Patterns, tree: int, n_nodes: int) -> Any:
+    """Whether the tree has no more patterns than nodes."""
+    return patterns.counts[tree] <= MOST_TESTS and 1 << signed(patterns.counts[tree]) <= n_nodes
+
+
+@inlined
+def pattern_of(routes: Routes, patterns: Patterns, tree: int, values: Floats, at: int, stride: int) -> Lanes:
+    """The patterns of the rows whose input `i` is vector number `at + i * stride` of `values`."""
+    pattern = spread(np.uint32(0))
+    for bit in range(signed(patterns.counts[tree])):
+        node = routes.nodes[patterns.tests[tree, bit]]
+        left = rows_going_left(node, load(values, at + node.column * stride), routes.words)
+        pattern = select(left, pattern, pattern | (1 << bit))
+    return pattern
