@@ -238,7 +238,7 @@ class Explainer:
         serve(self._study, port=port, lang=lang, fixed=names, open_browser=open_browser)
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:
-        frame = self._study.data.frame if X is None else self._study.model.table(X)
+        frame = self._study.data.frame if X is None else self._study.model.rows_to_explain(X)
         if not len(frame):
             raise InputError(f"{name} has no rows. Give at least one.")
         return frame

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats
+from explain.arrays import Floats, Ints
 from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.models.feed import Feed
 from explain.models.readers.base import REFUSALS, Column, Reader
-from explain.models.readers.coding import Coding
+from explain.models.readers.coding import Coding, columns_at
 from explain.silence import SILENCE
 
 T = TypeVar("T")
@@ -23,7 +23,6 @@ T = TypeVar("T")
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MOST_SUSPECTS = 30
 _MOST_CELLS_A_CALL = 8_000_000
-_FEW_ROWS = 8
 WIDE = 2_000
 
 
@@ -72,11 +71,16 @@ class Caller:
         return self.feed.features
 
     def require_features(self, frame: pd.DataFrame) -> None:
+        if self.has_features_only(frame):
+            return
         features = self.features
         require_unique(frame, features)
         present = set(frame.columns.tolist())
         if missing := [name for name in features if name not in present]:
             raise missing_columns(missing, present - set(features))
+
+    def has_features_only(self, X: Any) -> bool:
+        return isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features
 
     def table(self, X: Any) -> pd.DataFrame:
         feed = self.feed
@@ -177,6 +181,7 @@ class Encoder:
         self._caller, self._encode, self._n_inputs = caller, encode, n_inputs
         self._direct = encode if isinstance(encode, Coding) else None
         self._sources = [caller.feed.names[column] for column in self._direct.columns] if self._direct else []
+        self._latest: tuple[list[str] | None, Ints] = None, np.zeros(0, np.intp)
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         if self._direct is not None:
@@ -189,11 +194,11 @@ class Encoder:
         return self._caller.in_blocks(self._encode, frame)
 
     def _chosen(self, frame: pd.DataFrame) -> Any:
-        """The tested columns. Selecting from a frame costs more than converting a few whole rows."""
-        place = {name: position for position, name in enumerate(frame.columns.tolist())}
-        if len(place) < frame.shape[1]:
+        """The tested columns. Their positions are kept, as the next frame will likely have the same columns."""
+        labels, (known, positions) = frame.columns.tolist(), self._latest
+        if labels != known:
             require_unique(frame, self._sources)
-        positions = [place[name] for name in self._sources]
-        if len(frame) <= _FEW_ROWS:
-            return frame.to_numpy()[:, positions]
-        return frame.take(positions, axis=1)
+            place = {name: position for position, name in enumerate(labels)}
+            positions = np.array([place[name] for name in self._sources])
+            self._latest = labels, positions
+        return columns_at(frame, positions)

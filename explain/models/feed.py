@@ -49,6 +49,14 @@ class Feed:
     def features(self) -> tuple[str, ...]:
         return tuple(self.names[at] for at in self.positions)
 
+    @cached_property
+    def _type_suffices(self) -> list[bool]:
+        """For each column, whether it needs no restoring once it has the right type."""
+        return [
+            isinstance(dtype, np.dtype | pd.StringDtype) and not (dtype.kind == "O" and _missing_marks(expected))
+            for dtype, expected in zip(self.dtypes, self.expected, strict=True)
+        ]
+
     def __call__(self, frame: pd.DataFrame) -> Any:
         if self.container == "sparse":
             return self._sparse(frame)
@@ -57,7 +65,8 @@ class Feed:
             return np.array(table.to_numpy())
         if self.container == "series":
             return table.iloc[:, 0]
-        table = table.set_axis(list(self.labels), axis=1)
+        if self.labels != self.names:
+            table = table.set_axis(list(self.labels), axis=1)
         if self.container == "polars":
             import polars
 
@@ -72,8 +81,8 @@ class Feed:
         if self.fillers:
             filled = pd.DataFrame(dict(self.fillers), index=table.index)
             table = pd.concat([table, filled], axis=1)[list(self.names)]
-        for position, (found, wanted) in enumerate(zip(table.dtypes, self.dtypes, strict=True)):
-            is_right = isinstance(wanted, np.dtype) and wanted.kind != "O" and found == wanted
+        for position, (found, wanted) in enumerate(zip(table.dtypes.tolist(), self.dtypes, strict=True)):
+            is_right = self._type_suffices[position] and found == wanted
             if not is_right and not isinstance(self.fillers.get(self.names[position]), Unread):
                 table.isetitem(position, _restored(table.iloc[:, position], wanted, self.expected[position]))
         return table
@@ -118,12 +127,17 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
             return column if column.dtype.kind == "M" else pd.to_datetime(column)
     except (ValueError, TypeError):
         return column
-    if marks := [mark for mark in expected.categories[-2:] if mark is None or mark is pd.NA]:
+    if marks := _missing_marks(expected):
         return column.astype(object).where(column.notna(), marks[0])
     if isinstance(wanted, pd.StringDtype) and column.dtype.kind != "M":
         is_text = pd.api.types.infer_dtype(column) in ("string", "empty")
         return column.astype(wanted if is_text else object)
     return column.astype(wanted)
+
+
+def _missing_marks(expected: Column) -> list[Any]:
+    """What stood for a missing category in training, other than NaN."""
+    return [mark for mark in expected.categories[-2:] if mark is None or mark is pd.NA]
 
 
 def _numeric(column: "pd.Series[Any]", wanted: Any) -> Any:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from explain.inputs.frames import is_sparse
 from explain.models.probing import dependence, require_rowwise
-from explain.models.readers.base import NUMBER, Column, is_a, plain_values
+from explain.models.readers.base import NUMBER, Column, copied, is_a, plain_values
 
 Sample = Callable[[], Any] | None
 """What a step is given, computed only if a step has to be probed; None without data."""
@@ -159,11 +159,10 @@ def _outputs_per_column(name: str, step: Any) -> Any:
 
 
 def _then(sample: Sample, function: Callable[[Any], Any]) -> Sample:
-    """Steps may write into what they are given, so each gets a copy."""
     if sample is None:
         return None
     result = cache(lambda: function(sample()))
-    return lambda: result().copy() if hasattr(result(), "copy") else result()
+    return lambda: copied(result())
 
 
 def _probed(step: Any, origins: list[Origin], sample: Sample) -> list[Origin]:

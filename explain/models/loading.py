@@ -1,8 +1,8 @@
 """Read a fitted model, bind it to the data and verify it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,16 @@ from explain.models.verification import largest_error, owners_hold, telling_rows
 from explain.models.wide import narrowed
 
 
+class _Trial(NamedTuple):
+    """A binding that the estimator accepts, with the rows to verify on and its own predictions for them."""
+
+    caller: Caller
+    frame: pd.DataFrame
+    sample: pd.DataFrame
+    own: Floats
+    read: Callable[[], TreeSum]
+
+
 def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1) -> tuple[Model, pd.DataFrame]:
     """Read a fitted model, match it to the columns of `X`, and check the reading on the rows of `X`.
 
@@ -40,9 +50,10 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         `model.table(X)`.
     """
     reader = admitted(estimator)
-    caller, frame, sample, own = _first_accepted(_bindings(reader, X, spare))
+    trial = _first_accepted(_bindings(reader, X, spare))
+    caller, frame, sample, own, _ = trial
     try:
-        (ensemble, sums), why_estimated = _verified(caller, sample, own, n_jobs), None
+        (ensemble, sums), why_estimated = _verified(trial, n_jobs), None
     except NotATreeSum as refusal:
         ensemble, sums, why_estimated = None, None, refusal.reason
     if why_estimated == "mixed-rows" and not caller.accepts(sample.iloc[:1]):
@@ -88,17 +99,14 @@ def _bindings(reader: Reader, X: Any, spare: Sequence[str]) -> Iterator[tuple[Ca
         yield caller, frame
 
 
-def _first_accepted(
-    bindings: Iterator[tuple[Caller, pd.DataFrame]],
-) -> tuple[Caller, pd.DataFrame, pd.DataFrame, Floats]:
-    """The first binding that the estimator accepts, with the rows to verify on and its predictions for them."""
+def _first_accepted(bindings: Iterator[tuple[Caller, pd.DataFrame]]) -> _Trial:
     refusals = []
     for caller, frame in bindings:
         try:
             caller.require_features(frame)
             rows = telling_rows(frame, caller.features)
             sample = frame if len(rows) == len(frame) else frame.take(rows)
-            return caller, frame, sample, caller.in_blocks(caller.reader.predict, sample)
+            return _Trial(caller, frame, sample, *caller.call(caller.reader.try_on, sample))
         except InputError as refusal:
             refusals.append(refusal)
     raise refusals[0]
@@ -126,18 +134,19 @@ def _schema(name: str, column: Column) -> ColumnSchema:
     return ColumnSchema(name, column.kind, known)
 
 
-def _verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> tuple[Ensemble, tuple[Floats, Floats]]:
+def _verified(trial: _Trial, n_jobs: int) -> tuple[Ensemble, tuple[Floats, Floats]]:
     """The trees, with the sample's inputs and raw output."""
+    caller, _, sample, own, read = trial
     try:
         with steady():
-            whole = _by_feature(caller.reader.read(caller.feed(sample)), caller)
+            whole = _by_feature(read(), caller)
         require_size(len(whole.trees.left))
         encode = Encoder(caller, whole.encode, len(whole.trees.owner))
-        used, inputs = whole.in_use(), encode(sample)
+        used, inputs = whole.in_use(), encode(sample) if whole.inputs is None else whole.inputs
         raw = kernels.predict(used.trees, inputs, n_jobs=n_jobs)
         error = largest_error(used, raw, own)
         has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
-        if has_steps and not owners_hold(encode, sample[list(caller.features)], whole.trees.owner):
+        if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole.trees.owner):
             raise NotATreeSum("mixed-columns")
     except caller.reader.refusals as unknown_format:
         raise NotATreeSum("unreadable") from unknown_format

@@ -103,6 +103,10 @@ class Model:
         """
         return self.caller.table(X)
 
+    def rows_to_explain(self, X: Any) -> pd.DataFrame:
+        """As `table`, but a frame of just the features keeps its types, since checking them is slower than a row."""
+        return X if self.caller.has_features_only(X) else self.table(X)
+
     def predict(self, frame: pd.DataFrame) -> Floats:
         """The model's own predictions, shaped (rows, outputs).
 

@@ -1,13 +1,16 @@
 """Pipelines, read in terms of their source columns."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from explain.arrays import Floats
 from explain.models.lineage import Lineage, Opaque, Origin, blend, is_active
-from explain.models.readers.base import REFUSALS, Column, Reader, is_a
+from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.wrappers import Wrapper, layers
 
@@ -105,17 +108,30 @@ class Pipeline(Wrapper):
             return True
         return lineage.met_opaque
 
+    def try_on(self, data: Any) -> tuple[Floats, Callable[[], TreeSum]]:
+        # scikit-learn's own class hands on exactly what its steps make; a subclass may do anything.
+        if not self.steps or type(self.estimator) is not getattr(sys.modules.get("sklearn.pipeline"), "Pipeline", None):
+            return super().try_on(data)
+        handed = self.handed(copied(data))
+        own, read_inner = self.inner.try_on(handed)
+        return own, lambda: self._behind(data, self._origins(Lineage(), data), handed, read_inner())
+
     def read(self, data: Any) -> TreeSum:
         if not self.steps:
             return self.inner.read(data)
-        origins = self._origins(Lineage(), data)
-        total = self.inner.read(self.handed(data.copy() if hasattr(data, "copy") else data))
+        origins, handed = self._origins(Lineage(), data), self.handed(copied(data))
+        return self._behind(data, origins, handed, self.inner.read(handed))
+
+    def _behind(self, data: Any, origins: list[Origin], handed: Any, total: TreeSum) -> TreeSum:
+        """From the predictor's sum over what it was `handed` to one over `data`."""
         if len(origins) != total.trees.n_features:
             raise NotATreeSum("unreadable")
         sources = [origins[at].sources for at in total.trees.owner]
         if (total.trees.left >= 0).any() and any(len(found) > 1 for found in sources):
             raise NotATreeSum("mixed-columns")
         owner = np.array([min(found, default=0) for found in sources])
+        if total.inputs is None:
+            total = replace(total, inputs=total.encode(handed))
         return total.behind(partial(_transformed, self.steps), owner, data.shape[1] if len(data.shape) > 1 else 1)
 
     def state(self) -> object:

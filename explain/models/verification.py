@@ -39,16 +39,15 @@ def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     return np.unique(np.concatenate(chosen))
 
 
-def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, owner: Ints) -> bool:
-    """Whether, as columns are swapped between rows, each input follows its owner and nothing else."""
+def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, inputs: Floats, owner: Ints) -> bool:
+    """Whether, as columns are swapped between rows, each of their inputs follows its owner and nothing else."""
     count = min(len(rows), _ROWS_SWAPPED)
     own = np.arange(count) * len(rows) // count
-    donors = donors_for(count)
-    masks = np.vstack([np.zeros(rows.shape[1], bool), swap_masks(rows.shape[1])])
-    mixed = spliced(rows, masks.repeat(count, axis=0), np.tile(own, len(masks)), np.tile(own[donors], len(masks)))
-    inputs = encode(mixed).reshape(len(masks), count, -1)
-    expected = np.where(masks[:, None, owner], inputs[0, donors], inputs[0])
-    return bool(np.allclose(inputs, expected, rtol=1e-12, atol=0, equal_nan=True))
+    donors, masks = own[donors_for(count)], swap_masks(rows.shape[1])
+    mixed = spliced(rows, masks.repeat(count, axis=0), np.tile(own, len(masks)), np.tile(donors, len(masks)))
+    found = encode(mixed).reshape(len(masks), count, -1)
+    expected = np.where(masks[:, None, owner], inputs[donors], inputs[own])
+    return np.array_equal(found, expected) or np.allclose(found, expected, rtol=1e-12, atol=0, equal_nan=True)
 
 
 def largest_error(total: TreeSum, raw: Floats, own: Floats) -> float | None:

@@ -16,6 +16,7 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
+from explain import kernels
 from explain.errors import InputError, ModelError
 from explain.inputs.schema import ColumnSchema
 from explain.models import admission, column_schema, load_model
@@ -102,10 +103,38 @@ def test_xgboost_with_accented_categories():
         load_model(booster, rows.replace({"bahía": "bahia"}))
 
 
-def test_catboost_with_an_untested_category_before_a_tested_one():
-    rows, y = zoo.deliveries("text")
-    rows = rows[["depot"]].assign(same="k")[["same", "depot"]]
-    assert load_model(zoo.cat_r(cat_features=[0, 1], one_hot_max_size=9).fit(rows, y), rows)[0].ensemble
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise", "Lossguide"])
+def test_catboost_with_untested_columns_before_tested_ones(policy):
+    rows, y = zoo.deliveries("text", target="grade")
+    rows = rows.assign(same="k", flat=1.0)[["same", "flat", *rows]]
+    booster = zoo.cat_c(cat_features=["same", "depot"], one_hot_max_size=9, grow_policy=policy, depth=5).fit(rows, y)
+    ensemble = load_model(booster, rows)[0].ensemble
+    trees = ensemble.trees
+    assert {0, 1, list(rows).index("depot")} & set(trees.owner) == {list(rows).index("depot")}
+    inner = trees.left >= 0
+    assert np.array_equal(trees.cover[inner], trees.cover[trees.left[inner]] + trees.cover[trees.right[inner]])
+    reached = np.bincount(kernels.leaves(trees, ensemble.encode(rows)).ravel(), minlength=len(inner))
+    assert np.array_equal(trees.cover[~inner], reached[~inner])
+
+
+def test_a_subclass_of_pipeline_is_asked_for_its_own_predictions():
+    class Doubling(Pipeline):
+        def predict(self, X):
+            return 2 * super().predict(X)
+
+    doubling = Doubling([("scale", StandardScaler()), ("tree", zoo.tree_r())]).fit(X, MINUTES)
+    model, _ = load_model(doubling, X)
+    assert np.array_equal(model.checked_predictions[:, 0], doubling.predict(X))
+    assert model.why_estimated == "verification-failed"
+
+
+@pytest.mark.parametrize("name", ["forest-weights", "xgboost-binary", "catboost-one-hot", "pipeline-one-hot"])
+def test_single_rows_in_any_order_and_type_of_columns_are_encoded_alike(name):
+    model, frame = loaded(name)
+    expected = model.ensemble.encode(frame)
+    for rows in frame, frame[frame.columns[::-1]], frame.convert_dtypes(), frame.assign(note="x"), frame:
+        found = [model.ensemble.encode(model.rows_to_explain(rows[at : at + 1]))[0] for at in range(30)]
+        np.testing.assert_array_equal(found, expected[:30])
 
 
 def test_missing_repeated_and_too_few_columns():

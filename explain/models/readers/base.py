@@ -1,8 +1,8 @@
 """What every reader answers about an estimator. The defaults follow scikit-learn's conventions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +29,11 @@ def is_a(estimator: object, library: str, *names: str) -> bool:
 def plain_values(values: Any) -> tuple[Any, ...]:
     """Labels as Python's own types."""
     return tuple(value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values)
+
+
+def copied(data: Any) -> Any:
+    """A pipeline's steps may write into what they are given."""
+    return data.copy() if hasattr(data, "copy") else data
 
 
 def as_outputs(predictions: Any, *, classes: Sequence[object] | None) -> Floats:
@@ -212,6 +217,10 @@ class Reader:
     def read(self, data: Any) -> TreeSum:
         """The trees, given a sample of the data. Raises `NotATreeSum` where there is no such form."""
         raise NotATreeSum("unreadable")
+
+    def try_on(self, data: Any) -> tuple[Floats, Callable[[], TreeSum]]:
+        """`predict` now and `read` later, sharing what work they can."""
+        return self.predict(copied(data) if self.members else data), partial(self.read, data)
 
     def gains(self) -> tuple[Floats, str] | None:
         """How much the splits on each column improved the training criterion, and the criterion's name."""

@@ -10,6 +10,17 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.frames import as_frame, dense, has_names, is_sparse, plain_column
 
+_FEW_ROWS = 8
+
+
+def columns_at(frame: pd.DataFrame, positions: Ints) -> Any:
+    """As a frame or an array. Selecting from a frame costs more than converting a few whole rows."""
+    if len(frame) <= _FEW_ROWS:
+        cells = frame.to_numpy()
+        if cells.dtype != object or not any(cell is pd.NA for cell in cells.flat):
+            return cells.take(positions, axis=1)
+    return frame if positions.tolist() == list(range(frame.shape[1])) else frame.take(positions, axis=1)
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -59,8 +70,7 @@ class Coding:
         if is_sparse(data):
             data = dense(data.tocsr()[:, self.columns], absent=self.absent)
         elif has_names(data):
-            frame = data if isinstance(data, pd.DataFrame) else as_frame(data)
-            data = frame.take(self.columns, axis=1)
+            data = columns_at(data if isinstance(data, pd.DataFrame) else as_frame(data), self.columns)
         else:
             data = np.asarray(data)[:, self.columns]
         return self.of_chosen(data)
@@ -92,7 +102,7 @@ class Coding:
         is_frame = isinstance(data, pd.DataFrame)
         if not self.labels and not is_frame:
             return np.array(data, dtype=np.float64)
-        if not self.labels and all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
+        if not self.labels and all(isinstance(dtype, np.dtype) for dtype in data.dtypes.tolist()):
             return np.asarray(data.to_numpy(np.float64, copy=True))
         values = np.empty(data.shape, order="F")
         cells = (plain_column(column) for _, column in data.items()) if is_frame else data.T

@@ -34,22 +34,26 @@ class Nodes:
     ) -> TreeSum:
         """Assemble the trees, each multiplied by its `weight`, over an estimator of `width` columns."""
         starts = np.concatenate([[0], np.cumsum(self.sizes)]).astype(np.int32)
-        offset = np.repeat(starts[:-1], self.sizes)
-        inner = self.left >= 0
-        left, right = np.where(inner, self.left + offset, LEAF), np.where(inner, self.right + offset, LEAF)
+        # Bit masks, since choosing by a flag costs a mispredicted branch at every other node.
+        offset, leaf = np.repeat(starts[:-1], self.sizes), self.left.astype(np.int32, copy=False) >> 31
+        left: Ints = (self.left.astype(np.int32, copy=False) + offset) | leaf
+        right: Ints = (self.right.astype(np.int32, copy=False) + offset) | leaf
         category_set = np.full(len(left), -1, np.int32)
         if self.category_nodes is not None:
             category_set[self.category_nodes] = np.arange(len(self.category_nodes))
         order: Any = slice(None)
         if not _is_orderly(left, right, len(self.sizes)):
             order, starts, left, right = _walked(starts, left, right)
-            inner = left >= 0
-        column = np.where(inner, self.column[order], 0)
-        tested = np.flatnonzero(np.bincount(column[inner], minlength=1)) if inner.any() else np.zeros(1, int)
-        renumbered = np.zeros(width, np.int32)
+            leaf = leaf[order]
+        column = (self.column[order].astype(np.int32, copy=False) | leaf).astype(np.intp)
+        is_tested = np.zeros(width + 1, bool)  # the extra cell is the leaves'
+        is_tested[column] = True
+        tested = np.flatnonzero(is_tested[:-1]) if is_tested[:-1].any() else np.zeros(1, int)
+        renumbered = np.zeros(width + 1, np.int32)
         renumbered[tested] = np.arange(len(tested))
         weights = np.full(len(self.sizes), weight, dtype=np.float64)
-        value = self.value.reshape(len(self.left), -1)[order] * np.repeat(weights, np.diff(starts))[:, None]
+        factor = np.repeat(weights, np.diff(starts))[:, None] if np.ndim(weight) else np.float64(weight)
+        value = self.value.reshape(len(self.left), -1)[order] * factor
         words = np.zeros((0, 1)) if self.category_words is None else self.category_words
         trees = Trees(
             starts=starts,
@@ -59,10 +63,10 @@ class Nodes:
             column=renumbered[column],
             threshold=np.array(self.threshold[order], dtype=np.float64),
             missing_left=np.array(self.missing_left[order], dtype=bool),
-            category_set=np.where(inner, category_set[order], -1),
+            category_set=category_set[order] | leaf,
             category_words=np.array(words, dtype=np.uint32, order="C"),
             cover=np.array(self.cover[order], dtype=np.float64),
-            value=np.ascontiguousarray(value),
+            value=np.ascontiguousarray(value, np.float64),
             owner=tested.astype(np.int32),
             base=np.array(base, dtype=np.float64).ravel(),
             n_features=width,
@@ -73,8 +77,8 @@ class Nodes:
 
 def _is_orderly(left: Ints, right: Ints, n_trees: int) -> bool:
     """Whether every node is reachable and comes after its parent."""
-    inner = np.flatnonzero(left >= 0)
-    return 2 * len(inner) + n_trees == len(left) and bool((np.minimum(left, right)[inner] > inner).all())
+    is_later = np.minimum(left, right) > np.arange(len(left), dtype=np.int32)
+    return bool(np.count_nonzero(left >= 0) == np.count_nonzero(is_later) == (len(left) - n_trees) / 2)
 
 
 def _walked(starts: Ints, left: Ints, right: Ints) -> tuple[Ints, NDArray[np.int32], Ints, Ints]:
@@ -100,7 +104,7 @@ def joined_records(tables: list[NDArray[Any]]) -> NDArray[Any]:
 
 def packed(members: Flags) -> NDArray[np.uint32]:
     """Category sets as words, from a table of (sets, codes)."""
-    padded = np.pad(members, [(0, 0), (0, -members.shape[1] % 32)])
+    padded = np.hstack([members, np.zeros((len(members), -members.shape[1] % 32), bool)])
     return np.packbits(padded, axis=1, bitorder="little").view("<u4")
 
 
