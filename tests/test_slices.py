@@ -75,7 +75,6 @@ def test_a_planted_pair_is_found_once_with_its_figures():
     )
     assert [segment.mae, segment.observed] == pytest.approx([np.abs(errors[inside]).mean(), y[inside].mean()])
     assert 0 < segment.excess.low < 8 < segment.excess.high
-    assert all(own.feature != "hour" for other in find_slices(study, exclude=["hour"]) for own in other.conditions)
 
 
 def test_missing_values_can_be_the_weak_segment():

@@ -1,6 +1,6 @@
 """Where do the errors concentrate?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,6 @@ from explain.analyses.rules.conditions import Condition, all_hold
 from explain.analyses.rules.pool import some_groups
 from explain.analyses.study import Study, once
 from explain.arrays import Flags, Floats
-from explain.inputs.structure import lookup
 
 _RISK = 0.02
 """Of naming any segment where the errors are mere noise."""
@@ -91,16 +90,11 @@ class Slices(Result):
         return pd.DataFrame(table)
 
 
-def find_slices(study: Study, *, exclude: Iterable[str] = ()) -> Slices:
-    """Segments of one or two conditions with a clearly higher loss. `exclude` names columns to skip."""
-    names = [exclude] if isinstance(exclude, str) else exclude
-    return _slices(study, frozenset(str(lookup(study.data.frame, name).name) for name in names))
-
-
 @once
-def _slices(study: Study, exclude: frozenset[str]) -> Slices:
+def find_slices(study: Study) -> Slices:
+    """Segments of one or two conditions with a clearly higher loss."""
     rows = study.judged
-    names = [name for name in dict.fromkeys((*study.features, *filter(None, [study.given_by]))) if name not in exclude]
+    names = list(dict.fromkeys((*study.features, *filter(None, [study.given_by]))))
     if rows.bootstrap.n_groups < 2 * FEWEST_GROUPS or len(rows) < 8 * _FEWEST_ROWS or not names:
         return Slices(study, (), 0, False)
     # The halves are drawn without a look at the losses, so that one says nothing about the other.
