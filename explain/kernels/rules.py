@@ -7,13 +7,13 @@ from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import kernel
 
 
-def histogram(codes: NDArray[np.uint8], gains: Floats, tested: Ints, passes: Flags) -> Floats:
-    """Totals of the positive gains and of the negative ones' sizes, shaped (axes, bins, 2).
+def histogram(codes: NDArray[np.uint8], gains: Floats, rows: Ints, n_bins: int) -> Floats:
+    """Over the given rows, totals of the positive gains and of the negative ones' sizes: (axes, bins, 2).
 
-    `codes` is (rows, axes). Only rows count whose bin on each axis `tested[i]` is marked in `passes[i]`.
+    `codes` is (rows, axes).
     """
-    totals = np.zeros((codes.shape[1], passes.shape[1], 2))
-    _histogram(codes, gains, tested, passes, np.empty(len(codes), dtype=np.intp), totals)
+    totals = np.zeros((codes.shape[1], n_bins, 2))
+    _histogram(codes, gains, rows, totals)
     return totals
 
 
@@ -29,24 +29,10 @@ def best_sets(gains: Floats, sizes: Ints, is_ordered: Flags, penalty: float) -> 
 
 
 @kernel
-def _histogram(
-    codes: NDArray[np.uint8], gains: Floats, tested: Ints, passes: Flags, inside: Ints, totals: Floats
-) -> None:
-    # Rows are sifted without a branch, which a processor could not foresee.
-    count = 0
-    for row in range(len(codes)):
-        inside[count] = row
-        count += gains[row] != 0
-    for test in range(len(tested)):
-        axis, kept = tested[test], 0
-        for place in range(count):
-            row = inside[place]
-            inside[kept] = row
-            kept += passes[test, codes[row, axis]]
-        count = kept
-    for place in range(count):
-        row = inside[place]
-        side, size = int(gains[row] < 0), abs(gains[row])
+def _histogram(codes: NDArray[np.uint8], gains: Floats, rows: Ints, totals: Floats) -> None:
+    for place in range(len(rows)):
+        row = np.uintp(rows[place])  # unsigned, which spares the test for an index from the end
+        side, size = np.uintp(gains[row] < 0), abs(gains[row])
         for axis in range(codes.shape[1]):
             totals[axis, codes[row, axis], side] += size
 

@@ -1,15 +1,18 @@
 """Find the box of bins that holds the most gain."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from explain.analyses.rules.boxes import Binned, Box, tightened, total_within, without
-from explain.arrays import Floats
+from explain.arrays import Flags, Floats
 
 _WIDTH = 4
 _POLISHED = 2
 _MOST_ROUNDS = 4
+
+_Key = frozenset[tuple[int, bytes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +58,23 @@ class BoxSearch:
         two_ended = sum(is_ordered[axis] and not (box[axis][0] or box[axis][sizes[axis] - 1]) for axis in box)
         return self.penalty * float(len(box) + two_ended)
 
+    def _totals(self, box: Box) -> Floats:
+        """Kept, since growing and polishing meet the same boxes again and again."""
+        if (key := _key(box)) not in self._known_totals:
+            self._known_totals[key] = self.binned.totals(self.gains, self.binned.inside(box) & self._matters)
+        return self._known_totals[key]
+
+    @cached_property
+    def _known_totals(self) -> dict[_Key, Floats]:
+        return {}
+
+    @cached_property
+    def _matters(self) -> Flags:
+        return np.asarray(self.gains != 0)
+
     def _completed(self, box: Box) -> tuple[float, Box]:
-        sums = self.binned.sums(self.gains, box)
+        totals = self._totals(box)
+        sums = totals[..., 0] - totals[..., 1]
         passes, gains = self.binned.best_sets(sums, self.penalty)
         gains[list(box)] = -np.inf
         axis, plain = int(gains.argmax()), float(sums[0].sum())
@@ -70,7 +88,7 @@ class BoxSearch:
         A first condition may hold more loss than gain and still lead to the best box, so conditions are also
         fitted with the losses discounted, and ranked by the gain that they hold times its purity.
         """
-        totals = self.binned.totals(self.gains, box)
+        totals = self._totals(box)
         won, lost = totals[0].sum(axis=0)
         if won == 0 or lost == 0:
             return []
@@ -86,5 +104,5 @@ class BoxSearch:
         return options
 
 
-def _key(box: Box) -> frozenset[tuple[int, bytes]]:
+def _key(box: Box) -> _Key:
     return frozenset((axis, passes.tobytes()) for axis, passes in box.items())

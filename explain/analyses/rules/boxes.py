@@ -19,6 +19,7 @@ from explain.kernels import rules as rule_kernels
 
 N_BINS = 128
 MISSING = N_BINS - 1
+_MOST_REMEMBERED_CELLS = 3_000_000
 
 Box = dict[int, Flags]
 """For each axis that is tested, the bins that pass."""
@@ -67,13 +68,12 @@ class Binned:
     def is_ordered(self) -> Flags:
         return np.array([axis.column.kind != "category" for axis in self.axes], dtype=bool)
 
-    def totals(self, gains: Floats, box: Box) -> Floats:
-        """Within a box, the gains above zero and the sizes of those below: (axes, bins, 2)."""
-        passes = np.array(list(box.values()), dtype=bool).reshape(len(box), N_BINS)
-        return rule_kernels.histogram(self.codes, gains, np.array(list(box), dtype=np.intp), passes)
+    def totals(self, gains: Floats, rows: Flags) -> Floats:
+        """Over the marked rows, the gains above zero and the sizes of those below: (axes, bins, 2)."""
+        return rule_kernels.histogram(self.codes, gains, rows.nonzero()[0], N_BINS)
 
     def sums(self, values: Floats, box: Box) -> Floats:
-        totals = self.totals(np.ascontiguousarray(values), box)
+        totals = self.totals(np.ascontiguousarray(values), self.inside(box) & (values != 0))
         return totals[..., 0] - totals[..., 1]
 
     def best_sets(self, gains: Floats, penalty: float) -> tuple[Flags, Floats]:
@@ -82,11 +82,24 @@ class Binned:
     def inside(self, box: Box) -> Flags:
         inside = np.ones(len(self.codes), dtype=bool)
         for axis, passes in box.items():
-            inside &= passes.take(self.codes[:, axis])
+            inside &= self._passing(axis, passes)
         return inside
 
     def conditions(self, box: Box) -> tuple[Condition, ...]:
         return tuple(self.axes[axis].condition(passes) for axis, passes in sorted(box.items()))
+
+    def _passing(self, axis: int, passes: Flags) -> Flags:
+        """The rows that pass one test. A search comes back to the same few tests thousands of times."""
+        key = axis, passes.tobytes()
+        if (rows := self._known_tests.get(key)) is None:
+            if len(self._known_tests) * len(self.codes) > _MOST_REMEMBERED_CELLS:
+                self._known_tests.clear()
+            rows = self._known_tests[key] = passes.take(self.codes[:, axis])
+        return rows
+
+    @cached_property
+    def _known_tests(self) -> dict[tuple[int, bytes], Flags]:
+        return {}
 
 
 def bin_columns(study: Study, frame: pd.DataFrame, names: Iterable[str], *, most: int, emphasis: Floats) -> Binned:
