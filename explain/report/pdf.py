@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import ssl
 import threading
 
 from explain.collector import collector_paused
@@ -27,6 +28,10 @@ def _laid_out(html: str, locked_style: str) -> bytes:
             "libpangoft2-1.0-0 libharfbuzz-subset0' or 'brew install pango', or save as .html."
         ) from error
     # Only what is embedded may be opened: no address and no file, whatever a template or a name says.
-    fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
+    # So no certificate is needed, and an empty context spares reading the system's.
+    fetcher = weasyprint.urls.URLFetcher(
+        allowed_protocols={"data"}, ssl_context=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
+    locked = weasyprint.CSS(string=locked_style, url_fetcher=fetcher)
     page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-    return bytes(page.write_pdf(stylesheets=[weasyprint.CSS(string=locked_style)], pdf_variant="pdf/ua-1"))
+    return bytes(page.write_pdf(stylesheets=[locked], pdf_variant="pdf/ua-1"))
