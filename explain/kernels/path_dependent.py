@@ -16,7 +16,7 @@ from explain.kernels.tables import Table, add_from_table, tabulated
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
-_MOST_ROWS = 1024
+_MOST_ROWS = 2048
 _MOST_SUMS = 2**17
 """Numbers in a block's credit: few enough to stay in the processor's cache."""
 _BLOCKS_AT_ONCE = 8

@@ -18,6 +18,8 @@ _FEWEST_BITS = WIDE.bit_length() - 1
 """Fewer patterns would leave lanes idle, and be no quicker."""
 _ROWS_PER_PATTERN = 32
 """What a table needs to pay where no test is repeated. Repeats add to the saving and not to the table."""
+_LEAST_WORK = 2**19
+"""Splits times rows. Less takes no longer than the calls that make a table."""
 _MOST_NUMBERS = 2**24
 """In the tables of one size."""
 
@@ -60,8 +62,9 @@ def _groups_of(trees: Trees) -> tuple[list[_Group], dict[int, Table]]:
     for n_bits, count in enumerate(np.bincount(sizes)[: MOST_TESTS + 1].tolist()):
         if 0 < count * n_bits << n_bits <= _MOST_NUMBERS:
             members = sizes == n_bits
-            rows_per_pattern = max(2, _ROWS_PER_PATTERN * n_tests[members].sum() / n_splits[members].sum())
-            groups.append(_Group(n_bits, members, rows_per_pattern * 2**n_bits))
+            tests, splits = n_tests[members].sum(), n_splits[members].sum()
+            rows_per_pattern = max(2, _ROWS_PER_PATTERN * tests / splits)
+            groups.append(_Group(n_bits, members, max(rows_per_pattern * 2**n_bits, _LEAST_WORK / splits)))
     return groups, {}
 
 

@@ -115,7 +115,7 @@ def _labels(X: Any, frame: pd.DataFrame) -> list[Any]:
 
 def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], container: Container) -> Feed:
     require_unique(frame, names)
-    found = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
+    found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
     has_labels = is_complete and any(dtype.kind == "O" for dtype in found.values())
     expected = tuple(reader.columns(frame.iloc[:0][list(names)] if has_labels else None)) or (Column(),) * len(names)

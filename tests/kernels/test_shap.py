@@ -58,7 +58,7 @@ def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests,
     rows = random_rows(0, 25)
     many = np.tile(rows, (120, 1))
     tables, others = tabulated(trees, len(many))
-    assert (4 in np.concatenate([table.parts["tree"] for table in tables])) == (n_tests <= MOST_TESTS)
+    assert any(4 in table.parts["tree"] for table in tables) == (n_tests <= MOST_TESTS)
     assert (4 in others.parts["tree"]) == (n_tests > MOST_TESTS)
     assert_close(kernels.path_shap(trees, many)[-25:], truth.path_shap(trees, rows))
     assert_close(kernels.predict(trees, many)[-25:], truth.predict(trees, rows))

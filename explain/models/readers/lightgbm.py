@@ -2,9 +2,10 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -192,15 +193,25 @@ class LightGBMReader(BoosterReader):
         return trees, self._objective, self.names, self.booster.pandas_categorical
 
 
-def _field(text: str, name: str, dtype: type = np.int64) -> NDArray[Any]:
-    """One field of every tree, end to end."""
-    joined = " ".join(re.findall(rf"\n{name}=([^\n]+)", text))
-    return np.fromstring(joined, dtype=dtype, sep=" ")
+class _Fields:
+    """The `name=numbers` lines of all trees."""
+
+    def __init__(self, text: str) -> None:
+        self._lines: dict[str, list[str]] = defaultdict(list)
+        for line in text.split("\n"):
+            name, _, numbers = line.partition("=")
+            if numbers:
+                self._lines[name].append(numbers)
+
+    def __call__(self, name: str, dtype: type = np.int64) -> NDArray[Any]:
+        """One field of every tree, end to end."""
+        lines = self._lines[name]
+        return np.loadtxt([" ".join(lines)], dtype, ndmin=1) if lines else np.zeros(0, dtype)
 
 
 def _nodes(text: str) -> tuple[Nodes, tuple[int, ...]]:
     """Each tree's splits and then its leaves; and the columns in which zero is missing."""
-    field = partial(_field, text)
+    field = _Fields(text)
     n_leaves = field("num_leaves")
     sizes = 2 * n_leaves - 1
     inner = positions_within(sizes) < np.repeat(n_leaves - 1, sizes)
@@ -231,16 +242,16 @@ def _nodes(text: str) -> tuple[Nodes, tuple[int, ...]]:
     )
     if categorical.any():
         tree = np.repeat(np.arange(len(sizes)), n_leaves - 1)[categorical]
-        words = _category_words(text, tree, threshold[categorical].astype(np.int64))
+        words = _category_words(field, tree, threshold[categorical].astype(np.int64))
         nodes = replace(nodes, category_nodes=np.flatnonzero(inner)[categorical], category_words=words)
     return nodes, tuple(np.unique(column[(missing == _ZERO_IS_MISSING) & ~categorical]).tolist())
 
 
-def _category_words(text: str, tree: Ints, within: Ints) -> NDArray[np.uint32]:
+def _category_words(field: _Fields, tree: Ints, within: Ints) -> NDArray[np.uint32]:
     """Set number `within` of each given tree."""
-    n_sets = _field(text, "num_cat")
-    lengths = np.diff(_field(text, "cat_boundaries"))
+    n_sets = field("num_cat")
+    lengths = np.diff(field("cat_boundaries"))
     lengths = lengths[lengths > 0]  # the others step from one tree's last boundary to the next one's 0
     words = np.zeros((len(lengths), lengths.max()), np.uint32)
-    words[np.repeat(np.arange(len(lengths)), lengths), positions_within(lengths)] = _field(text, "cat_threshold")
+    words[np.repeat(np.arange(len(lengths)), lengths), positions_within(lengths)] = field("cat_threshold")
     return np.asarray(words[(np.cumsum(n_sets) - n_sets)[tree] + within])

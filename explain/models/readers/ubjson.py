@@ -4,7 +4,6 @@ import struct
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from explain.arrays import Ints
@@ -15,6 +14,7 @@ _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _STRING, _OBJECT, _OBJECT_END, _TYPED = b"S{}$"
 _LONGEST_RUN = 4096
 _COUNT = 9  # the bytes of a length: its marker and an int64
+_KEY_END = 16  # enough of a key's last bytes to tell it from the others
 
 
 def key(name: str) -> bytes:
@@ -71,20 +71,24 @@ class Fields:
     """The typed arrays of a run of like objects, found all at once by the bytes that open them."""
 
     def __init__(self, raw: bytes, start: int, end: int) -> None:
-        self._raw, self._bytes = raw, np.frombuffer(raw, np.uint8)
-        found = np.flatnonzero(self._bytes[start : end - _COUNT] == _TYPED) + start
-        self._opens = found[(self._bytes[found - 1] == ord("[")) & (self._bytes[found + 2] == ord("#"))] - 1
+        single = np.frombuffer(raw, np.uint8)
+        found = np.flatnonzero(single[start : end - _COUNT] == _TYPED) + start
+        self._raw, self._opens = raw, found[(single[found - 1] == ord("[")) & (single[found + 2] == ord("#"))] - 1
+        self._keys = _at_every_byte(raw, f"S{_KEY_END}")[self._opens - _KEY_END]
 
     def joined(self, name: str) -> tuple[NDArray[Any], Ints]:
-        """Every object's array of that name end to end, and their lengths."""
-        wanted = np.frombuffer(key(name), np.uint8)
-        opens = self._opens[self._bytes[self._opens - len(name) - 1] == len(name)]
-        opens = opens[(sliding_window_view(self._bytes, len(wanted))[opens - len(wanted)] == wanted).all(axis=1)]
+        """Every object's array of that name, which has at least seven letters, end to end; and their lengths."""
+        opens = self._opens[self._keys == key(name)[-_KEY_END:]]
         if not len(opens):
             return np.zeros(0, np.int32), np.zeros(0, np.int64)
         dtype = np.dtype(_NUMBERS[self._raw[opens[0] + 2]].format)
-        sizes = sliding_window_view(self._bytes, 8)[opens + 5].view(">i8").ravel().astype(np.int64)
-        starts = opens + 4 + _COUNT
-        spans = map(slice, starts.tolist(), (starts + sizes * dtype.itemsize).tolist())
-        values = np.frombuffer(b"".join(map(self._raw.__getitem__, spans)), dtype)
+        sizes, starts = _at_every_byte(self._raw, ">i8")[opens + 5].astype(np.int64), opens + 4 + _COUNT
+        spans = zip(starts.tolist(), (starts + sizes * dtype.itemsize).tolist(), strict=True) if sizes.any() else ()
+        raw = self._raw
+        values = np.frombuffer(b"".join([raw[start:end] for start, end in spans]), dtype)
         return values.astype(dtype.newbyteorder("=")), sizes
+
+
+def _at_every_byte(raw: bytes, dtype: str) -> NDArray[Any]:
+    """The value that starts at each byte."""
+    return np.ndarray(len(raw) - np.dtype(dtype).itemsize + 1, dtype, raw, strides=(1,))
