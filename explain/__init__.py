@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from explain.collector import collector_paused
+from explain.collector import importing
 from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'explain' has no attribute {name!r}")
-        with collector_paused():
+        with importing():
             return getattr(import_module(f"explain.{_HOMES[name]}"), name)
 
 

@@ -6,10 +6,13 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
 from types import GeneratorType
 
 _RELEASE_ONLY = frozenset({"joblib", "lightgbm", "llvmlite", "numba", "xgboost"})
 """Libraries whose finalisers only release what the end of the process releases anyway."""
+_FROZEN_BY_PYTHON = 1000
+"""Python 3.12 freezes a few hundred objects of its own; a program that freezes has several thousand."""
 _kept_to_the_end: list[object] = []
 
 
@@ -26,15 +29,28 @@ def collector_paused() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Pause the collector, and then count what new modules made as old, without a round: it stays for good."""
+    n_modules = len(sys.modules)
+    with collector_paused():
+        yield
+        # Thawing puts every frozen object in the oldest generation, so it must not undo the program's own freeze.
+        if len(sys.modules) > n_modules and gc.get_freeze_count() < _FROZEN_BY_PYTHON:
+            gc.freeze()
+            gc.unfreeze()
+
+
 @atexit.register
 def _skip_last_rounds() -> None:
     """Python ends by taking every library apart, for half a second. Skip that, unless a finaliser depends on it."""
     everything = gc.get_objects()
+    kinds = list(map(type, everything))
     try:
-        finalised = {kind for kind in set(map(type, everything)) if hasattr(kind, "__del__")}
+        finalised = {kind for kind in set(kinds) if hasattr(kind, "__del__")}
     except TypeError:  # a class that cannot be hashed
         return
-    if not any(map(_has_work_left, [entry for entry in everything if type(entry) in finalised])):
+    if not any(map(_has_work_left, compress(everything, map(finalised.__contains__, kinds)))):
         # Python empties each module that outlives its last round, which releases the script's own variables.
         _kept_to_the_end.append(sys.modules.get("__main__"))
         gc.freeze()

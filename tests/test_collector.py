@@ -83,3 +83,17 @@ def test_a_pause_leaves_the_collector_as_it_found_it(is_on):
         assert gc.isenabled() == is_on
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("freeze", "ending"), [("", "thawed"), ("gc.freeze()", "frozen")])
+def test_importing_leaves_garbage_collectable_and_a_programs_own_freeze_alone(tmp_path, freeze, ending):
+    script = f"""
+import weakref
+knot = Knot(); watch = weakref.ref(knot)
+{freeze}
+explain.Costs
+del knot
+gc.collect()
+print("frozen" if watch() else "thawed")
+"""
+    assert run(script, tmp_path)[0] == ending

@@ -5,7 +5,7 @@ import io
 import ssl
 import threading
 
-from explain.collector import collector_paused
+from explain.collector import collector_paused, importing
 from explain.errors import SetupError
 
 # Pango's font maps are not safe to share between threads.
@@ -20,7 +20,7 @@ def to_pdf(html: str, locked_style: str) -> bytes:
 
 def _laid_out(html: str, locked_style: str) -> bytes:
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with importing(), contextlib.redirect_stdout(io.StringIO()):
             import weasyprint
     except OSError as error:
         raise SetupError(
