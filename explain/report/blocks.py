@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 
 from explain.figures.chart import Chart
 from explain.figures.drawing import Drawing
-from explain.figures.style import styled
+from explain.figures.style import styled, text_width
 
 _LONGEST_WORD = 20
+_CELL_PADDING, _EASY_WIDTH = 1.0, 50.0
+"""In ems, of which a page has 59 at a table's usual size."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,13 @@ class Table:
             kinds = {"n": entry.is_figure, "prose": is_prose, "unbroken": longest_word > _LONGEST_WORD}
             styles.append(" ".join(name for name, applies in kinds.items() if applies))
         return styles
+
+    @property
+    def shares(self) -> list[float]:
+        """Each column's share of the width, if every cell easily fits on one line; WeasyPrint measures slowly."""
+        columns = zip((entry.heading for entry in self.fields), *self.rows, strict=True)
+        widths = [max(text_width(cell, 1) for cell in column) + _CELL_PADDING for column in columns]
+        return [round(100 * width / sum(widths), 1) for width in widths] if sum(widths) <= _EASY_WIDTH else []
 
     @property
     def records(self) -> list[dict[str, Any]]:
