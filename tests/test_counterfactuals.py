@@ -1,3 +1,4 @@
+from fractions import Fraction
 from itertools import combinations, product
 
 import numpy as np
@@ -17,26 +18,33 @@ DATA = weather().assign(load=weather().load.round())
 
 def distance(known, old, new):
     if pd.isna(old) or isinstance(new, str):
-        return 0.5
+        return Fraction(1, 2)
     known = known.dropna()
-    return abs(((known < new).mean() + (known <= new).mean()) - ((known < old).mean() + (known <= old).mean())) / 2
+    ranks = [int((known < value).sum() + (known <= value).sum()) for value in (old, new)]
+    return Fraction(abs(ranks[1] - ranks[0]), 2 * len(known))
+
+
+def preferred_first(known):
+    counts = known.value_counts().sort_index()
+    is_number = pd.api.types.is_numeric_dtype(known)
+    return (counts if is_number else counts[counts > 0].sort_values(ascending=False, kind="stable")).index.tolist()
 
 
 def brute_force(decide, known, row, names):
-    """The least distance for each set of one or two features, by asking the model about everything."""
-    values = {name: known[name].dropna().unique().tolist() for name in names}
+    """The best change and its exact distance for each set of one or two features, by asking the model about all."""
+    values = {name: preferred_first(known[name]) for name in names}
     far = {(name, new): distance(known[name], row[name].iloc[0], new) for name in names for new in values[name]}
     sets = [*combinations(names, 1), *combinations(names, 2)]
     trials = [tuple(zip(own, new, strict=True)) for own in sets for new in product(*map(values.get, own))]
     frame = pd.DataFrame([row.iloc[0].to_dict() | dict(trial) for trial in [(), *trials]])
     decided = decide(frame)
     changes = dict(zip(trials, decided[1:] != decided[0], strict=True))
-    least = {}
-    for trial in trials:
-        if changes[trial] and (len(trial) == 1 or not any(changes[(half,)] for half in trial)):
-            own = frozenset(dict(trial))
-            least[own] = min(least.get(own, np.inf), sum(map(far.get, trial)))
-    return least
+    best = {}
+    # The sort is stable, and the trials are listed in the order that settles ties.
+    for trial in sorted(filter(changes.get, trials), key=lambda trial: (len(trial), sum(map(far.get, trial)))):
+        if len(trial) == 1 or not any(changes[(half,)] for half in trial):
+            best.setdefault(frozenset(dict(trial)), (dict(trial), float(sum(map(far.get, trial)))))
+    return list(best.values())
 
 
 def assert_smallest(study, model, known, rows, fixed=()):
@@ -55,9 +63,7 @@ def assert_smallest(study, model, known, rows, fixed=()):
         result = find_counterfactuals(study, row, fixed=fixed, most=99)
         least = brute_force(decide, known, row, [name for name in known if name not in fixed])
         assert result.complete
-        assert {frozenset(one.changes): one.distance for one in result} == pytest.approx(least)
-        order = [(len(one.changes), one.distance) for one in result]
-        assert order == sorted(order)
+        assert [(one.changes, one.distance) for one in result] == least
         assert find_counterfactuals(study, row, fixed=fixed, most=2).found == result.found[:2]
         n_pairs += sum(len(one.changes) == 2 for one in result)
         if result.found:
@@ -96,6 +102,19 @@ def test_native_categories_and_fixed_inputs():
     X = DATA[FEATURES].rename(columns={HOSTILE: "sky"}).astype({"sky": "category"})
     model = LGBMClassifier(n_estimators=12, min_data_per_group=5, verbose=-1, n_jobs=1).fit(X, DATA.alarm)
     assert_smallest(study_of(model, X), model, X, X[:6], fixed=["hour"])
+
+
+@pytest.mark.parametrize("is_estimated", [False, True])
+@pytest.mark.parametrize("n_values", [7, 11, 13, 15, 21])
+def test_of_equally_near_changes_the_earlier_input_and_the_lower_value_win(n_values, is_estimated):
+    X = pd.DataFrame(list(product(range(n_values), repeat=2)) * 4, columns=["b", "a"])
+    middle = {"b": 2, "a": n_values - 3}
+    model = DecisionTreeClassifier(random_state=0)
+    model = CalibratedClassifierCV(model, cv=2, method="isotonic") if is_estimated else model
+    model.fit(X, ((X - middle).abs() > 1).any(axis=1))
+    result = find_counterfactuals(study_of(model, X), pd.DataFrame([middle]))
+    assert [one.changes for one in result] == [{"b": 0}, {"a": n_values - 5}]
+    assert [one.distance for one in result] == [2 / n_values] * 2
 
 
 def test_none_exists_where_three_changes_are_needed():

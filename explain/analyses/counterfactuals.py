@@ -44,6 +44,9 @@ class Counterfactual:
 class Counterfactuals:
     """The smallest change for each input or pair of inputs: single ones first, and then by distance.
 
+    Of equally near changes, that of the model's earlier input comes first; within the same inputs, the one to
+    the lower value, or to the commoner category, is kept.
+
     If `complete`, the search left nothing out: no smaller one exists, and none at all if none was found.
     """
 
@@ -61,12 +64,15 @@ class Counterfactuals:
 
 
 class _Candidate(NamedTuple):
+    """The first four fields, in this order, rank the candidates."""
+
     n_changes: int
     distance: float
+    features: tuple[int, ...]
+    places: tuple[int, ...]
     is_sure: bool
     """False where the trees' sum is within rounding of a tie, which only the model itself can settle."""
     options: tuple[int, ...]
-    features: tuple[int, ...]
 
 
 def find_counterfactuals(
@@ -96,8 +102,8 @@ class _Search:
         self._study, self._options, self._row = study, options, row
         self._ensemble = ensemble = study.model.ensemble
         self._tolerance = 0.0 if ensemble is None else 4 * ensemble.max_error + 1e-9
-        self._value_distances = options.distances(row)
-        self._distances = np.minimum.reduceat(self._value_distances, options.members[:-1])
+        self._values, self._steps = options.nearest(row)
+        self._places = options.places[self._values]
         self._sizes = np.diff(options.starts)
         self._alone = np.full(options.starts[-1], -np.inf)
         self.is_exhaustive = True
@@ -131,7 +137,7 @@ class _Search:
         scores = dict(zip(trials, self._own_scores(trials), strict=True))
         decided = {trial: int(self._study.decide(score)) for trial, score in scores.items()}
         found: dict[tuple[int, ...], Counterfactual] = {}
-        for n_changes, distance, is_sure, trial, features in candidates:
+        for n_changes, distance, features, _, is_sure, trial in candidates:
             needs_both = n_changes == 1 or all(decided[(option,)] == self._decision for option in trial)
             if decided[trial] == self._decision or not needs_both:
                 self.is_exhaustive &= not is_sure
@@ -192,7 +198,7 @@ class _Search:
         for feature in np.flatnonzero(counts > cap).tolist():
             self.is_exhaustive = False
             own = self._of(feature, chosen)
-            nearest = own[np.argsort(self._distances[own], kind="stable")]
+            nearest = own[np.lexsort((self._places[own], self._steps[own]))]
             chosen[own] = False
             chosen[nearest[(np.linspace(0, 1, cap - 2, endpoint=False) ** 1.5 * len(own)).astype(np.intp)]] = True
             chosen[own[[0, -1]]] = True
@@ -220,32 +226,35 @@ class _Search:
         return line - scores[:, 0] if decision else scores[:, 0] - line
 
     def _crossings(self, chosen: Flags, sets: Sequence[tuple[int, ...]], margins: Floats) -> Iterator[_Candidate]:
-        """For each set of features, the nearest cell that is surely past the line, and nearer ties."""
+        """For each set of features, the best cell that is surely past the line, and better ones that may be."""
         counts = self._counts(chosen).tolist()
         offsets = np.cumsum([0, *(prod(counts[feature] for feature in own) for own in sets)])
         is_past = margins >= -self._tolerance
         for place in np.flatnonzero(np.logical_or.reduceat(is_past, offsets[:-1])).tolist():
             axes, grid = ([self._of(feature, chosen) for feature in sets[place]], slice(*offsets[place : place + 2]))
-            distances = reduce(np.add.outer, [self._distances[own] for own in axes]).ravel()
             is_sure = margins[grid] > self._tolerance
             if len(axes) == 2:
                 is_sure &= np.logical_and.outer(*(self._alone[own] < -self._tolerance for own in axes)).ravel()
-            best = int(np.where(is_sure, distances, np.inf).argmin())
-            ties = np.flatnonzero(is_past[grid] & (distances < (distances[best] if is_sure[best] else np.inf)))
-            self.is_exhaustive &= len(ties) <= _MOST_TIES
-            for cell in [*ties[np.argsort(distances[ties])[:_MOST_TIES]].tolist(), *[best] * bool(is_sure[best])]:
-                at = divmod(cell, len(axes[-1]))[-len(axes) :]
-                trial = tuple(int(own[position]) for own, position in zip(axes, at, strict=True))
-                yield _Candidate(len(axes), float(distances[cell]), bool(is_sure[cell]), trial, sets[place])
+            distances = self._distances(sets[place], axes)
+            cells = np.flatnonzero(is_past[grid] & (distances <= distances.min(where=is_sure, initial=np.inf)))
+            at = np.unravel_index(cells, [len(own) for own in axes])
+            trials = np.column_stack([own[positions] for own, positions in zip(axes, at, strict=True)])
+            order = np.lexsort((*self._places[trials].T[::-1], distances[cells]))
+            n_unsure = int(np.append(is_sure[cells[order]], True).argmax())
+            self.is_exhaustive &= n_unsure <= _MOST_TIES
+            for kept in [*order[:n_unsure][:_MOST_TIES], *order[n_unsure : n_unsure + 1]]:
+                cell, trial = cells[kept], trials[kept]
+                rank = len(axes), float(distances[cell]), sets[place], tuple(self._places[trial].tolist())
+                yield _Candidate(*rank, bool(is_sure[cell]), tuple(trial.tolist()))
 
-    def _nearest_values(self, options: Iterable[int]) -> Ints:
-        members = self._options.members
-        return np.array(
-            [members[own] + self._value_distances[members[own] : members[own + 1]].argmin() for own in options]
-        )
+    def _distances(self, features: tuple[int, ...], axes: list[Ints]) -> Floats:
+        """For each cell, one division of whole numbers, so that equal distances come out as the same float."""
+        lengths = self._options.lengths[list(features)].tolist()
+        parts = [self._steps[own] * (prod(lengths) // length) for own, length in zip(axes, lengths, strict=True)]
+        return np.asarray(reduce(np.add.outer, parts).ravel() / prod(lengths))
 
     def _changes(self, trial: tuple[int, ...]) -> dict[str, object]:
-        values = self._nearest_values(trial)
+        values = self._values[list(trial)]
         changes: dict[str, object] = {}
         for feature, point in zip(self._options.feature_of(values), self._options.points[values], strict=True):
             column = self._options.columns[feature]
@@ -254,8 +263,7 @@ class _Search:
 
     def _own_scores(self, trials: list[tuple[int, ...]]) -> Floats:
         rows = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])
-        distinct, place = np.unique([option for trial in trials for option in trial], return_inverse=True)
-        values = self._nearest_values(distinct.tolist())[place]
+        values = self._values[[option for trial in trials for option in trial]]
         features = self._options.feature_of(values)
         columns: dict[str, pd.Series[Any]] = {}
         for feature in np.unique(features).tolist():

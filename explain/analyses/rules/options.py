@@ -14,8 +14,6 @@ from explain.inputs.columns import Column
 from explain.kernels.counterfactuals import Sides
 from explain.models import Ensemble
 
-UNORDERED_DISTANCE = 0.5
-"""As far as from one value to the other of a yes-or-no column."""
 _MOST_VALUES = 2048
 
 
@@ -24,39 +22,45 @@ class Options:
     """Feature `f` has options `starts[f]:starts[f + 1]`; option `o` has values `members[o]:members[o + 1]`.
 
     Of a run of values within one option, only the ends are kept, since one of them is always the nearest.
+    Distances are whole steps of half a known row, so that equal ones are exactly equal.
     """
 
     columns: list[Column]
     starts: Ints
     members: Ints
     points: Floats
+    places: Ints
+    """Each value's position within its feature: numbers rising, categories with the commonest first."""
     ranks: Floats
-    """For each value, the share of known rows below it, counting its own by half; NaN for a category."""
+    """For each value, the steps from the bottom of its column; NaN for a category."""
     sides: Sides | None
     covers: list[bool]
     """For each feature, whether no known value was left out."""
 
-    def distances(self, frame_row: pd.DataFrame) -> Floats:
-        """From the row's own to each value."""
+    @cached_property
+    def lengths(self) -> Ints:
+        """The steps from end to end of each column."""
+        return np.array(list(map(_length, self.columns)))
+
+    def nearest(self, frame_row: pd.DataFrame) -> tuple[Ints, Ints]:
+        """Each option's value nearest to the row's own (of two, the first), and the steps to it."""
         cells = dict(zip(frame_row.columns.tolist(), frame_row.to_numpy(dtype=object)[0], strict=True))
         own = np.full(len(self.columns), np.nan)
         for place, column in enumerate(self.columns):
             cell = cells[column.name]
             if column.kind != "category" and self.starts[place] < self.starts[place + 1] and not pd.isna(cell):
-                point = column.to_points(frame_row[column.name])[0] if column.kind == "time" else float(cell)
-                below = self._shares_below[place]
-                own[place] = (
-                    below[column.points.searchsorted(point)] + below[column.points.searchsorted(point, "right")]
-                ) / 2
-        moved = np.abs(self.ranks - np.repeat(own, np.diff(self.members[self.starts])))
-        return np.where(np.isnan(moved), UNORDERED_DISTANCE, moved)
+                point = column.to_points(frame_row[column.name]) if column.kind == "time" else np.array([float(cell)])
+                own[place] = _ranks(column, point)[0]
+        sizes = np.diff(self.members[self.starts])
+        moved = np.abs(self.ranks - np.repeat(own, sizes))
+        # A change without an order counts as far as from one value to the other of a yes-or-no column.
+        steps = np.where(np.isnan(moved), np.repeat(self.lengths // 2, sizes), moved).astype(np.intp)
+        fewest = np.minimum.reduceat(steps, self.members[:-1])
+        tied = np.flatnonzero(steps == np.repeat(fewest, np.diff(self.members)))
+        return tied[np.searchsorted(tied, self.members[:-1])], fewest
 
     def feature_of(self, values: Ints) -> Ints:
         return np.searchsorted(self.members[self.starts], values, "right") - 1
-
-    @cached_property
-    def _shares_below(self) -> list[Floats]:
-        return [_shares_below(column) for column in self.columns]
 
 
 @once
@@ -74,20 +78,24 @@ def options_of(study: Study) -> Options:
         sides, labels = _group(
             study, ensemble, [column.points[own] for column, own in zip(columns, tried, strict=True)]
         )
-    points, ranks, sizes = [], [], []
+    points, places, ranks, sizes = [], [], [], []
     for column, own, label in zip(columns, tried, labels, strict=True):
-        is_end = (np.diff(label, prepend=-1) != 0) | (np.diff(label, append=-1) != 0)
-        kept = own[: len(label)][is_end][np.argsort(label[is_end], kind="stable")]
-        below = _shares_below(column)
-        points.append(column.points[kept])
-        ranks.append(np.full(len(kept), np.nan) if column.kind == "category" else (below[kept] + below[kept + 1]) / 2)
-        sizes.append(np.bincount(label[is_end]))
+        ends = np.flatnonzero((np.diff(label, prepend=-1) != 0) | (np.diff(label, append=-1) != 0))
+        places.append(ends[np.argsort(label[ends], kind="stable")])
+        points.append(column.points[own[places[-1]]])
+        ranks.append(np.full(len(ends), np.nan) if column.kind == "category" else _ranks(column, points[-1]))
+        sizes.append(np.bincount(label[ends]))
     starts, members = np.cumsum([0, *map(len, sizes)]), np.append(0, np.cumsum(np.concatenate(sizes)))
-    return Options(columns, starts, members, np.concatenate(points), np.concatenate(ranks), sides, covers)
+    values = np.concatenate(points), np.concatenate(places), np.concatenate(ranks)
+    return Options(columns, starts, members, *values, sides, covers)
 
 
-def _shares_below(column: Column) -> Floats:
-    return np.asarray(np.append(0, np.cumsum(column.counts)) / max(1, column.counts.sum()))
+def _length(column: Column) -> int:
+    return 2 * max(1, int(column.counts.sum()))
+
+
+def _ranks(column: Column, points: Floats) -> Floats:
+    return np.rint(column.share_below(points) * _length(column))
 
 
 def _tried(column: Column, *, is_exact: bool) -> Ints:
