@@ -3,12 +3,15 @@ from html import unescape
 from pathlib import Path
 from string import Formatter
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
 import explain
-from explain import Costs, Label, Labels
+from explain import Costs, Explainer, Label, Labels
 from explain.wording.catalogue import LOCALES, catalogue, languages
 from explain.wording.voice import Voice
 from tests.samples import explainer
@@ -103,3 +106,18 @@ def test_without_costs_a_report_speaks_of_errors():
     text = re.sub(r"<style.*?</style>|<.*?>", " ", explainer().report().html(), flags=re.S)
     assert "Errors per 100" in text
     assert not re.search(r"(?i)cost per 100|at a cost of", text)
+
+
+@pytest.mark.parametrize(
+    ("shift", "is_shown", "is_warned"), [(0, False, False), (0.04, True, False), (0.15, True, True)]
+)
+def test_the_calibration_figure_and_its_check_tell_one_story(shift, is_shown, is_warned):
+    X = pd.DataFrame({"side": np.arange(20_000) % 2})
+    place = np.arange(20_000) // 2 % 100 / 100
+    model = DecisionTreeClassifier().fit(X, place < np.where(X.side, 0.695, 0.295))
+    ex = Explainer(model, X, place < np.where(X.side, 0.695 - shift, 0.295 + shift))
+    html = ex.report(sections=["performance", "appendix"]).html()
+    assert ("off in part of their range" in html) == is_shown
+    assert ("too small for a warning" in html) == (is_shown and not is_warned)
+    assert ("[miscalibrated]" in html) == is_warned
+    assert ("a large average gap" in html) != is_warned

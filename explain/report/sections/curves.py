@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from explain.analyses.checks.fit import miscalibrated
 from explain.analyses.curves import calibration, cost_by_ratio, cost_by_threshold, residuals, scores_by_outcome
 from explain.analyses.performance import performance
 from explain.figures import performance as charts
@@ -48,8 +49,16 @@ def calibration_exhibit(w: Words, output: int | None) -> Exhibit:
             Field("n", w.nouns["Rows"], bands["n"], w.count),
         ],
     )
-    title = title if bootstrap.supports_claims else w("calibration.title.unknown")
-    return Exhibit(title, w("calibration.how"), table, lambda: charts.calibration_chart(w, result, position, kind))
+    title, note = title if bootstrap.supports_claims else w("calibration.title.unknown"), w("calibration.how")
+    if bootstrap.supports_claims and verdict != "fine" and _passes_its_check(w, output):
+        note = f"{note} {w('calibration.no-warning')}"
+    return Exhibit(title, note, table, lambda: charts.calibration_chart(w, result, position, kind))
+
+
+def _passes_its_check(w: Words, output: int | None) -> bool:
+    """The check reads a classifier's first figure, or the first target's unless that is a quantile."""
+    is_checked = output == 0 and not w.study.model.levels if w.task.kind == "regression" else output is None
+    return is_checked and not list(miscalibrated(w.study))
 
 
 def _least_calibrated(w: Words) -> int:
