@@ -45,12 +45,13 @@ class Profile(Result):
     def frame(self) -> pd.DataFrame:
         group, step, output = np.indices(self.predictions.shape).reshape(3, -1)
         values = self.study.column(self.feature).from_points(self.grid)
-        table = pd.DataFrame({"value": values.iloc[step].to_numpy(), "prediction": self.predictions.ravel()})
+        table = {"value": values.to_numpy()[step], "prediction": self.predictions.ravel()}
         if self.split is not None:
-            table["group"] = pd.Series(self.groups).iloc[group].to_numpy()
+            table["group"] = pd.Series(self.groups).to_numpy()[group]
         if len(self.study.task.outputs) > 1:
-            table["output"] = pd.Series(self.study.task.outputs).iloc[output].to_numpy()
-        return table.assign(observed=self.observed.ravel(), n=self.counts[group, step].round().astype(int))
+            table["output"] = pd.Series(self.study.task.outputs).to_numpy()[output]
+        counts = self.counts[group, step].round().astype(int)
+        return pd.DataFrame({**table, "observed": self.observed.ravel(), "n": counts})
 
 
 @once
@@ -121,6 +122,7 @@ def _nearby(study: Study, feature: str, grid: Floats, groups: Ints) -> tuple[Flo
     def total(values: Floats) -> Floats:
         return np.bincount(groups * len(grid) + step, values * near, shape[0] * shape[1]).reshape(shape) * 1.0
 
-    weight = rows.weight * rows.has_outcome
-    observed = [ratio(total(weight * np.nan_to_num(outcome)), total(weight)) for outcome in rows.truth.T]
+    outcomes = np.where(rows.has_outcome, rows.weight * rows.truth.T, 0.0)
+    judged = total(rows.weight * rows.has_outcome)
+    observed = [ratio(total(outcome), judged) for outcome in outcomes]
     return np.stack(observed, axis=-1), total(np.ones(len(rows)))

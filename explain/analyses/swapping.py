@@ -34,14 +34,15 @@ def swapped_predictions(study: Study, rows: Rows, names: Sequence[str], donors: 
 def _through_trees(
     study: Study, ensemble: Ensemble, rows: Rows, names: Sequence[str], donors: pd.DataFrame, picks: Ints
 ) -> Floats:
-    trees, inputs, supply = ensemble.trees, ensemble.encode(rows.frame), ensemble.encode(donors)
+    trees, inputs = ensemble.trees, ensemble.encode(rows.frame)
+    supply = inputs if donors is rows.frame else ensemble.encode(donors)
     features = np.array([study.features.index(name) for name in names])
     is_owned = np.isin(trees.owner, features)
     # Sweeping the columns as one feature costs in step with their distinct combinations, and predicting in step
     # with the picks.
     if len(donors[list(names)].drop_duplicates()) <= _COMBINATIONS_PER_PICK * picks.shape[1]:
         as_one = trees._replace(owner=np.where(is_owned, features[0], trees.owner).astype(np.int32))
-        raw = kernels.what_if(as_one, inputs, supply, features[:1], picks[None], uses=rows.uses, n_jobs=study.n_jobs)
+        raw = kernels.WhatIf(as_one, supply, features[:1])(inputs, picks, uses=rows.uses, n_jobs=study.n_jobs)
         return np.asarray(raw[0])
     inputs, supply, answers = inputs.copy(order="K"), supply[:, is_owned], []
     for donor in picks.T:

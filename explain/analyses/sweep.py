@@ -12,12 +12,17 @@ from explain.analyses.study import Study, once
 from explain.analyses.swapping import MOST_CELLS, swapped_predictions
 from explain.arrays import Floats, Ints
 from explain.inputs.columns import Column
+from explain.inputs.task import Task
 
 N_REPEATS = 30
 _BLOCK_ROWS = 2048
+_FEWEST_RUN_ROWS = 256
 _MOST_STEPS = 50
 _MOST_CATEGORIES = 300
 _MOST_SHARED_FEATURES = 64
+
+_Answers = Iterator[tuple[str, Ints, Rows, Floats]]
+"""A feature; the positions of some rows; those rows; and their predictions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,24 +60,21 @@ def sweep(study: Study, rows: Rows, grids: Mapping[str, Floats], n_repeats: int)
     names += [name for name in grids if name not in names]
     means = {name: np.zeros((len(grid), rows.scores.shape[1])) for name, grid in grids.items()}
     rise = np.zeros((rows.bootstrap.n_clusters if n_repeats else 0, len(study.features)))
-    for block, shuffles in shuffled_blocks(rows, n_repeats, study.seed):
-        part = rows.take(block)
-        for name, predictions in _what_ifs(study, part, names, grids, shuffles):
-            if name in grids:
-                curves = predictions[:, n_repeats : n_repeats + len(grids[name])]
-                means[name] += np.einsum("r,rgo->go", part.weight, curves) / rows.weight.sum()
-            if n_repeats:
-                change = loss_rise(study, part, predictions[:, :n_repeats]) * part.weight
-                rise[:, study.features.index(name)] += np.bincount(rows.bootstrap.cluster[block], change, len(rise))
+    for name, positions, part, predictions in _what_ifs(study, rows, names, grids, n_repeats):
+        if name in grids:
+            curves = predictions[:, n_repeats : n_repeats + len(grids[name])]
+            means[name] += (part.weight @ curves.reshape(len(part), -1)).reshape(means[name].shape) / rows.weight.sum()
+        if n_repeats:
+            change = loss_rise(study, part, predictions[:, :n_repeats]) * part.weight
+            rise[:, study.features.index(name)] += np.bincount(rows.bootstrap.cluster[positions], change, len(rise))
     return Sweep(means, rise)
 
 
 def row_curves(study: Study, rows: Rows, feature: str, grid: Floats) -> Floats:
     """Each row's prediction at each point of the grid: (rows, grid, outputs)."""
     curves = np.empty((len(rows), len(grid), rows.scores.shape[1]))
-    for block, shuffles in shuffled_blocks(rows, 0, study.seed):
-        for _, predictions in _what_ifs(study, rows.take(block), [feature], {feature: grid}, shuffles):
-            curves[block] = predictions
+    for _, positions, _, predictions in _what_ifs(study, rows, [feature], {feature: grid}, 0):
+        curves[positions] = predictions
     return curves
 
 
@@ -93,51 +95,64 @@ def shuffled_blocks(rows: Rows, n_repeats: int, seed: int) -> Iterator[tuple[Int
 
 def loss_rise(study: Study, rows: Rows, shuffled: Floats) -> Floats:
     """Each row's mean rise in loss, given its predictions under each shuffle."""
-    after = study.task.loss(rows.truth[:, None, :], shuffled).mean(axis=1)
+    task, truth, scores = study.task, rows.truth, rows.scores
+    if task.kind == "multiclass":
+        # Only the observed class's probability counts, as if it were the one positive class.
+        observed = np.arange(len(rows))[:, None], ..., task.observed_class(truth)[:, None]
+        task, truth, scores = Task("binary"), truth[observed], scores[observed]
+        shuffled = shuffled[observed].reshape(len(rows), -1, 1)
+    after = task.loss(truth[:, None, :], shuffled).mean(axis=1)
     # Our trees and the library differ in the last digits; that must not pass for importance.
-    moved = np.abs(shuffled - rows.scores[:, None, :]) > _noise(study, rows)
-    return np.where(moved.any(axis=(1, 2)), after - study.task.loss(rows.truth, rows.scores), 0.0)
+    moved = np.abs(shuffled - scores[:, None, :]) > _noise(study, rows)
+    return np.where(moved.any(axis=(1, 2)), after - task.loss(truth, scores), 0.0)
 
 
-def _what_ifs(
-    study: Study, rows: Rows, names: list[str], grids: Mapping[str, Floats], shuffles: Ints
-) -> Iterator[tuple[str, Floats]]:
-    """For each feature, predictions under its shuffles and then along its grid."""
-    longest = max((len(grid) for grid in grids.values()), default=0)
-    ensemble = study.model.ensemble
-    grid_frame = _grid_frame(study, rows, grids, longest)
-    if ensemble is None:
-        for name in names:
-            supplies = (rows.frame, shuffles), (grid_frame, np.arange(len(grids.get(name, ())))[None, :])
-            parts = [swapped_predictions(study, rows, [name], *supply) for supply in supplies if supply[1].size]
-            yield name, np.concatenate(parts, axis=1)
-        return
-    inputs = ensemble.encode(rows.frame)
-    donors = [inputs] * bool(shuffles.size) + ([ensemble.encode(grid_frame)] if longest else [])
-    steps = np.arange(longest) + len(rows) * bool(shuffles.size)
-    picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), longest))])
-    per_call = max(1, MOST_CELLS // (picks.size * study.model.n_outputs))
-    for first in range(0, len(names), per_call):
-        batch = names[first : first + per_call]
-        raw = kernels.what_if(
-            ensemble.trees,
-            inputs,
-            np.vstack(donors),
-            np.array([study.features.index(name) for name in batch]),
-            np.broadcast_to(picks, (len(batch), *picks.shape)),
-            uses=rows.uses,
-            n_jobs=study.n_jobs,
-        )
-        for name, outputs in zip(batch, raw, strict=True):
-            wanted = shuffles.shape[1] + len(grids.get(name, ()))
-            yield name, study.task.scores(ensemble.link(outputs[:, :wanted]))
+def _what_ifs(study: Study, rows: Rows, names: list[str], grids: Mapping[str, Floats], n_repeats: int) -> _Answers:
+    """For each feature and some rows at a time, predictions under its shuffles and then along its grid."""
+    ensemble, grid_frame = study.model.ensemble, _grid_frame(study, rows, grids)
+    grid_inputs = [ensemble.encode(grid_frame)] if ensemble and grids else []
+    for block, shuffles in shuffled_blocks(rows, n_repeats, study.seed):
+        part = rows if len(block) == len(rows) else rows.take(block)
+        if ensemble is None:
+            for name in names:
+                supplies = (part.frame, shuffles), (grid_frame, np.arange(len(grids.get(name, ())))[None, :])
+                found = [swapped_predictions(study, part, [name], *supply) for supply in supplies if supply[1].size]
+                yield name, block, part, np.concatenate(found, axis=1)
+            continue
+        known = study.checked_sums(rows.frame)
+        inputs = known[0][block] if known else ensemble.encode(part.frame)
+        donors = np.vstack([inputs] * bool(n_repeats) + grid_inputs)
+        steps = np.arange(len(donors) - len(grid_frame), len(donors))
+        picks = np.hstack([shuffles, np.broadcast_to(steps, (len(part), len(steps)))])
+        for batch, runs in _batches(names, picks.shape, study.model.n_outputs):
+            what_if = kernels.WhatIf(ensemble.trees, donors, [study.features.index(name) for name in batch])
+            for run in runs:
+                some = part if len(run) == len(part) else part.take(run)
+                raw = what_if(inputs[run], picks[run], uses=some.uses, n_jobs=study.n_jobs)
+                for name, outputs in zip(batch, raw, strict=True):
+                    wanted = outputs[:, : n_repeats + len(grids.get(name, ()))]
+                    yield name, block[run], some, study.task.scores(ensemble.link(wanted))
 
 
-def _grid_frame(study: Study, rows: Rows, grids: Mapping[str, Floats], length: int) -> pd.DataFrame:
+def _batches(names: list[str], shape: tuple[int, ...], n_outputs: int) -> Iterator[tuple[list[str], list[Ints]]]:
+    """Features, and runs of rows, whose answers fit in one call. Each further batch walks all trees again."""
+    n_rows, per_row = shape[0], shape[1] * n_outputs
+    size = max(1, MOST_CELLS // (min(n_rows, _FEWEST_RUN_ROWS) * per_row))
+    for first in range(0, len(names), size):
+        batch = names[first : first + size]
+        n_runs = min(n_rows, -(-n_rows * per_row * len(batch) // MOST_CELLS))
+        yield batch, np.array_split(np.arange(n_rows), n_runs)
+
+
+def _grid_frame(study: Study, rows: Rows, grids: Mapping[str, Floats]) -> pd.DataFrame:
     """A real row, repeated, with each grid running down its own column."""
+    length = max(map(len, grids.values()), default=0)
+    columns = {name: study.column(name).from_points(np.resize(grid, length)) for name, grid in grids.items()}
+    if len(columns) == len(study.features):
+        return pd.DataFrame(columns)
     frame = rows.frame.iloc[np.zeros(length, dtype=int)][list(study.features)].reset_index(drop=True)
-    for name, grid in grids.items():
-        frame[name] = study.column(name).from_points(np.resize(grid, length))
+    for name, column in columns.items():
+        frame[name] = column
     return frame
 
 

@@ -6,13 +6,14 @@ from explain.kernels.means import expected_output, node_means
 from explain.kernels.path_dependent import pair_shap, pair_strength, path_shap
 from explain.kernels.prediction import leaves, predict
 from explain.kernels.routing import goes_left
-from explain.kernels.sweep import what_if
+from explain.kernels.sweep import WhatIf
 from explain.kernels.trees import LEAF, Trees
 
 __all__ = [
     "FEW_ROWS",
     "LEAF",
     "Trees",
+    "WhatIf",
     "background_shap",
     "expected_output",
     "few_rows_shap",
@@ -23,5 +24,4 @@ __all__ = [
     "pair_strength",
     "path_shap",
     "predict",
-    "what_if",
 ]

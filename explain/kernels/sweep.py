@@ -29,53 +29,46 @@ class _Scratch(NamedTuple):
     """(slots, WIDE): the leaf that each row would end in, going on from there with its own values."""
 
 
-def what_if(
-    trees: Trees,
-    inputs: Floats,
-    donors: Floats,
-    features: ArrayLike,
-    picks: Ints,
-    *,
-    uses: Flags | None = None,
-    n_jobs: int = 1,
-) -> Floats:
-    """Raw outputs with one feature at a time taken from donors, shaped (features, rows, picks, outputs).
+class WhatIf:
+    """Raw outputs with one of `features` at a time taken from `donors`. Making it sorts the donors, for all calls."""
 
-    Entry `[f, r, j]` is for row `r` with all inputs of `features[f]` taken from `donors[picks[f, r, j]]`.
-    `picks` may have one row, for all rows. `uses` is as in `predict`.
-    """
-    check_width(trees, inputs, donors)
-    outputs = np.empty((len(picks), len(inputs), picks.shape[2], len(trees.base)))
-    if not outputs.size:
+    def __init__(self, trees: Trees, donors: Floats, features: ArrayLike) -> None:
+        check_width(trees, donors)
+        self._trees, self._reach = trees, reach_of_donors(trees, donors, np.asarray(features))
+
+    def __call__(self, inputs: Floats, picks: Ints, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
+        """Shaped (features, rows, picks, outputs).
+
+        Entry `[f, r, j]` is for row `r` with all inputs of `features[f]` taken from `donors[picks[r, j]]`.
+        `picks` may have one row, for all rows. `uses` is as in `predict`.
+        """
+        trees, reach, wanted = self._trees, self._reach, frozen(picks, np.uint32)
+        n_features, n_donors = reach.donor_levels.shape
+        if len(picks) not in (1, len(inputs)) or wanted.max(initial=0) >= n_donors:
+            raise ValueError("The picks must name donors, for each row.")
+        routes, plan = routes_of(trees), plan_by_output(trees)
+        own = predict(trees, inputs, uses=uses, n_jobs=n_jobs)
+        scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
+        seeing = _masks(np.ones((1, len(inputs)), np.bool_) if uses is None else uses)
+        outputs = np.empty((n_features, len(inputs), picks.shape[1], len(trees.base)))
+
+        def run(rows: slice) -> None:
+            blocks, seen = in_lanes(inputs[rows]), frozen(seeing[:, rows.start // WIDE : rows.stop // WIDE], np.uint32)
+            masks, visits = np.zeros((plan.most_slots, 3), np.uint32), np.empty((plan.most_splits, 3), np.uint32)
+            scratch = _Scratch(masks, visits, aligned_zeros(plan.most_slots, WIDE))
+            changes = aligned_zeros(len(blocks), len(trees.base), len(reach.begins), WIDE)
+            _sweep(routes, plan, reach, blocks, seen, scratch, changes)
+            _look_up(reach, changes, wanted, own[rows], scale[rows], rows.start, outputs)
+
+        most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(reach.begins) * len(trees.base)))
+        map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
         return outputs
-    # Picks that are broadcast over the features are not copied for each.
-    wanted = frozen(picks if picks.strides[0] else picks[:1], np.uint32)
-    fits = len(picks) == np.size(features) and picks.shape[1] in (1, len(inputs))
-    if not fits or wanted.max() >= len(donors):
-        raise ValueError("The picks must name donors, for each feature and each row.")
-    routes, plan = routes_of(trees), plan_by_output(trees)
-    reach = reach_of_donors(trees, donors, np.asarray(features))
-    own = predict(trees, inputs, uses=uses, n_jobs=n_jobs)
-    scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
-
-    def run(rows: slice) -> None:
-        blocks = in_lanes(inputs[rows])
-        seeing = _masks(np.ones((1, len(inputs[rows])), np.bool_) if uses is None else uses[:, rows])
-        masks, visits = np.zeros((plan.most_slots, 3), np.uint32), np.empty((plan.most_splits, 3), np.uint32)
-        scratch = _Scratch(masks, visits, aligned_zeros(plan.most_slots, WIDE))
-        changes = aligned_zeros(len(blocks), len(trees.base), len(reach.begins), WIDE)
-        _sweep(routes, plan, reach, blocks, seeing, scratch, changes)
-        _look_up(reach, changes, wanted, own[rows], scale[rows], rows.start, outputs)
-
-    most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(reach.begins) * len(trees.base)))
-    map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
-    return outputs
 
 
 def _masks(flags: Flags) -> Words:
     """From (trees, rows) to (trees, blocks)."""
-    padded = np.pad(flags, ((0, 0), (0, -flags.shape[1] % WIDE)))
-    return frozen(padded.reshape(len(flags), -1, WIDE) @ (1 << np.arange(WIDE)), np.uint32)
+    padded = np.hstack([flags, np.zeros((len(flags), -flags.shape[1] % WIDE), np.bool_)])
+    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(f"<u{WIDE // 8}")
 
 
 @kernel
@@ -126,9 +119,10 @@ def _come_up(routes: Routes, splits: Records, reach: Reach, n_visits: int, scrat
         first = load(scratch.own, slots_below(split)) if split.inner else spread(split.value[0])
         second = load(scratch.own, slots_below(split) + 1) if split.inner == 2 else spread(split.value[1])
         store(scratch.own, split.slot, select(takes_first, first, second))
-        if free:
-            children = routes.nodes[split.node].child
+        children = routes.nodes[split.node].child
+        if free & ~takes_first:
             _mark(reach, children[split.flipped], select(free & ~takes_first, first - second, 0.0), changes)
+        if free & takes_first:
             _mark(reach, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes)
 
 
@@ -151,9 +145,9 @@ def _look_up(
                 total = load(table, level) if reach.begins[level] else total + load(table, level)
                 store(table, level, total)
     for feature in range(len(outputs)):
-        levels, picks = reach.donor_levels[feature], wanted[feature % len(wanted)]
+        levels = reach.donor_levels[feature]
         for row in range(len(own)):
-            donors, found = picks[first + row if len(picks) > 1 else 0], outputs[feature, first + row]
+            donors, found = wanted[first + row if len(wanted) > 1 else 0], outputs[feature, first + row]
             for column in range(own.shape[1]):
                 table, start, factor = changes[row // WIDE, column], own[row, column], scale[row]
                 for pick in range(len(donors)):

@@ -10,6 +10,8 @@ from explain.arrays import Floats
 Link = Callable[[Floats], Floats]
 Scale = Literal["probability", "log-odds", "class-score", "target", "log", "transformed"]
 
+_LARGEST_EXPONENT = 500
+
 
 def identity(raw: Floats) -> Floats:
     return raw
@@ -21,7 +23,12 @@ def sigmoid(raw: Floats) -> Floats:
 
 
 def softmax(raw: Floats) -> Floats:
-    return shares(np.exp(raw - raw.max(axis=-1, keepdims=True)))
+    # Reducing along a short axis is slow, so only the rows that need it are shifted.
+    if not np.abs(raw).max(initial=0) <= _LARGEST_EXPONENT:
+        largest = raw.max(axis=-1, keepdims=True)
+        raw = raw - np.where(np.abs(largest) > _LARGEST_EXPONENT, largest, 0.0)
+    scores = np.exp(raw, order="C")
+    return np.divide(scores, np.einsum("...k->...", scores)[..., None], out=scores)
 
 
 def exp(raw: Floats) -> Floats:

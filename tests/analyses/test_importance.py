@@ -10,6 +10,7 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.inspection import partial_dependence, permutation_importance
+from sklearn.metrics import mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
@@ -47,13 +48,31 @@ def test_a_categorys_profile_by_a_second_column_equals_direct_prediction(is_exac
         assert prediction == pytest.approx(model.predict_proba(changed)[:, 1].mean())
 
 
-@pytest.mark.parametrize(("kind", "scoring"), [("boosting", "neg_log_loss"), ("regression", "neg_mean_squared_error")])
-def test_permutation_importance_agrees_with_scikit_learn(kind, scoring):
+@pytest.mark.parametrize("kind", ["boosting", "regression", "multiclass"])
+def test_permutation_importance_agrees_with_scikit_learn(kind):
+    def scoring(model, X, y):
+        if kind == "regression":
+            return -mean_squared_error(y, model.predict(X))
+        observed = model.predict_proba(X)[y.to_numpy()[:, None] == model.classes_]
+        return np.log(observed.clip(1e-6)).mean()
+
     test, (model, target) = splits()[2], fitted(kind)
     truth = permutation_importance(model, test[FEATURES], test[target], scoring=scoring, n_repeats=30, random_state=0)
     table = explainer(kind).permutation_importance().frame().loc[FEATURES]
     assert (np.abs(table["importance"] - truth.importances_mean) <= 4 * truth.importances_std / np.sqrt(15)).all()
     assert table["low"]["noise"] < 0.002 * table["importance"].max() < table["low"]["price"]
+
+
+@pytest.mark.parametrize("most_cells", [20_000, 200_000])
+def test_batches_of_features_and_runs_of_rows_change_nothing(most_cells, monkeypatch):
+    whole = explainer("multiclass")
+    importance, curves = whole.permutation_importance().frame(), whole.profile("hour")
+    expected = curves.predictions, curves.individual
+    monkeypatch.setattr("explain.analyses.sweep.MOST_CELLS", most_cells)
+    split = explainer("multiclass")
+    pd.testing.assert_frame_equal(split.permutation_importance().frame(), importance, rtol=1e-10)
+    assert np.allclose(split.profile("hour").predictions, expected[0], rtol=0, atol=1e-12)
+    assert np.allclose(split.profile("hour").individual, expected[1], rtol=0, atol=1e-12)
 
 
 def test_more_shuffles_do_not_shrink_the_interval_to_nothing():

@@ -20,7 +20,7 @@ from explain.kernels.routing import routes_of
 from tests.kernels.random_trees import random_rows, random_trees
 
 OTHERS = random_rows(9, 40)
-PICKS = np.arange(12).reshape(2, 1, 6)
+PICKS = np.arange(6)[None]
 CALLS = {
     "predict": kernels.predict,
     "leaves": kernels.leaves,
@@ -28,7 +28,7 @@ CALLS = {
     "pair_shap": kernels.pair_shap,
     "pair_strength": kernels.pair_strength,
     "background_shap": lambda trees, rows, **options: kernels.background_shap(trees, rows, OTHERS, **options),
-    "what_if": lambda trees, rows, **options: kernels.what_if(trees, rows, OTHERS, [2, 0], PICKS, **options),
+    "what_if": lambda trees, rows, **options: kernels.WhatIf(trees, OTHERS, [2, 0])(rows, PICKS, **options),
 }
 every_kernel = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 

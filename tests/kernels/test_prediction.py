@@ -16,7 +16,7 @@ def only_trees(trees, kept):
 
 
 def swapped(trees, inputs, donors, features, picks):
-    picks = np.broadcast_to(picks, (len(features), len(inputs), picks.shape[2]))
+    picks = np.broadcast_to(picks, (len(features), len(inputs), picks.shape[1]))
     owned = trees.owner == np.array(features)[:, None]
     rows = np.where(owned[:, None, None], donors[picks], inputs[:, None])
     return truth.predict(trees, rows.reshape(-1, inputs.shape[1])).reshape(*picks.shape, -1)
@@ -63,30 +63,30 @@ def test_what_if_equals_predicting_the_changed_rows(shape, picking_rows):
         trees = random_trees(seed, **shape)
         rows, donors = (random_rows(seed + n, n, len(trees.owner)) for n in (140, 60))
         features = [0, *range(trees.n_features - 1, -1, -2)]
-        picks = np.random.default_rng(seed).integers(60, size=(len(features), picking_rows, 5))
-        found = kernels.what_if(trees, rows, donors, features, picks)
+        picks = np.random.default_rng(seed).integers(60, size=(picking_rows, 5))
+        found = kernels.WhatIf(trees, donors, features)(rows, picks)
         assert_allclose(found, swapped(trees, rows, donors, features, picks), rtol=0, atol=1e-12)
 
 
 def test_what_if_with_many_separate_runs_of_levels():
     trees = random_trees(3, depths=(3,), owners=(0, 0, 0), stop=0)
     rows, donors = random_rows(0, 5, 3), np.random.default_rng(0).uniform(-2, 40, (900, 3))
-    picks = np.arange(900)[None, None]
-    found = kernels.what_if(trees, rows, donors, [0], picks)
+    picks = np.arange(900)[None]
+    found = kernels.WhatIf(trees, donors, [0])(rows, picks)
     assert_allclose(found, swapped(trees, rows, donors, [0], picks), rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("picks", [[[[3]]], [[[-1]]], [[[0], [0]]], [[[0]], [[0]]]])
+@pytest.mark.parametrize("picks", [[[3]], [[-1]], [[0], [0]]])
 def test_picks_that_name_no_donor_are_refused(picks):
     rows = random_rows(0, 3)
     with pytest.raises(ValueError, match="picks"):
-        kernels.what_if(random_trees(0), rows, rows, [0], np.array(picks))
+        kernels.WhatIf(random_trees(0), rows, [0])(rows, np.array(picks))
 
 
 def test_a_feature_that_never_varies_changes_nothing_at_all():
     trees, rows = random_trees(2), random_rows(2, 50)
     rows[:, 1] = 2
-    found = kernels.what_if(trees, rows, rows, [1], np.arange(50)[None, None])
+    found = kernels.WhatIf(trees, rows, [1])(rows, np.arange(50)[None])
     assert (found[0] == kernels.predict(trees, rows)[:, None]).all()
 
 
@@ -95,9 +95,9 @@ def test_a_row_sees_only_the_trees_it_uses():
     uses = np.random.default_rng(0).random((5, 600)) < 0.5
     uses[3] = True
     uses[:, 1] = False
-    picks = np.broadcast_to(np.arange(6), (2, 1, 6))
+    picks = np.arange(6)[None]
     predicted = kernels.predict(trees, rows, uses=uses)
-    changed = kernels.what_if(trees, rows, rows, [2, 0], picks, uses=uses)
+    changed = kernels.WhatIf(trees, rows, [2, 0])(rows, picks, uses=uses)
     for row in 0, 2, 130, 599:
         own = only_trees(trees, uses[:, row])
         assert_allclose(predicted[[row]], truth.predict(own, rows[[row]]), atol=1e-12)
