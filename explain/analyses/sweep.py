@@ -39,7 +39,7 @@ def default_grid(column: Column) -> Floats:
         return column.points[np.sort(np.argsort(-column.counts, kind="stable")[:_MOST_CATEGORIES])]
     if len(column.points) <= _MOST_STEPS:
         return column.points[np.isfinite(column.points)]
-    return column.round_quantiles(np.linspace(0.01, 0.99, 34))
+    return column.spread_points
 
 
 @once

@@ -54,7 +54,8 @@ class Column:
         if self.kind == "time":
             elapsed = pd.to_datetime(series).dt.tz_localize(None) - pd.Timestamp(0)
             return np.asarray(elapsed.dt.total_seconds(), dtype=float)
-        return pd.to_numeric(series).to_numpy(dtype=float, na_value=np.nan)
+        numbers = series if series.dtype.kind in "iuf" else pd.to_numeric(series)
+        return numbers.to_numpy(dtype=float, na_value=np.nan)
 
     def from_points(self, points: Floats) -> "pd.Series[Any]":
         """Values that the model can be given, missing where a point is NaN."""
@@ -89,6 +90,11 @@ class Column:
             return np.empty(0)
         below = np.cumsum(self.counts[finite])
         return np.asarray(self.points[finite][np.minimum(np.searchsorted(below, shares * below[-1]), len(below) - 1)])
+
+    @cached_property
+    def spread_points(self) -> Floats:
+        """Round numbers about every third percentile."""
+        return self.round_quantiles(np.linspace(0.01, 0.99, 34))
 
     def round_quantiles(self, shares: Floats) -> Floats:
         """Distinct quantiles, each rounded as far as its neighbours allow, so that none is one row's value."""
