@@ -54,8 +54,8 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
     values = [*curves.predicted.ravel(), *curves.observed.ravel(), *([] if individual is None else individual.ravel())]
     left = _scale_room(w, values, curves.output)
     right = FULL - _name_room(curves.names)
-    chart = Chart(w, FULL, 196 + ruler.extra_room(right - left))
-    panel = chart.panel(left, 20, right, 166)
+    chart = Chart(w, FULL, 250 + ruler.extra_room(right - left))
+    panel = chart.panel(left, 20, right, 220)
     panel.heading(heading, indent=left)
     ruler.draw(panel, w.titled(curves.feature))
     _level_scale(w, panel, values)
@@ -86,11 +86,11 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     share = (FULL - left) / across
     rulers = [Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
     rooms = [ruler.extra_room(share - _GUTTER) for ruler in rulers]
-    tops = np.cumsum([14 * is_keyed, *(104 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
+    tops = np.cumsum([14 * is_keyed, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
     chart = Chart(w, FULL, tops[-1])
     for position, (curves, ruler) in enumerate(zip(profiles, rulers, strict=True)):
         x, y = left + position % across * share, tops[position // across]
-        panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 86)
+        panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 116)
         panel.heading(w.titled(curves.feature), color=INK)
         ruler.draw(panel)
         _level_scale(w, panel, values, ticks=3)
