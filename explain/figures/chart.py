@@ -1,7 +1,8 @@
 """A matplotlib figure laid out in points, with the few marks that all our charts share."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from explain.arrays import Floats
 from explain.figures.drawing import Drawing, plain_svg
-from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, shortened, styled, text_width
+from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, shortened, text_width
 from explain.wording.voice import Voice
 
 LINE = 11.0
@@ -31,13 +32,13 @@ class NotebookFigure(Figure):
 
 
 class Chart:
-    """Positions are points from the top left. Build it within `styled()`."""
+    """Positions are points from the top left. Build and draw it within `styled()`."""
 
     def __init__(self, say: Voice, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
         self.say, self.width, self.height = say, width, height + caution * (LINE + 4)
         self.figure = NotebookFigure((width / 72, self.height / 72), facecolor="white")
-        self._regions: list[tuple[Axes, float, float, float, float]] = []
+        self._regions: list[tuple[float, float, float, float]] = []
         if caution:
             self.write(0, self.height - 6, say("not-causal.short"), color=QUIET, size=7.5)
 
@@ -57,18 +58,12 @@ class Chart:
 
     def drawing(self) -> Drawing:
         source = io.StringIO()
-        with styled():
-            self.figure.savefig(source, format="svg", dpi=200, metadata=dict.fromkeys(_METADATA))
-        svg = plain_svg(source.getvalue())
-        return Drawing(svg, self.width, self.height, tuple(self._region(*region) for region in self._regions))
+        self.figure.savefig(source, format="svg", dpi=200, metadata=dict.fromkeys(_METADATA))
+        return Drawing(plain_svg(source.getvalue()), self.width, self.height, tuple(self._regions))
 
-    def add_region(self, axes: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
-        self._regions.append((axes, *x, *y))
-
-    def _region(self, axes: Axes, x0: float, x1: float, y0: float, y1: float) -> tuple[float, float, float, float]:
-        corners = (axes.transData - self.figure.transFigure).transform([(x0, y0), (x1, y1)])
-        (left, bottom), (right, top) = np.sort(corners, axis=0) * (self.width, self.height)
-        return round(left, 1), round(self.height - top, 1), round(right - left, 1), round(top - bottom, 1)
+    def add_region(self, x: Iterable[float], y: Iterable[float]) -> None:
+        (left, right), (top, bottom) = sorted(x), sorted(y)
+        self._regions.append((round(left, 1), round(top, 1), round(right - left, 1), round(bottom - top, 1)))
 
 
 class Panel:
@@ -160,13 +155,12 @@ class Panel:
 
     def hover_columns(self, x: ArrayLike) -> None:
         places = np.asarray(x, dtype=float)
-        edges = [self.axes.get_xlim()[0], *(places[1:] + places[:-1]) / 2, self.axes.get_xlim()[1]]
-        for position in range(len(places)):
-            self.chart.add_region(self.axes, (edges[position], edges[position + 1]), self.axes.get_ylim())
+        for edges in pairwise([self.left, *map(self.x_of, (places[1:] + places[:-1]) / 2), self.right]):
+            self.chart.add_region(edges, (self.top, self.bottom))
 
     def hover_rows(self, count: int) -> None:
         for row in range(count):
-            self.chart.add_region(self.axes, self.axes.get_xlim(), (row - 0.5, row + 0.5))
+            self.chart.add_region((self.left, self.right), (self.y_of(row - 0.5), self.y_of(row + 0.5)))
 
     def x_of(self, x: float) -> float:
         low, high = self.axes.get_xlim()

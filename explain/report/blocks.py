@@ -127,15 +127,13 @@ class Exhibit:
     note: str
     table: Table
     make: Callable[[], Chart | Drawing]
-
-    def made(self) -> Chart | Drawing:
-        with styled():
-            return self.make()
+    """To be called within `styled()`."""
 
     @cached_property
     def drawing(self) -> Drawing:
-        made = self.made()
-        return made.drawing() if isinstance(made, Chart) else made
+        with styled():
+            made = self.make()
+            return made.drawing() if isinstance(made, Chart) else made
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class Display:
                 ranked = bar_chart(w, bars, "")
                 ranked.figure.axes[0].set_xticks([])
                 return add_title(ranked, w("appendix.checks"))
-            if exhibit is not None and isinstance(chart := exhibit.made(), Chart):
+            if exhibit is not None and isinstance(chart := exhibit.make(), Chart):
                 return add_title(chart, exhibit.title)
             return add_title(Chart(w, FULL, 4), plain_text(blocks[:1]))
 
