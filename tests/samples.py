@@ -1,7 +1,9 @@
 """Seeded data and models with known structure."""
 
 import io
+import re
 from functools import cache
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -56,6 +58,11 @@ def fitted(kind):
 def explainer(kind="boosting", **options):
     (train, _, test), (model, target) = splits(), fitted(kind)
     return Explainer(model, test, test[target], **{"train": (train, train[target]), **options})
+
+
+def visible_text(html):
+    """What a reader sees of a page, the words in its figures included."""
+    return unescape(re.sub(r"<style.*?</style>|<.*?>", " ", html, flags=re.S))
 
 
 def pdf_pages(content):

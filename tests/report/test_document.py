@@ -7,6 +7,7 @@ import re
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from html import unescape
 
@@ -19,8 +20,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from explain import Costs, Explainer, InputError, SetupError
+from explain.report.blocks import Field, Section, Table
 from explain.report.config import read_config
-from tests.samples import explainer, fitted, pdf_pages, splits
+from tests.samples import explainer, fitted, pdf_pages, splits, visible_text
 
 pytestmark = pytest.mark.xdist_group("document")
 POINTS = ("uses to predict", "changed that factor", "hide each other", "many possible split points")
@@ -47,6 +49,16 @@ def test_the_pdf_is_tagged_and_states_on_every_page_that_importance_is_not_causa
     assert "Where does it fail?" in [entry.title for entry in pdf.outline[1] if not isinstance(entry, list)]
     fonts = {font.get_object()["/BaseFont"] for page in pdf.pages for font in page["/Resources"]["/Font"].values()}
     assert all("Inter" in font for font in fonts)
+
+
+@pytest.mark.parametrize("n_columns", [3, 9, 14])
+def test_a_table_on_paper_keeps_its_words_and_rows_whole(n_columns):
+    words = ["WOMAN", "Überschuß", "Total", "maximum"]
+    fields = [Field(f"c{n}", words[n % 4], [n * 1111, 0], str) for n in range(n_columns)]
+    made = replace(report(), sections=[Section("table", "", [Table("table", fields)])])
+    lines = PdfReader(io.BytesIO(made.pdf())).pages[0].extract_text().splitlines()
+    assert [str(n * 1111) for n in range(n_columns)] in [line.split() for line in lines]
+    assert " ".join(lines).split().count("Überschuß") == (n_columns + 2) // 4
 
 
 def test_every_importance_figure_carries_the_statement():
@@ -222,7 +234,7 @@ def test_every_result_gives_a_frame_a_figure_and_a_notebook_view(kind):
     for result in [*results, ex.trace(splits()[2].index[0]), ex.profile("price", split="hour")]:
         assert result.frame().ndim == 2
         assert isinstance(result.plot(), Figure)
-        assert len(re.sub(r"<style.*?</style>|<.*?>|\s", "", result._repr_html_(), flags=re.S)) > 30
+        assert len("".join(visible_text(result._repr_html_()).split())) > 30
 
 
 @pytest.mark.parametrize(

@@ -15,13 +15,14 @@ from xgboost import XGBRegressor
 
 from explain import Explainer
 from tests import zoo
+from tests.samples import visible_text
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def read(report):
     """The report's data, once its page is known to hold no stray value."""
-    text = re.sub(r"<style.*?</style>|<.*?>", " ", report.html(), flags=re.S)
+    text = visible_text(report.html())
     assert (
         re.findall(
             r"\b(?:nan|inf|None(?! of)|NaT)\b|−0(?:[.,]0*)?(?![\d.,])|\d[.,]\d*(?:0000000|9999999)\d+|\{\w+\}",

@@ -1,5 +1,4 @@
 import re
-from html import unescape
 from pathlib import Path
 from string import Formatter
 
@@ -14,7 +13,7 @@ import explain
 from explain import Costs, Explainer, Label, Labels
 from explain.wording.catalogue import LOCALES, catalogue, languages
 from explain.wording.voice import Voice
-from tests.samples import explainer
+from tests.samples import explainer, visible_text
 
 ENGLISH = catalogue("en").forms
 NOUNS = {"row", "rows", "groups", "Row", "Rows", "Groups", "n"}
@@ -59,7 +58,7 @@ def test_no_sentence_says_that_a_feature_causes_anything():
 @pytest.mark.parametrize("kind", ["boosting", "regression", "multiclass"])
 def test_a_spanish_report_holds_no_english_not_even_in_figures(kind):
     html = explainer(kind).report(lang="es", cases="examples").html()
-    text = unescape(re.sub(r"<style.*?</style>|<.*?>", " ", html, flags=re.S))
+    text = visible_text(html)
     assert re.findall(r"(?i)\b(?:the|and|of|with|is|model|rows?|cases|predicted|observed)\b", text) == []
     assert re.findall(r"\b0\.\d+", re.sub(r"explain .*|\w+=\S+", "", text)) == []
 
@@ -103,7 +102,7 @@ def test_readers_see_their_own_names_and_units():
 
 
 def test_without_costs_a_report_speaks_of_errors():
-    text = re.sub(r"<style.*?</style>|<.*?>", " ", explainer().report().html(), flags=re.S)
+    text = visible_text(explainer().report().html())
     assert "Errors per 100" in text
     assert not re.search(r"(?i)cost per 100|at a cost of", text)
 
