@@ -28,7 +28,8 @@ def softmax(raw: Floats) -> Floats:
         largest = raw.max(axis=-1, keepdims=True)
         raw = raw - np.where(np.abs(largest) > _LARGEST_EXPONENT, largest, 0.0)
     scores = np.exp(raw, order="C")
-    return np.divide(scores, np.einsum("...k->...", scores)[..., None], out=scores)
+    scores /= np.einsum("...k->...", scores)[..., None]
+    return scores
 
 
 def exp(raw: Floats) -> Floats:

@@ -1,37 +1,23 @@
 """Read a fitted model, bind it to the data and verify it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explain import kernels
-from explain.arrays import Floats
 from explain.errors import InputError, ModelError
 from explain.inputs.frames import as_frame, has_names
 from explain.inputs.schema import ColumnSchema
-from explain.models.admission import admitted, require_size
+from explain.models.admission import admitted
 from explain.models.binding import bind
-from explain.models.calling import Caller, Encoder, array_frame, steady
-from explain.models.ensemble import Ensemble
+from explain.models.calling import Caller, array_frame
 from explain.models.model import Model
-from explain.models.pipelines import Pipeline
 from explain.models.readers.base import Column, Reader
-from explain.models.sums import NotATreeSum, TreeSum
-from explain.models.verification import largest_error, owners_hold, telling_rows
+from explain.models.sums import NotATreeSum
+from explain.models.trial import Trial, tried, verified
+from explain.models.verification import telling_rows
 from explain.models.wide import narrowed
-
-
-class _Trial(NamedTuple):
-    """A binding that the estimator accepts, with the rows to verify on and its own predictions for them."""
-
-    caller: Caller
-    frame: pd.DataFrame
-    sample: pd.DataFrame
-    own: Floats
-    read: Callable[[], TreeSum]
 
 
 def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1) -> tuple[Model, pd.DataFrame]:
@@ -50,10 +36,10 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         `model.table(X)`.
     """
     reader = admitted(estimator)
-    trial = _first_accepted(_bindings(reader, X, spare))
-    caller, frame, sample, own, _ = trial
+    frame, trial = _first_accepted(_bindings(reader, X, spare), n_jobs)
+    caller, sample, own, _ = trial
     try:
-        (ensemble, sums), why_estimated = _verified(trial, n_jobs), None
+        (ensemble, sums), why_estimated = verified(trial), None
     except NotATreeSum as refusal:
         ensemble, sums, why_estimated = None, None, refusal.reason
     if why_estimated == "mixed-rows" and not caller.accepts(sample.iloc[:1]):
@@ -99,14 +85,14 @@ def _bindings(reader: Reader, X: Any, spare: Sequence[str]) -> Iterator[tuple[Ca
         yield caller, frame
 
 
-def _first_accepted(bindings: Iterator[tuple[Caller, pd.DataFrame]]) -> _Trial:
+def _first_accepted(bindings: Iterator[tuple[Caller, pd.DataFrame]], n_jobs: int) -> tuple[pd.DataFrame, Trial]:
+    """The first binding that the estimator accepts."""
     refusals = []
     for caller, frame in bindings:
         try:
             caller.require_features(frame)
             rows = telling_rows(frame, caller.features)
-            sample = frame if len(rows) == len(frame) else frame.take(rows)
-            return _Trial(caller, frame, sample, *caller.call(caller.reader.try_on, sample))
+            return frame, tried(caller, frame if len(rows) == len(frame) else frame.take(rows), n_jobs)
         except InputError as refusal:
             refusals.append(refusal)
     raise refusals[0]
@@ -132,47 +118,3 @@ def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:
 def _schema(name: str, column: Column) -> ColumnSchema:
     known = tuple(value for value in column.categories if not pd.isna(value))
     return ColumnSchema(name, column.kind, known)
-
-
-def _verified(trial: _Trial, n_jobs: int) -> tuple[Ensemble, tuple[Floats, Floats]]:
-    """The trees, with the sample's inputs and raw output."""
-    caller, _, sample, own, read = trial
-    try:
-        with steady():
-            whole = _by_feature(read(), caller)
-        require_size(len(whole.trees.left))
-        encode = Encoder(caller, whole.encode, len(whole.trees.owner))
-        used, inputs = whole.in_use(), encode(sample) if whole.inputs is None else whole.inputs
-        raw = kernels.predict(used.trees, inputs, n_jobs=n_jobs)
-        error = largest_error(used, raw, own)
-        has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
-        if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole.trees.owner):
-            raise NotATreeSum("mixed-columns")
-    except caller.reader.refusals as unknown_format:
-        raise NotATreeSum("unreadable") from unknown_format
-    if error is None:
-        raise NotATreeSum("verification-failed")
-
-    def ensemble(part: TreeSum) -> Ensemble:
-        return Ensemble(
-            trees=part.trees,
-            encode=encode,
-            link=part.link,
-            scale=part.scale,
-            stage=part.stage,
-            node_rows=part.node_rows,
-            tree_weight=part.tree_weight,
-            max_error=error,
-            rows_verified=len(own),
-            core_columns=part.core_columns,
-        )
-
-    return replace(ensemble(used), all_stages=None if whole.n_used is None else ensemble(whole)), (inputs, raw)
-
-
-def _by_feature(total: TreeSum, caller: Caller) -> TreeSum:
-    """Number the owners among the features, which leave out the columns that are never read."""
-    feature = np.zeros(len(caller.feed.names), np.int32)
-    feature[caller.feed.positions] = np.arange(len(caller.features))
-    owner = feature[total.trees.owner]
-    return replace(total, trees=total.trees._replace(owner=owner, n_features=len(caller.features)))

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from explain import kernels
 from explain.errors import InputError, ModelError
 from explain.inputs.schema import ColumnSchema
-from explain.models import admission, column_schema, load_model
+from explain.models import admission, column_schema, links, load_model, trial
 from explain.models.readers.xgboost import XGBoostReader
 from tests import zoo
 from tests.models.support import from_trees, loaded
@@ -115,6 +115,21 @@ def test_catboost_with_untested_columns_before_tested_ones(policy):
     assert np.array_equal(trees.cover[inner], trees.cover[trees.left[inner]] + trees.cover[trees.right[inner]])
     reached = np.bincount(kernels.leaves(trees, ensemble.encode(rows)).ravel(), minlength=len(inner))
     assert np.array_equal(trees.cover[~inner], reached[~inner])
+
+
+def test_a_large_forest_is_read_on_a_second_thread_to_the_same_effect():
+    forest = RandomForestRegressor(80, random_state=0).fit(X, MINUTES)
+    assert sum(tree.tree_.node_count for tree in forest) > trial._NODES_WORTH_A_THREAD
+    model, _ = load_model(forest, X, n_jobs=2)
+    np.testing.assert_allclose(model.checked_sums[1][:, 0], forest.predict(X), rtol=1e-12)
+    with pytest.raises(InputError, match="'distance' holds inf"):
+        load_model(forest, X.assign(distance=np.inf), n_jobs=2)
+
+
+def test_softmax_agrees_with_scipy_for_scores_of_any_size():
+    raw = np.random.default_rng(0).normal(size=(6, 4, 3)) + np.array([0, 499, -499, 800, -800, 1e6])[:, None, None]
+    np.testing.assert_allclose(links.softmax(raw), special.softmax(raw, axis=-1), rtol=1e-12)
+    assert np.array_equal(links.softmax(raw)[0], links.softmax(raw[0]))
 
 
 def test_a_subclass_of_pipeline_is_asked_for_its_own_predictions():

@@ -65,6 +65,9 @@ class Reader:
     `data` is always what the estimator itself takes: a frame, an array or a sparse matrix.
     """
 
+    is_readable_while_predicting = False
+    """Whether `read` only looks at arrays, so that another thread may call it during `predict`."""
+
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 

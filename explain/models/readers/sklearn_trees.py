@@ -45,6 +45,8 @@ def native_columns(estimator: Any) -> list[Column]:
 class TreeReader(Reader):
     """One decision tree, and the base of the models that hold several."""
 
+    is_readable_while_predicting = True
+
     @property
     def family(self) -> Family:
         return "tree"
