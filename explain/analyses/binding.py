@@ -88,6 +88,8 @@ def _column_name(name: object, frame: pd.DataFrame) -> str | None:
 
 
 def _split(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: str) -> Split:
+    # A frame of our own, so that what the user later does to theirs cannot pass for the rows that were verified.
+    frame = frame.copy(deep=False)
     if table is None:
         return Split(frame, np.full((len(frame), 1 if model.classes else model.n_outputs), np.nan))
     if model.classes is None:

@@ -137,6 +137,15 @@ def test_shap_in_blocks_equals_shap_at_once(n_jobs):
     assert np.allclose(many.output, np.tile(ex.shap().output, (80, 1)), rtol=0, atol=1e-14)
 
 
+def test_rows_changed_after_binding_are_explained_as_they_now_are():
+    model, rows = fitted("regression")[0], splits()[2][FEATURES].copy()
+    ex, before = Explainer(model, rows), model.predict(rows)
+    rows["price"] = rows["price"] / 2
+    assert ex.shap(rows).output == pytest.approx(model.predict(rows))
+    assert ex.shap().output == pytest.approx(before)
+    assert model.predict(ex.shap().data) == pytest.approx(before)
+
+
 def test_rescaling_keeps_each_features_share():
     result = explainer().shap()
     factor = result.in_units[..., 0].sum(axis=1) / result.values.sum(axis=1)
