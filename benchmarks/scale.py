@@ -5,8 +5,6 @@ python -m benchmarks.scale trace
 python -m benchmarks.scale table 1000000
 """
 
-import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,6 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks.memory import peak_megabytes
 from explain import Costs, Explainer
 from explain.browser.app import create_app
 from reports import bikeshare_data
@@ -46,10 +45,6 @@ def seconds(work):
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
-
-
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 @click.group()

@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.memory import peak_megabytes
+
 N_FEATURES = 30
 ROWS_AT_ONCE = 250_000
 
@@ -61,10 +63,9 @@ def main():
         seconds = time.perf_counter() - started
     if status:
         sys.exit("The scoring failed.")
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     print(
         f"{options.rows:,} rows, {options.input} to {options.output}: {seconds:.1f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, peak memory {megabytes:,.0f} MB"
+        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, peak memory {peak_megabytes(usage):,.0f} MB"
     )
 
 

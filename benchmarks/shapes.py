@@ -134,6 +134,26 @@ def _catboost() -> Case:
     return _case(CatBoostRegressor(200, depth=6, thread_count=1, verbose=0, allow_writing_files=False), 20)
 
 
+def _categories() -> Case:
+    from lightgbm import LGBMClassifier
+
+    def with_categories(X: pd.DataFrame) -> pd.DataFrame:
+        return X.assign(**{name: pd.qcut(X[name], 15, labels=False).astype(float) for name in ("x1", "x3", "x4")})
+
+    model = LGBMClassifier(n_estimators=150, num_leaves=40, categorical_column=[1, 3, 4], n_jobs=1, verbose=-1)
+    return _case(model, 16, n_classes=2, spoil=with_categories)
+
+
+def _scaled_forest() -> Case:
+    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    forest = RandomForestRegressor(60, max_depth=9, max_features=0.5, random_state=0)
+    return _case(make_pipeline(SimpleImputer(), StandardScaler(), forest).set_output(transform="pandas"), 15)
+
+
 SHAPES = {
     "bike-forest": Shape("Bikeshare, random forest, 500 trees", "scikit-learn", _bikeshare_forest, 8),
     "bike-boosting": Shape("Bikeshare, 500 boosted trees of 3 splits", "scikit-learn", _bikeshare_boosting, 8),
@@ -145,8 +165,10 @@ SHAPES = {
     "wide": Shape("200 boosted trees of 31 leaves", "LightGBM", _wide, 500),
     "pipeline": Shape("4 columns one-hot encoded as 42, 200 trees of depth 6", "XGBoost", _pipeline, 8),
     "extra-trees": Shape("3 classes, 30 extra trees of depth 10", "scikit-learn", _extra_trees, 12),
-    "missing": Shape("10% missing, 120 histogram trees of 63 leaves", "scikit-learn", _missing_values, 60),
     "catboost": Shape("200 symmetric trees of depth 6", "CatBoost", _catboost, 20),
+    "missing": Shape("10% missing, 120 histogram trees of 63 leaves", "scikit-learn", _missing_values, 60),
+    "categories": Shape("3 native categories, 150 trees of 40 leaves", "LightGBM", _categories, 16),
+    "scaled-forest": Shape("Imputer, scaler and 60 trees of depth 9", "scikit-learn", _scaled_forest, 15),
 }
-HELD_OUT = ("extra-trees", "missing", "catboost")
-"""Reported, but never used to tune the kernels."""
+HELD_OUT = ("missing", "categories", "scaled-forest")
+"""Reported, but never used in tuning."""

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import PROFILE_CONTENDERS, SHAP_CONTENDERS, Job, our_grids
+from benchmarks.memory import peak_megabytes
 from benchmarks.shapes import SHAPES, Case, synthetic
 from benchmarks.works import Work
 
@@ -35,10 +36,6 @@ class Timing:
     """Set when `seconds` is extended from fewer rows."""
     was_stopped: bool = False
     """Whether `seconds` is only how long it ran without finishing."""
-
-
-def megabytes(usage: Any) -> float:
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def apart(log: Path, limit: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -97,13 +94,13 @@ def measure(start: Callable[[], None], work: Work, name: str, path: Path, grids:
     if work.is_prebuilt:
         built = build(replace(job, rows=job.case.X))
         built(job.rows)
-        timing = _best(start, lambda: built(job.rows), budget / 4, most=200)
+        timing = _best(start, lambda: built(job.rows), budget, most=200)
     elif name in _LINEAR_IN_ROWS:
         timing = _extended(start, build, job, budget)
     else:
         timing = _best(start, lambda: build(job)(job.rows), budget)
     answer = np.array(timing.answer if work.profiles else timing.answer[:_ROWS_COMPARED])
-    return replace(timing, megabytes=megabytes(resource.getrusage(resource.RUSAGE_SELF)), answer=answer)
+    return replace(timing, megabytes=peak_megabytes(), answer=answer)
 
 
 def _job(work: Work, case: Case, grids: Any) -> Job:

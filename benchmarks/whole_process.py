@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 from benchmarks.environments import ROOT, python_of
+from benchmarks.memory import peak_megabytes
 from benchmarks.table import Row, seconds
-from benchmarks.timing import Timing, megabytes
+from benchmarks.timing import Timing
 
 TITLE = "Whole process to HTML"
 ADDED_TITLE = "Adding the PDF, and the first run"
@@ -52,4 +53,4 @@ def _run(python: Path | str, log: Path, *arguments: Path | str, **environment: s
         process = subprocess.Popen(command, cwd=ROOT, env=os.environ | environment, stdout=file, stderr=file)
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return None if process.returncode else Timing(time.perf_counter() - began, megabytes(usage))
+    return None if process.returncode else Timing(time.perf_counter() - began, peak_megabytes(usage))

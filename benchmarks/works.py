@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.shapes import SHAPES
+from benchmarks.shapes import HELD_OUT, SHAPES
 
 _EXPLAINERS = ("shap", "shapiq", "Woodelf")
 _SELF = ("one thread",)
@@ -43,7 +43,11 @@ WORKS = {
         is_prebuilt=True,
     ),
     "large": Work(
-        "Path-dependent SHAP, 200,000 rows", 5, ("depth-3", "depth-6", "depth-8", "wide"), ("Woodelf",), 200_000
+        "Path-dependent SHAP, 200,000 rows",
+        5,
+        ("depth-3", "depth-6", "depth-8", "wide", "categories"),
+        ("Woodelf",),
+        200_000,
     ),
     "background-100": Work(
         "Interventional SHAP, 100 background rows", 10, _all_but("depth-6"), _EXPLAINERS, n_background=100
@@ -51,7 +55,7 @@ WORKS = {
     "background-5000": Work(
         "Interventional SHAP, 5,000 background rows",
         3,
-        _all_but("bike-forest", "depth-6", "extra-trees", "catboost"),
+        _all_but("bike-forest", "depth-6", "extra-trees", "catboost", "scaled-forest"),
         _EXPLAINERS,
         n_background=5000,
     ),
@@ -60,7 +64,7 @@ WORKS = {
     "profiles": Work(
         "All profiles plus 30 permutation repeats",
         50,
-        ("bike-forest", "bike-boosting", "depth-8", "full-forest", "pipeline", "extra-trees"),
+        ("bike-forest", "bike-boosting", "depth-8", "full-forest", "multiclass", "pipeline", "extra-trees", *HELD_OUT),
         ("scikit-learn",),
         profiles=True,
     ),
