@@ -84,7 +84,7 @@ class Shap(Result):
         from explain.models.shap_export import to_explanation
 
         outputs = [str(name) for name in self.study.task.outputs]
-        data = self.data[list(self.features)]
+        data = self.study.model.table(self.data)[list(self.features)]
         return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
 
 
@@ -103,7 +103,7 @@ def shap(
     else:
         if background is None:
             background = default_background(study)
-        values, base, _ = estimated_shap(model, frame, background, random_state=study.seed)
+        values, base, _ = estimated_shap(model, model.table(frame), model.table(background), random_state=study.seed)
         output, scale, exact = base + values.sum(axis=1), "probability" if task.classes else "target", False
     return Shap(
         study,

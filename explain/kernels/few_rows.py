@@ -18,11 +18,11 @@ def few_rows_shap(trees: Trees, inputs: Floats) -> tuple[Floats, Floats]:
     """The same values as for many rows, and what `predict` gives, in one call since calls are most of the cost."""
     check_width(trees, inputs)
     routes, plan, rules, value, output = _prepared(trees)
-    scratch, passes = aligned_zeros(plan.most_splits, 4, NARROW), np.empty(plan.most_slots, np.uint32)
-    sums = np.zeros((len(inputs), len(trees.base), trees.n_features, NARROW))
-    totals = np.zeros((len(inputs), len(trees.base)))
-    _credit_rows(routes, plan, rules, value, output, frozen(inputs, np.float64), passes, scratch, sums, totals)
-    return np.add.reduce(sums, axis=3).transpose(0, 2, 1), totals + trees.base
+    shape = len(inputs), trees.n_features, len(trees.base)
+    scratch = aligned_zeros(4 * plan.most_splits + shape[1] * shape[2], NARROW)
+    passes, values, totals = np.empty(plan.most_slots, np.uint32), np.empty(shape), np.zeros(shape[::2])
+    _credit_rows(routes, plan, rules, value, output, frozen(inputs, np.float64), passes, scratch, values, totals)
+    return values, totals + trees.base
 
 
 @per_trees
@@ -41,10 +41,11 @@ def _credit_rows(
     inputs: Floats,
     passes: Words,
     scratch: Floats,
-    sums: Floats,
+    values: Floats,
     totals: Floats,
 ) -> None:
-    passes[0] = 1
+    """After four vectors for each split, `scratch` has one for each output and feature."""
+    passes[0], n_features, sums = 1, values.shape[1], scratch[4 * plan.most_splits :]
     for row in range(len(inputs)):
         for tree in range(len(output)):
             at = routes.roots[tree]
@@ -60,7 +61,13 @@ def _credit_rows(
                 known = load_narrow(rules.points[n_points], vector)
                 weight = load_narrow(rules.weights[n_points], vector)
                 _go_down(routes, splits, inputs[row], known, weight, passes, scratch)
-                _come_up(splits, scratch, sums[row, part.output])
+                _come_up(splits, scratch, sums[part.output * n_features :])
+        for cell in range(len(sums)):
+            total = 0.0
+            for lane in range(NARROW):
+                total += sums[cell, lane]
+            values[row, cell % n_features, cell // n_features] = total
+            store(sums, cell, spread_narrow(0.0))
 
 
 @inlined

@@ -25,7 +25,7 @@ from explain.kernels.lanes import (
 )
 from explain.kernels.plan import Plan, first_rows, plan_by_tree, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
-from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.threads import map_blocks, row_blocks, useful_threads
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 8192
@@ -79,6 +79,7 @@ def background_shap(trees: Trees, inputs: Floats, background: Floats, *, n_jobs:
     check_width(trees, inputs, background)
     plan, values = plan_by_tree(trees), np.zeros((len(inputs), trees.n_features, len(trees.base)))
     n_sums = trees.n_features * len(trees.base)
+    n_jobs = useful_threads(n_jobs, len(plan.splits) * (100 + len(inputs) + len(background)))
     # Each lot has sums of its own, which must cost little beside its splits.
     n_lots = min(max(2, len(plan.splits) // (8 * n_sums)), _MOST_LOTS)
     shares = row_blocks(len(plan.parts), len(plan.parts) + 1, n_lots)

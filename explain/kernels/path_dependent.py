@@ -13,7 +13,7 @@ from explain.kernels.plan import Plan, plan_by_output
 from explain.kernels.quadrature import NO_PAIRS, add_credit, rules_of
 from explain.kernels.routing import Words, check_width, routes_of
 from explain.kernels.tables import Table, add_from_table, tabulated
-from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.threads import map_blocks, row_blocks, useful_threads
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 2048
@@ -37,6 +37,8 @@ def path_shap(trees: Trees, inputs: Floats, *, out: Floats | None = None, n_jobs
         values[:] = few_rows_shap(trees, inputs)[0]
         return values
     tables, others = tabulated(trees, len(inputs))
+    n_splits, n_looked_up = (others.parts["stop"] - others.parts["start"]).sum(), sum(len(t.parts) for t in tables)
+    n_jobs = useful_threads(n_jobs, len(inputs) * (0.6 * n_splits + 2 * n_looked_up))
 
     def run(rows: slice) -> None:
         _fill(values[rows], trees, inputs[rows], others, tables, NO_PAIRS)
@@ -52,6 +54,7 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """
     n, (first, second, _) = trees.n_features, _pairs_of(trees)
     values = np.zeros((len(inputs), n, n, len(trees.base)))
+    n_jobs = useful_threads(n_jobs, trees.value.size * len(inputs) + values.size)
 
     def run(rows: slice) -> None:
         credit, block = _pair_credit(trees, inputs[rows]), values[rows]
@@ -71,7 +74,7 @@ def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
     blocks = _blocks(trees, len(inputs), n + len(first), _BLOCKS_AT_ONCE)
-    total = np.zeros((len(first), len(trees.base)))
+    total, n_jobs = np.zeros((len(first), len(trees.base))), useful_threads(n_jobs, trees.value.size * len(inputs))
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         total += sum(map_blocks(run, blocks[start : start + _BLOCKS_AT_ONCE], n_jobs))
     strength = np.zeros((n, n, len(trees.base)))

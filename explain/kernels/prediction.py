@@ -10,7 +10,7 @@ from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, sig
 from explain.kernels.lanes import WIDE, gather, load, select, spread, store, unchecked
 from explain.kernels.patterns import Patterns, lists_leaves, pattern_of, patterns_of
 from explain.kernels.routing import Routes, Words, check_width, end_of, routes_of, rows_going_left, side_taken
-from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.threads import map_blocks, row_blocks, useful_threads
 from explain.kernels.trees import Trees
 
 _BATCH = 512
@@ -61,7 +61,7 @@ def _walk_blocks(
     if uses is not None and uses.shape != (len(trees.output), len(inputs)):
         raise ValueError(f"uses must be shaped (trees, rows), not {uses.shape}.")
     routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
-    patterns = patterns_of(trees)
+    patterns, n_jobs = patterns_of(trees), useful_threads(n_jobs, len(inputs) * _nanoseconds_per_row(trees))
 
     def run(rows: slice) -> None:
         block = inputs[rows].T
@@ -74,6 +74,10 @@ def _walk_blocks(
         _walk(routes, patterns, value, output, columns, seen, scratch, sums[rows], ends[rows])
 
     map_blocks(run, row_blocks(len(inputs), max(_BATCH, _MOST_INPUTS // inputs.shape[1]), n_jobs), n_jobs)
+
+
+def _nanoseconds_per_row(trees: Trees) -> float:
+    return min(0.06 * len(trees.left), 10.0 * len(trees.output))
 
 
 @kernel

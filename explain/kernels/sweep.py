@@ -12,7 +12,7 @@ from explain.kernels.levels import Reach, reach_of_donors
 from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
 from explain.kernels.prediction import predict, scale_up
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
-from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.threads import map_blocks, row_blocks, useful_threads
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 512
@@ -51,6 +51,7 @@ class WhatIf:
         scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
         seeing = _masks(np.ones((1, len(inputs)), np.bool_) if uses is None else uses)
         outputs = np.empty((n_features, len(inputs), picks.shape[1], len(trees.base)))
+        n_jobs = useful_threads(n_jobs, 0.2 * trees.value.size * len(inputs) + outputs.size)
 
         def run(rows: slice) -> None:
             blocks, seen = in_lanes(inputs[rows]), frozen(seeing[:, rows.start // WIDE : rows.stop // WIDE], np.uint32)

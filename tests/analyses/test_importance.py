@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -144,6 +145,17 @@ def test_rows_changed_after_binding_are_explained_as_they_now_are():
     assert ex.shap(rows).output == pytest.approx(model.predict(rows))
     assert ex.shap().output == pytest.approx(before)
     assert model.predict(ex.shap().data) == pytest.approx(before)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.to_numpy, pd.DataFrame.convert_dtypes, pl.from_pandas])
+@pytest.mark.parametrize("n_rows", [1, 12])
+def test_rows_in_any_container_get_the_same_values(convert, n_rows):
+    ex, rows = explainer("regression"), splits()[2][FEATURES][:n_rows].assign(noise=np.nan)
+    found = ex.shap(convert(rows))
+    assert np.array_equal(found.values, ex.shap(rows.assign(note="unused")).values)
+    assert found.output == pytest.approx(fitted("regression")[0].predict(rows))
+    assert np.array_equal(found.to_shap().data, rows.to_numpy(), equal_nan=True)
+    assert found.plot().axes
 
 
 def test_rescaling_keeps_each_features_share():

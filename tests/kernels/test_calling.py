@@ -33,6 +33,11 @@ CALLS = {
 every_kernel = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
+@pytest.fixture(autouse=True)
+def threads_for_any_work(monkeypatch):
+    monkeypatch.setattr("explain.kernels.threads._NANOSECONDS_PER_THREAD", 1)
+
+
 def forest():
     return random_trees(0, depths=(5,) * 20, width=2, n_outputs=2)
 

@@ -147,7 +147,7 @@ def test_a_subclass_of_pipeline_is_asked_for_its_own_predictions():
 def test_single_rows_in_any_order_and_type_of_columns_are_encoded_alike(name):
     model, frame = loaded(name)
     expected = model.ensemble.encode(frame)
-    for rows in frame, frame[frame.columns[::-1]], frame.convert_dtypes(), frame.assign(note="x"), frame:
+    for rows in frame, frame[frame.columns[::-1]], frame.convert_dtypes(), frame.assign(note="x"), frame.to_numpy():
         found = [model.ensemble.encode(model.rows_to_explain(rows[at : at + 1]))[0] for at in range(30)]
         np.testing.assert_array_equal(found, expected[:30])
 
