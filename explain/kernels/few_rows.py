@@ -17,7 +17,8 @@ FEW_ROWS = 3
 def few_rows_shap(trees: Trees, inputs: Floats) -> tuple[Floats, Floats]:
     """The same values as for many rows, and what `predict` gives, in one call since calls are most of the cost."""
     check_width(trees, inputs)
-    routes, plan, rules, value, output = _prepared(trees)
+    routes, plan, rules = _prepared(trees)
+    value, output = frozen(trees.value, np.float64), frozen(trees.output, np.int32)
     shape = len(inputs), trees.n_features, len(trees.base)
     scratch = aligned_zeros(4 * plan.most_splits + shape[1] * shape[2], NARROW)
     passes, values, totals = np.empty(plan.most_slots, np.uint32), np.empty(shape), np.zeros(shape[::2])
@@ -26,9 +27,9 @@ def few_rows_shap(trees: Trees, inputs: Floats) -> tuple[Floats, Floats]:
 
 
 @per_trees
-def _prepared(trees: Trees) -> tuple[Routes, Plan, Rules, Floats, Ints]:
-    value, output = np.array(trees.value, np.float64, order="C"), trees.output.astype(np.int32)
-    return routes_of(trees), plan_by_output(trees), rules_of(trees), value, output
+def _prepared(trees: Trees) -> tuple[Routes, Plan, Rules]:
+    """One look-up in place of three."""
+    return routes_of(trees), plan_by_output(trees), rules_of(trees)
 
 
 @kernel

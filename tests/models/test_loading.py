@@ -20,6 +20,7 @@ from explain import kernels
 from explain.errors import InputError, ModelError
 from explain.inputs.schema import ColumnSchema
 from explain.models import admission, column_schema, links, load_model, trial
+from explain.models.lineage import Lineage
 from explain.models.readers.xgboost import XGBoostReader
 from tests import zoo
 from tests.models.support import from_trees, loaded
@@ -323,6 +324,20 @@ def test_an_unknown_format_falls_back_on_the_models_own_predictions(monkeypatch)
     model, _ = load_model(estimator, rows)
     assert (model.why_estimated, model.n_trees, len(model.fingerprint())) == ("unreadable", 5, 64)
     assert np.array_equal(model.checked_predictions[:, 0], estimator.predict(rows))
+
+
+@pytest.mark.parametrize("content", [b"CBM2" + bytes(40), b"CBM1" + bytes(40), b"CBM1" + b"\x7f" * 40])
+def test_an_unknown_catboost_format_does_too(content, monkeypatch):
+    estimator, rows, _ = zoo.case("catboost-poisson")
+    monkeypatch.setattr(type(estimator), "_serialize_model", lambda _: content)
+    assert load_model(estimator, rows)[0].why_estimated == "unreadable"
+
+
+def test_inputs_credited_to_the_wrong_column_are_noticed(monkeypatch):
+    pipeline = make_pipeline(StandardScaler(), zoo.forest_r(max_depth=6)).fit(X, MINUTES)
+    assert load_model(pipeline, X)[0].ensemble
+    monkeypatch.setattr(Lineage, "through", lambda self, step, origins, sample: origins[::-1])
+    assert load_model(pipeline, X)[0].why_estimated == "mixed-columns"
 
 
 def test_threaded_forests_predict_alike_from_any_thread_and_keep_their_settings():

@@ -10,8 +10,9 @@ from explain.models.readers.flat import Table
 from explain.models.readers.nodes import Nodes, packed, positions_within
 from explain.models.sums import NotATreeSum
 
+_SIGNATURE = b"CBM1"
 _ROOT = 8
-"""The buffer follows four letters and its own length."""
+"""The buffer follows the signature and its own length."""
 _TREES = 1
 _NAN_GOES_RIGHT = 2
 
@@ -40,6 +41,8 @@ class _Layout:
 
 def read_nodes(raw: bytes) -> tuple[Nodes, dict[int, int]]:
     """The nodes, and for each one-hot column its place among the categorical ones."""
+    if not raw.startswith(_SIGNATURE):
+        raise NotATreeSum("unreadable")
     trees = Table(raw, _ROOT).table(_TREES)
     if trees.tables(_Trees.statistics):
         raise NotATreeSum("target-statistics")

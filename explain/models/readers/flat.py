@@ -45,4 +45,7 @@ class Table:
         return self._start + place if place else None
 
     def _number(self, code: str, at: int) -> int:
-        return int(struct.unpack_from(code, self._raw, at)[0])
+        try:
+            return int(struct.unpack_from(code, self._raw, at)[0])
+        except struct.error as error:
+            raise ValueError("an offset leads outside the buffer") from error
