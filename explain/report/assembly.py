@@ -9,6 +9,7 @@ from explain.analyses.comparison import Comparison
 from explain.analyses.study import Study
 from explain.analyses.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.report.blas import one_blas_thread
 from explain.report.blocks import Section, notes
 from explain.report.document import Report
 from explain.report.options import SECTIONS, ReportOptions
@@ -92,9 +93,8 @@ def _built(w: Words, builders: Builders, options: ReportOptions, left_out: dict[
     """A section with nothing to show joins `left_out`, which the appendix, built last, then lists."""
     keys = [key for key in SECTIONS if key in builders and key in options.sections and key not in left_out]
     sections = []
-    with tqdm(
-        keys, disable=not options.progress, leave=False, bar_format="{desc} {bar:20} {n}/{total} {elapsed}"
-    ) as steps:
+    steps = tqdm(keys, disable=not options.progress, leave=False, bar_format="{desc} {bar:20} {n}/{total} {elapsed}")
+    with one_blas_thread(), steps:
         for key in steps:
             steps.set_description_str(w(f"section.{key}"))
             if section := builders[key]():

@@ -18,6 +18,7 @@ from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from explain import Costs, Explainer, InputError, SetupError
 from explain.report.blocks import Field, Section, Table
@@ -87,8 +88,9 @@ def test_threads_and_forked_workers_write_the_same_report():
         return explainer("forest").report(sections=["summary", "importance", "profiles"]).html()
 
     alone, filters = written(), list(warnings.filters)
-    with ThreadPoolExecutor(3) as pool:
+    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(3) as pool:
         assert list(pool.map(written, range(3))) == [alone] * 3
+        assert {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"} <= {2}
     assert warnings.filters == filters
     worker = multiprocessing.get_context("fork").Process(target=lambda: os._exit(written() != alone))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
