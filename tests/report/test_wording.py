@@ -119,4 +119,4 @@ def test_the_calibration_figure_and_its_check_tell_one_story(shift, is_shown, is
     assert ("off in part of their range" in html) == is_shown
     assert ("too small for a warning" in html) == (is_shown and not is_warned)
     assert ("[miscalibrated]" in html) == is_warned
-    assert ("a large average gap" in html) != is_warned
+    assert ("far too high or low" in html) != is_warned
