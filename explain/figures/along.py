@@ -94,8 +94,8 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
         panel.heading(w.titled(curves.feature), color=INK)
         ruler.draw(panel)
         _level_scale(w, panel, values, ticks=3)
-        for label in panel.y_labels if position % across else ():
-            label.remove()
+        if position % across:
+            panel.axes.set_yticks([])
         low, high = panel.axes.get_ylim()
         floor = low - 0.2 * (high - low)
         panel.axes.set_ylim(floor, high)

@@ -25,17 +25,14 @@ class Bar:
 
 
 def bar_chart(
-    say: Voice, bars: Sequence[Bar], axis: str | None, *, width: float = FULL, caution: bool = False, factor: float = 1
+    say: Voice, bars: Sequence[Bar], axis: str, *, width: float = FULL, caution: bool = False, factor: float = 1
 ) -> Chart:
-    """Without an `axis`, the lengths only rank the bars, and the scale shows no figures."""
     names, margin = name_margin([bar.name for bar in bars], width * 0.45)
     bottom = ROW * max(len(bars), 1) + 4
     chart = Chart(say, width, bottom + AXIS, caution=caution)
     panel = chart.panel(margin, 2, width - _text_room(bars), bottom)
     panel.y_names(names)
-    draw_bars(panel, bars, axis or "", factor=factor)
-    for label in panel.x_labels if axis is None else ():
-        label.remove()
+    draw_bars(panel, bars, axis, factor=factor)
     panel.hover_rows(len(bars))
     return chart
 

@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from explain.arrays import Floats
@@ -20,7 +19,6 @@ from explain.wording.voice import Voice
 
 LINE = 11.0
 """The height of a line of text."""
-_LABEL_GAP = 3.5
 _METADATA = ("Creator", "Date", "Format", "Type")
 
 
@@ -69,17 +67,13 @@ class Chart:
 
 
 class Panel:
-    """One pair of axes. Its scales are labelled with plain text, since a tick of matplotlib's is five artists."""
+    """One pair of axes."""
 
     def __init__(self, chart: Chart, axes: Axes, box: tuple[float, float, float, float]) -> None:
         self.chart, self.axes = chart, axes
         self.left, self.top, self.right, self.bottom = box
-        axes.set_autoscale_on(False)
-        axes.xaxis.set_major_locator(NullLocator())
-        axes.yaxis.set_major_locator(NullLocator())
-        self.x_labels: list[Text] = []
-        self.y_labels: list[Text] = []
-        # Fixed positions spare matplotlib from measuring all that the labels might have to avoid.
+        axes.set(xticks=[], yticks=[], autoscale_on=False)
+        # Fixed label positions spare matplotlib from measuring every tick label.
         axes.xaxis.set_label_coords(0.5, -16 / (self.bottom - self.top))
         axes.yaxis.set_label_coords(0, 0.5)
         axes.set_title("", y=1)
@@ -93,7 +87,7 @@ class Panel:
         """Fit the values, with level grid lines. Labels show them times `factor`."""
         low, high, marks, labels = self._scale(values, 100 if percent else factor, percent, ticks)
         self.axes.set_ylim(low, high)
-        self._label_y(marks, labels, QUIET)
+        self.axes.set_yticks(marks, labels)
         self.segments([[(0, y), (1, y)] for y in marks], RULE, 0.6, transform=self.axes.get_yaxis_transform(), zorder=0)
 
     def x_scale(
@@ -105,23 +99,18 @@ class Panel:
     def x_ticks(self, low: float, high: float, marks: ArrayLike, labels: Sequence[str], label: str = "") -> None:
         """Keeps every second or third label where they would touch."""
         places = np.asarray(marks, dtype=float)
-        self.axes.set_xlim(places.min(initial=low), places.max(initial=high))
+        self.axes.set_xlim(low, high)
         room = np.diff(places).min(initial=high - low) / (high - low) * (self.right - self.left)
         step = 1 + int((max(map(text_width, labels), default=0) + 5) // max(room, 1))
-        self.label_x(places[::step], labels[::step])
+        self.axes.set_xticks(places[::step], labels[::step])
         if label:
             middle = (self.left + self.right) / 2
             self.axes.set_xlabel(shortened(label, 2 * min(middle, self.chart.width - middle)))
 
-    def label_x(self, marks: Iterable[float], labels: Sequence[str], **look: Any) -> None:
-        below = -_LABEL_GAP / (self.bottom - self.top)
-        look = {"ha": "center", "va": "top", "color": QUIET, "transform": self.axes.get_xaxis_transform(), **look}
-        self.x_labels = [self.axes.text(mark, below, label, **look) for mark, label in zip(marks, labels, strict=True)]
-
     def y_names(self, names: Sequence[str]) -> None:
         """One row a name, the first on top."""
         self.axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
-        self._label_y(range(len(names)), names, INK)
+        self.axes.set_yticks(range(len(names)), names, color=INK)
 
     def segments(self, lines: Any, color: Any, width: float = 1.0, **look: Any) -> None:
         self.axes.add_collection(LineCollection(lines, colors=color, linewidths=width, **look), autolim=False)
@@ -180,14 +169,6 @@ class Panel:
     def y_of(self, y: float) -> float:
         low, high = self.axes.get_ylim()
         return self.bottom - (y - low) / (high - low) * (self.bottom - self.top)
-
-    def _label_y(self, marks: Iterable[float], labels: Sequence[str], color: str) -> None:
-        beside, place = -_LABEL_GAP / (self.right - self.left), self.axes.get_yaxis_transform()
-        self.y_labels = [
-            self.axes.text(beside, mark, label, ha="right", va="center_baseline", color=color, transform=place)
-            for mark, label in zip(marks, labels, strict=True)
-            if label
-        ]
 
     def _scale(
         self, values: ArrayLike, factor: float, percent: bool, ticks: int

@@ -58,8 +58,8 @@ def scores_chart(w: Words, table: pd.DataFrame, threshold: float) -> Chart:
     panel.x_scale([0, 1], w("scores.axis.score"), percent=True)
     reach = 1.15 * table[["positive", "negative"]].max().max()
     panel.y_scale([-reach, reach], percent=True)
-    for label in panel.y_labels:
-        label.set_text(label.get_text().lstrip("−"))
+    labels = [label.get_text().lstrip("−") for label in panel.axes.get_yticklabels()]
+    panel.axes.set_yticks(panel.axes.get_yticks(), labels)
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, table["positive"], OBSERVED)
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, -table["negative"], CONTEXT)
     panel.upright(threshold, color=MODEL)

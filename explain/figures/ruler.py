@@ -70,7 +70,7 @@ class Ruler:
         panel.x_ticks(low[0], high[-1], self.marks if is_thinned else [], labels if is_thinned else [], title)
         if labelled and self.must_label_all:
             slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if extra == _SLANTED_ROOM else {}
-            panel.label_x(self.marks, labels, **slant)
+            panel.axes.set_xticks(self.marks, labels, minor=False, **slant)
             panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
 
     def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:

@@ -87,7 +87,9 @@ class Display:
         with styled():
             if isinstance(result, Checks):
                 bars = [Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result]
-                return add_title(bar_chart(w, bars, None), w("appendix.checks"))
+                ranked = bar_chart(w, bars, "")
+                ranked.figure.axes[0].set_xticks([])
+                return add_title(ranked, w("appendix.checks"))
             if exhibit is not None and isinstance(chart := exhibit.make(), Chart):
                 return add_title(chart, exhibit.title)
             return add_title(Chart(w, FULL, 4), plain_text(blocks[:1]))

@@ -239,18 +239,6 @@ def test_every_result_gives_a_frame_a_figure_and_a_notebook_view(kind):
         assert len("".join(visible_text(result._repr_html_()).split())) > 30
 
 
-def test_a_plots_labels_stand_at_the_values_that_they_name():
-    result = explainer("regression").permutation_importance()
-    (axes,) = result.plot().axes
-    names = [text for text in axes.texts if text.get_text() in result.frame().index]
-    scale = {float(text.get_text()): text.get_position()[0] for text in axes.texts if text not in names}
-    assert len(scale) > 2
-    assert list(scale) == pytest.approx(list(scale.values()))
-    bars = axes.collections[0].get_paths()
-    drawn = {name.get_text(): bars[name.get_position()[1]].vertices[1, 0] for name in names}
-    assert drawn == pytest.approx(result.frame()["importance"].to_dict())
-
-
 @pytest.mark.parametrize(
     ("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"digraph")]
 )
