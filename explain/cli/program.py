@@ -1,5 +1,7 @@
 """How the program speaks and ends: results on standard output, one-line errors, documented exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -63,6 +65,8 @@ class Program(click.Group):
             warnings.showwarning = lambda message, *_, **__: complain("Warning", message)
             code = self._run(*args, **{**options, "standalone_mode": False})
         sys.excepthook = previous
+        # Every output is closed by now, and collecting the libraries' objects on the way out would take 0.4 s.
+        atexit.register(gc.freeze)
         sys.exit(code)
 
     def _run(self, *args: Any, **options: Any) -> int:

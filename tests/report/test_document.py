@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import re
 import threading
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from explain import Costs, Explainer, InputError, SetupError
+from explain.figures.style import styled
 from explain.report.blocks import Field, Section, Table
 from explain.report.config import read_config
 from tests.samples import explainer, fitted, pdf_pages, splits, visible_text
@@ -81,6 +83,23 @@ def test_the_same_inputs_give_the_same_report():
     again = explainer(costs=Costs(miss=3, false_alarm=1), n_jobs=1).report()
     assert again.html() == report().html()
     assert again.json() == report().json()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_worker_forked_while_another_thread_draws_can_draw_too():
+    result, is_drawing = explainer().performance(), threading.Event()
+
+    def draw_slowly():
+        with styled():
+            is_drawing.set()
+            time.sleep(0.2)
+
+    threading.Thread(target=draw_slowly).start()
+    is_drawing.wait()
+    worker = multiprocessing.get_context("fork").Process(target=result.plot, daemon=True)
+    worker.start()
+    worker.join(30)
+    assert worker.exitcode == 0
 
 
 def test_threads_and_forked_workers_write_the_same_report():
