@@ -56,9 +56,9 @@ class Run:
         rows, added = [], []
         for shape in filter(self.shapes.__contains__, whole_process.TARGETS):
             click.echo(f"report: {shape}", err=True)
-            row = whole_process.to_html(shape, self._case(shape), _LOG, with_peers=not self.is_quick)
-            rows.append(self._checked("report", row))
-            added.append(whole_process.against_html(row, self._case(shape), _LOG))
+            script, command = whole_process.to_html(shape, self._case(shape), _LOG, with_peers=not self.is_quick)
+            rows += self._checked("report", script), self._checked("report", command)
+            added.append(whole_process.against_html(script, self._case(shape), _LOG))
         if rows:
             yield table.comparison(whole_process.TITLE, rows)
             yield table.markdown(whole_process.ADDED_TITLE, whole_process.ADDED_HEADER, added)

@@ -1,8 +1,10 @@
 """A user's whole script, from a saved model to a report: `python -m benchmarks.report_script TOOL CASE OUTPUT...`
 
-With `fit` as the tool it saves the case instead, since a peer's scikit-learn may not open ours.
+With `fit` as the tool it saves the case instead, since a peer's scikit-learn may not open ours. With `files` it
+writes the model and rows that our command line takes.
 """
 
+import pickle
 import sys
 from pathlib import Path
 
@@ -15,6 +17,12 @@ def explain(case: Case, *outputs: str) -> None:
     report = Explainer(case.model, case.X, case.y, train=(case.X_train, case.y_train)).report()
     for output in outputs:
         report.save(output)
+
+
+def files(case: Case, model: str, rows: str, train: str) -> None:
+    Path(model).write_bytes(pickle.dumps(case.model))
+    case.X.assign(y=case.y).to_csv(rows, index=False)
+    case.X_train.assign(y=case.y_train).to_csv(train, index=False)
 
 
 def shapash(case: Case, output: str) -> None:
@@ -38,5 +46,5 @@ if __name__ == "__main__":
     if tool == "fit":
         SHAPES[rest[0]].fit().save(Path(path))
     else:
-        tools = {"explain": explain, "shapash": shapash, "explainerdashboard": explainerdashboard}
+        tools = {"explain": explain, "files": files, "shapash": shapash, "explainerdashboard": explainerdashboard}
         tools[tool](Case.load(Path(path)), *rest)

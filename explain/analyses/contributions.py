@@ -139,7 +139,7 @@ def _from_trees(
     trees, n_jobs = ensemble.trees, study.n_jobs
     if background is None:
         values, output = _path_dependent(study, ensemble, frame)
-        base = study.whole.memo("expected output", lambda: kernels.expected_output(trees))
+        base = kernels.expected_output(trees)
     else:
         (inputs, output), reference = _inputs_and_output(study, ensemble, frame), ensemble.encode(background)
         values = kernels.background_shap(trees, inputs, reference, n_jobs=n_jobs)

@@ -4,6 +4,7 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.kernels.compiled import frozen, inlined, kernel
+from explain.kernels.memo import per_trees
 from explain.kernels.routing import Records, routes_of
 from explain.kernels.trees import Trees
 
@@ -15,10 +16,12 @@ def node_means(trees: Trees) -> Floats:
     return means
 
 
+@per_trees
 def expected_output(trees: Trees) -> Floats:
     """The cover-weighted mean of the raw output, shaped (outputs,)."""
     total = np.array(trees.base, np.float64)
     np.add.at(total, trees.output[:, None] + np.arange(trees.value.shape[1]), node_means(trees)[trees.starts[:-1]])
+    total.flags.writeable = False
     return total
 
 

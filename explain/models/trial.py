@@ -48,7 +48,9 @@ def tried(caller: Caller, sample: pd.DataFrame, n_jobs: int) -> Trial:
 
     def meanwhile(rows: pd.DataFrame) -> _Reading:
         reading = _reading(caller, rows, lambda: reader.read(caller.feed(rows)), n_jobs - 1)
-        plan_by_output(reading.used.trees)  # nearly every analysis needs it, and this thread has time to spare
+        # Both are kept for the analyses, and this thread has time to spare.
+        plan_by_output(reading.used.trees)
+        kernels.expected_output(reading.used.trees)
         return reading
 
     with ThreadPoolExecutor(1) as pool:
