@@ -10,6 +10,7 @@ import click
 
 from explain.cli import options
 from explain.cli.program import Exit, complain, show, status
+from explain.collector import importing
 from explain.errors import suggestion
 
 _REMEDIES = {"train": "Give --train.", "outcomes": "Give --target.", "groups": "It needs more rows, or more groups."}
@@ -53,8 +54,9 @@ def report(
     MODEL is a skops, XGBoost, LightGBM or CatBoost file. DATA holds the rows to judge it on, as CSV, Excel or
     Parquet.
     """
-    from explain.cli.job import Job, given, save_all
-    from explain.report.document import FORMATS
+    with importing():
+        from explain.cli.job import Job, given, save_all
+        from explain.report.document import FORMATS
 
     job, fatal = Job(**shared), _fatal_checks(fail_on)
     job.check_outputs(outputs, FORMATS, [model])
@@ -119,9 +121,10 @@ def rules(
     model: str, outputs: tuple[str, ...], form: str, max_rules: int | None, max_conditions: int | None, **shared: Any
 ) -> None:
     """Say in short rules what a model decides."""
-    from explain.cli.job import Job, given
-    from explain.output import output_format, write_atomically
-    from explain.scoring.destination import as_csv
+    with importing():
+        from explain.cli.job import Job, given
+        from explain.output import output_format, write_atomically
+        from explain.scoring.destination import as_csv
 
     job, endings = Job(**shared), ("txt", "sql", "csv")
     job.check_outputs(outputs, endings, [model])
@@ -155,9 +158,10 @@ def compare(models: tuple[str, ...], outputs: tuple[str, ...], title: str | None
 
     Each of MODELS is a file, or NAME=FILE to name it in the report.
     """
-    from explain.cli.job import Job, given, save_all
-    from explain.explainer import compare as compare_explainers
-    from explain.report.document import FORMATS
+    with importing():
+        from explain.cli.job import Job, given, save_all
+        from explain.explainer import compare as compare_explainers
+        from explain.report.document import FORMATS
 
     job, paths = Job(**shared), _named_models(models)
     job.check_outputs(outputs, FORMATS, paths.values())

@@ -6,6 +6,7 @@ import click
 
 from explain.cli import options
 from explain.cli.program import show
+from explain.collector import importing
 
 
 @click.command(
@@ -47,8 +48,9 @@ def trace(
         raise click.UsageError("Pick the row with --row or with --where, not both.")
     if row is None and not where and not changes:
         raise click.UsageError("Pick a row with --row or --where, or describe a new one with --set.")
-    from explain.cli.job import Job, save_all
-    from explain.report.document import FORMATS
+    with importing():
+        from explain.cli.job import Job, save_all
+        from explain.report.document import FORMATS
 
     job = Job(**shared)
     job.check_outputs(outputs, FORMATS, [model])
@@ -91,8 +93,9 @@ def score(
     model: str, output: str, ids: tuple[str, ...], reasons: int, shap: bool, scheduler: str | None, **shared: Any
 ) -> None:
     """Give every row its prediction, action and main reasons."""
-    from explain import scoring
-    from explain.cli.job import Job
+    with importing():
+        from explain import scoring
+        from explain.cli.job import Job
 
     job = Job(**shared)
     job.check_outputs([output], ("parquet", "csv"), [model])
@@ -133,7 +136,8 @@ Examples:
 @options.explainer
 def serve(model: str, port: int, no_browser: bool, fixed: tuple[str, ...], **shared: Any) -> None:
     """Browse rows and their traces, on this computer only."""
-    from explain.cli.job import Job
+    with importing():
+        from explain.cli.job import Job
 
     job = Job(**shared)
     loaded = job.load(model)
