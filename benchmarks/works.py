@@ -45,7 +45,7 @@ WORKS = {
     "large": Work(
         "Path-dependent SHAP, 200,000 rows",
         5,
-        ("depth-3", "depth-6", "depth-8", "wide", "categories"),
+        ("depth-3", "depth-6", "depth-8", "wide", "missing"),
         ("Woodelf",),
         200_000,
     ),

@@ -18,8 +18,8 @@ _FEWEST_BITS = WIDE.bit_length() - 1
 """Fewer patterns would leave lanes idle, and be no quicker."""
 _ROWS_PER_PATTERN = 32
 """What a table needs to pay where no test is repeated. Repeats add to the saving and not to the table."""
-_LEAST_WORK = 2**19
-"""Splits times rows. Less takes no longer than the calls that make a table."""
+_LEAST_WORK = 2**22
+"""Splits times rows. Less takes no longer than loading the kernels for tables and making one."""
 _MOST_NUMBERS = 2**24
 """In the tables of one size."""
 

@@ -34,12 +34,13 @@ every_kernel = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
 @pytest.fixture(autouse=True)
-def threads_for_any_work(monkeypatch):
+def threads_and_tables_for_any_work(monkeypatch):
+    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
     monkeypatch.setattr("explain.kernels.threads._NANOSECONDS_PER_THREAD", 1)
 
 
 def forest():
-    return random_trees(0, depths=(5,) * 20, width=2, n_outputs=2)
+    return random_trees(0, depths=(5, 2) * 10, width=2, n_outputs=2)
 
 
 def all_answers(trees):

@@ -53,7 +53,8 @@ def test_interventional_values_are_shapley_values(shape):
 
 @pytest.mark.parametrize("n_tests", [1, 5, 7, 10, 12])
 @pytest.mark.parametrize("outputs", [{}, {"n_outputs": 3}, {"width": 2, "n_outputs": 3}])
-def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests, outputs):
+def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests, outputs, monkeypatch):
+    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
     trees = few_tests(n_tests, n_tests, depths=(0, 1, 3, 7, 9), stop=0.03, **outputs)
     rows = random_rows(0, 25)
     many = np.tile(rows, (120, 1))
@@ -65,7 +66,8 @@ def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests,
 
 
 @pytest.mark.parametrize("field", ["column", "threshold", "missing_left", "category_set"])
-def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field):
+def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field, monkeypatch):
+    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
     trees = chain([1, 1], [1.0, 1.0], [1.0, 2.0, 4.0], [0.5, 0.5])
     if field == "category_set":
         trees = trees._replace(category_set=np.zeros(5, np.int32), category_words=np.array([[7, 3], [7, 1]], np.uint32))

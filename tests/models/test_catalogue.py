@@ -11,6 +11,7 @@ import pytest
 import xgboost
 
 from explain import kernels
+from explain.kernels.tables import tabulated
 from explain.models import column_schema, links, load_model
 from explain.models.estimate import estimated_shap
 from tests import truth, zoo
@@ -153,6 +154,15 @@ def test_covers_give_the_librarys_own_contributions(name):
     ours = kernels.path_shap(model.ensemble.trees, model.ensemble.encode(frame))
     theirs = library_contributions(name).reshape(len(frame), model.n_outputs, -1)[:, :, :-1]
     np.testing.assert_allclose(ours, theirs.transpose(0, 2, 1), rtol=0, atol=1e-4 * ours.std())
+
+
+def test_many_rows_of_symmetric_trees_are_looked_up_to_catboosts_own_contributions():
+    X, y = zoo.deliveries("gaps")
+    booster, rows = zoo.cat_r(iterations=60, depth=6).fit(X, y), pd.concat([X] * 10)
+    ensemble = load_model(booster, X)[0].ensemble
+    assert tabulated(ensemble.trees, len(rows))[0]
+    theirs = booster.get_feature_importance(catboost.Pool(rows), type="ShapValues", thread_count=1)[:, :-1]
+    np.testing.assert_allclose(kernels.path_shap(ensemble.trees, ensemble.encode(rows))[..., 0], theirs, atol=1e-9)
 
 
 @pytest.mark.parametrize(
