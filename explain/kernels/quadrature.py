@@ -1,7 +1,7 @@
 """Path-dependent SHAP credit by Gauss-Legendre quadrature. docs/kernels.md has the algebra."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -175,13 +175,20 @@ def _sweep(routes: Routes, splits: Records, n_points: int, block: Floats, scratc
 def _close(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Scratch, sums: Floats) -> None:
     """Credit a split whose children are done, and leave its mean leaf where its chance was."""
     split, factors, stack = splits[index], scratch.factors, scratch.stack
-    own, share, credit = split.slot * n_points, split.share, spread(0.0)
-    if len(scratch.partners):
-        _credit_pairs(splits, index, turn, n_points, scratch, sums)
-    if split.inner:
+    own, child, share = split.slot * n_points, slots_below(split) * n_points, split.share
+    inner, wants_pairs, credit = split.inner, len(scratch.partners) > 0, spread(0.0)
+    if inner or wants_pairs:
+        first, second = spread(split.value[0]), spread(split.value[1])
         for point in range(n_points):
-            gap, second = _children(split, stack, point, n_points)
-            credit = credit + load(stack, own + point) * gap * factors[index, 1, point]
+            if inner > 0:
+                first = load(stack, child + point)
+            if inner > 1:
+                second = load(stack, child + n_points + point)
+            gap = first - second
+            term = load(stack, own + point) * gap
+            credit = credit + term * factors[index, 1, point]
+            if wants_pairs:
+                store(scratch.terms, point, term * factors[index, 1, point] * turn)
             store(stack, own + point, second + gap * (turn * factors[index, 0, point] + share))
     else:
         # Between two leaves the gap is one number, which can leave the loop.
@@ -191,23 +198,12 @@ def _close(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Sc
             credit = credit + load(stack, own + point) * factors[index, 1, point]
             store(stack, own + point, turn * factors[index, 0, point] + middle)
     store(sums, split.feature, load(sums, split.feature) + credit * turn)
+    if wants_pairs:
+        _credit_pairs(splits, index, n_points, scratch, sums)
 
 
 @inlined
-def _children(split: Any, stack: Floats, point: int, n_points: int) -> tuple[Lanes, Lanes]:
-    """The first child's mean leaf less the second's, and the second's."""
-    child = slots_below(split) * n_points + point
-    first = load(stack, child) if split.inner else spread(split.value[0])
-    second = load(stack, child + n_points) if split.inner == 2 else spread(split.value[1])
-    return first - second, second
-
-
-@inlined
-def _credit_pairs(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Scratch, sums: Floats) -> None:
-    split, stack = splits[index], scratch.stack
-    for point in range(n_points):
-        term = load(stack, split.slot * n_points + point) * _children(split, stack, point, n_points)[0]
-        store(scratch.terms, point, term * scratch.factors[index, 1, point] * turn)
+def _credit_pairs(splits: Records, index: int, n_points: int, scratch: _Scratch, sums: Floats) -> None:
     failing = _weighted(scratch.terms, scratch.slopes[0], n_points)
     for place in range(splits[index].distinct - 1):
         edge, cell = scratch.partners[index, 0, place], scratch.partners[index, 1, place]
