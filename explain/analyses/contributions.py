@@ -145,7 +145,7 @@ def _from_trees(
         values = kernels.background_shap(trees, inputs, reference, n_jobs=n_jobs)
         base = kernels.predict(trees, reference, n_jobs=n_jobs).mean(axis=0)
     gap = np.abs(base + np.einsum("rfo->ro", values) - output).max()
-    adds_up = gap <= 1e-12 or gap <= 1e-8 * (np.abs(output).max() + np.abs(base).max())
+    adds_up = gap <= 1e-12 or gap <= 1e-8 * max(np.abs(output).max(), np.abs(base).max()) + 1e-12
     return (values, base, output) if adds_up else None
 
 
