@@ -1,4 +1,4 @@
-"""Names for the array types that pass between layers."""
+"""The array types that pass between layers."""
 
 from typing import Any
 
@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def packed(flags: Flags, n_bits: int = 32) -> NDArray[Any]:
+    """Each row of flags as words of `n_bits`, the first flag in the lowest bit."""
+    padded = np.hstack([flags, np.zeros((len(flags), -flags.shape[1] % n_bits), np.bool_)])
+    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(f"<u{n_bits // 8}")

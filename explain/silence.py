@@ -1,16 +1,17 @@
 """Keep other libraries' warnings from the user, safely across threads."""
 
+import threading
 import warnings
 from contextlib import ExitStack
 
-from explain.locks import fork_safe_lock
+from explain.locks import fork_safe
 
 
 class _Silence:
     """Warnings filters are shared by all threads, so the first caller in sets them and the last restores them."""
 
     def __init__(self) -> None:
-        self._lock, self._callers, self._stack = fork_safe_lock(), 0, ExitStack()
+        self._lock, self._callers, self._stack = fork_safe(threading.RLock()), 0, ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:

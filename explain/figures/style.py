@@ -1,5 +1,6 @@
 """One look for every figure. Each colour has one meaning, and differs from its neighbours in greyscale."""
 
+import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 
-from explain.locks import fork_safe_lock
+from explain.locks import fork_safe
 from explain.silence import SILENCE
 
 FONTS = files("explain.templates") / "fonts"
@@ -34,7 +35,7 @@ SERIES = (("#123f6d", "-"), ("#4f97d8", "--"), ("#1f63a8", ":"), ("#7d8a98", "-.
 
 _OTHER_SCRIPTS = ("Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Noto Sans Arabic", "Segoe UI Emoji")
 # matplotlib's settings are global to the process.
-_SETTINGS_LOCK = fork_safe_lock()
+_SETTINGS_LOCK = fork_safe(threading.RLock())
 
 
 @contextmanager

@@ -5,7 +5,6 @@ Numba's reference counting, and halves the time to compile.
 """
 
 import hashlib
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,8 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from explain.locks import fork_safe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -84,10 +85,5 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _Announcer())
 
-if hasattr(os, "register_at_fork"):
-    # A child forked while another thread compiles would wait for that thread's lock for ever.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+# A child forked while another thread compiles would wait for that thread's lock for ever.
+fork_safe(global_compiler_lock)

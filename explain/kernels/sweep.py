@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explain.arrays import Flags, Floats, Ints
+from explain.arrays import Flags, Floats, Ints, packed
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import WIDE, Lanes, in_lanes, load, select, spread, store
 from explain.kernels.levels import Reach, reach_of_donors
@@ -49,7 +49,7 @@ class WhatIf:
         routes, plan = routes_of(trees), plan_by_output(trees)
         own = predict(trees, inputs, uses=uses, n_jobs=n_jobs)
         scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
-        seeing = _masks(np.ones((1, len(inputs)), np.bool_) if uses is None else uses)
+        seeing = packed(np.ones((1, len(inputs)), np.bool_) if uses is None else uses, WIDE)
         outputs = np.empty((n_features, len(inputs), picks.shape[1], len(trees.base)))
         n_jobs = useful_threads(n_jobs, 0.2 * trees.value.size * len(inputs) + outputs.size)
 
@@ -64,12 +64,6 @@ class WhatIf:
         most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(reach.begins) * len(trees.base)))
         map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
         return outputs
-
-
-def _masks(flags: Flags) -> Words:
-    """From (trees, rows) to (trees, blocks)."""
-    padded = np.hstack([flags, np.zeros((len(flags), -flags.shape[1] % WIDE), np.bool_)])
-    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(f"<u{WIDE // 8}")
 
 
 @kernel

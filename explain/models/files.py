@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import ExplainError, InputError, ModelError, SetupError, listing
-from explain.models.readers import ubjson
+from explain.models.readers import cbm, ubjson
 from explain.models.readers.base import REFUSALS
 from explain.models.trust import has_sound_trees, is_trusted
 
@@ -59,7 +59,7 @@ def _opener(path: Path, content: bytes, trust_pickle: bool) -> Callable[[Path, b
     start = content[:4096].lstrip()
     if content.startswith(b"PK\x03\x04"):
         return lambda path, content: _skops(path, content, trust_pickle)
-    if content.startswith(b"CBM1") or re.match(rb'\{\s*"(ctr_data|features_info|model_info)"', start):
+    if content.startswith(cbm.SIGNATURE) or re.match(rb'\{\s*"(ctr_data|features_info|model_info)"', start):
         return _catboost
     if re.match(rb"tree\r?\n", start):
         return _lightgbm
@@ -199,7 +199,7 @@ def _lightgbm(path: Path, content: bytes) -> Any:
 
 def _catboost(path: Path, content: bytes) -> Any:
     model = importlib.import_module("catboost").CatBoost()
-    is_binary = content.startswith(b"CBM1")
+    is_binary = content.startswith(cbm.SIGNATURE)
     if not is_binary:
         json.loads(content)
     elif len(content) < 8 + int.from_bytes(content[4:8], "little"):  # the size of the trees' part

@@ -3,13 +3,14 @@
 import contextlib
 import io
 import ssl
+import threading
 
 from explain.collector import collector_paused, importing
 from explain.errors import SetupError
-from explain.locks import fork_safe_lock
+from explain.locks import fork_safe
 
 # Pango's font maps are not safe to share between threads.
-_LAYOUT_LOCK = fork_safe_lock()
+_LAYOUT_LOCK = fork_safe(threading.RLock())
 
 
 def to_pdf(html: str, locked_style: str) -> bytes:

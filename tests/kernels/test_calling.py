@@ -112,7 +112,8 @@ def copy_of_kernels(tmp_path):
     """The kernels alone, with no cache."""
     package = Path(kernels.__file__).parents[1]
     shutil.copytree(package / "kernels", tmp_path / "explain/kernels", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(package / "arrays.py", tmp_path / "explain")
+    for name in "arrays.py", "locks.py":
+        shutil.copy(package / name, tmp_path / "explain")
     (tmp_path / "explain/__init__.py").touch()
     shutil.copy(Path(__file__).with_name("random_trees.py"), tmp_path)
     shutil.copy(Path(__file__).parents[1] / "truth.py", tmp_path)

@@ -5,12 +5,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats, Ints, packed
 from explain.models.readers.flat import Table
-from explain.models.readers.nodes import Nodes, packed, positions_within
+from explain.models.readers.nodes import Nodes, positions_within
 from explain.models.sums import NotATreeSum
 
-_SIGNATURE = b"CBM1"
+SIGNATURE = b"CBM1"
 _ROOT = 8
 """The buffer follows the signature and its own length."""
 _TREES = 1
@@ -41,7 +41,7 @@ class _Layout:
 
 def read_nodes(raw: bytes) -> tuple[Nodes, dict[int, int]]:
     """The nodes, and for each one-hot column its place among the categorical ones."""
-    if not raw.startswith(_SIGNATURE):
+    if not raw.startswith(SIGNATURE):
         raise NotATreeSum("unreadable")
     trees = Table(raw, _ROOT).table(_TREES)
     if trees.tables(_Trees.statistics):

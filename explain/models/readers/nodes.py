@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explain.arrays import Flags, Floats, Ints
+from explain.arrays import Floats, Ints
 from explain.kernels.trees import LEAF, Trees
 from explain.models.readers.coding import Coding
 from explain.models.sums import TreeSum
@@ -100,12 +100,6 @@ def _walked(starts: Ints, left: Ints, right: Ints) -> tuple[Ints, NDArray[np.int
 def joined_records(tables: list[NDArray[Any]]) -> NDArray[Any]:
     """Structured arrays end to end. As bytes, because NumPy would compare the fields of every one."""
     return np.frombuffer(np.concatenate([np.frombuffer(table, np.uint8) for table in tables]), tables[0].dtype)
-
-
-def packed(members: Flags) -> NDArray[np.uint32]:
-    """Category sets as words, from a table of (sets, codes)."""
-    padded = np.hstack([members, np.zeros((len(members), -members.shape[1] % 32), bool)])
-    return np.packbits(padded, axis=1, bitorder="little").view("<u4")
 
 
 def positions_within(sizes: Ints) -> Ints:

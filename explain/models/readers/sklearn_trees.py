@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats, Ints, packed
 from explain.models import links
 from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, plain_values
 from explain.models.readers.coding import Coding, Labels
-from explain.models.readers.nodes import Nodes, joined_records, packed
+from explain.models.readers.nodes import Nodes, joined_records
 from explain.models.sums import NotATreeSum, TreeSum
 
 _HASHED_SPLIT = 2
