@@ -1,7 +1,7 @@
 """Charts along one column: profiles, and errors by hour."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.figures.chart import Chart, Panel, padded_range
+from explain.figures.chart import Chart, Panel
 from explain.figures.ruler import Ruler
+from explain.figures.scales import Scale, padded_range
 from explain.figures.style import (
     CONTEXT,
     FALSE_ALARM,
@@ -70,9 +71,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
             "mew": 0.8,
         }
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
-        panel.axes.plot(
-            ruler.x + 0.12 * (not ruler.is_ordered), observed, linestyle="", color=colour, clip_on=False, **look
-        )
+        panel.line(ruler.x + 0.12 * (not ruler.is_ordered), observed, colour, linestyle="", clip_on=False, **look)
     panel.end_labels(ends)
     panel.hover_columns(ruler.x)
     return chart
@@ -94,11 +93,9 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
         panel.heading(w.titled(curves.feature), color=INK)
         ruler.draw(panel)
         _level_scale(w, panel, values, ticks=3)
-        if position % across:
-            panel.axes.set_yticks([])
-        low, high = panel.axes.get_ylim()
+        low, high = panel.y.low, panel.y.high
         floor = low - 0.2 * (high - low)
-        panel.axes.set_ylim(floor, high)
+        panel.y = Scale(floor, high) if position % across else replace(panel.y, low=floor)
         density = ruler.density(curves.counts)
         panel.boxes(*ruler.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
         ends = _draw_curves(panel, ruler, curves)
@@ -189,7 +186,7 @@ def _draw_curves(panel: Panel, ruler: Ruler, curves: Curves) -> list[tuple[float
     ends = []
     for line, (name, values, (colour, dashes)) in enumerate(zip(curves.names, curves.predicted, looks, strict=False)):
         if ruler.is_ordered:
-            panel.axes.plot(ruler.x, values, color=colour, linestyle=dashes, clip_on=False)
+            panel.line(ruler.x, values, colour, linestyle=dashes, clip_on=False)
         else:
             panel.dots(ruler.x, values, colour, size=6, marker=_MARKERS[line % 4][0])
         # Lines that end together are told apart by a sample of their dashes.

@@ -43,7 +43,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
     panel.dots([steps[0].after], [0], QUIET, size=6)
     panel.dots([steps[-1].after], [len(steps) - 1], MODEL, size=7)
     if trace.threshold is not None:
-        panel.segments([[(trace.threshold, -0.6), (trace.threshold, len(steps))]], INK, 0.8, linestyles="--")
+        panel.segments([[(trace.threshold, -0.6), (trace.threshold, len(steps))]], INK, 0.8, linestyle="--")
         label = _threshold_label(w, trace.threshold)
         x = np.clip(panel.x_of(trace.threshold), 0, FULL - text_width(label) / 2)
         chart.write(float(x), 6, label, ha="center")
@@ -69,9 +69,9 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
     panel = _strip(w, w.level_name(trace.output), left=left, right=text_width(label) + 10)
     panel.x_scale([0, len(stages)], w("stages.axis.round"), ticks=min(5, len(stages) - 1))
     panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
-    panel.axes.plot(range(1, len(stages) + 1), stages, color=MODEL, clip_on=False)
+    panel.line(range(1, len(stages) + 1), stages, MODEL, clip_on=False)
     if trace.threshold is not None:
-        panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyles="--")
+        panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyle="--")
         panel.end_labels([(trace.threshold, label, INK)])
     panel.hover_columns(listed)
     return panel.chart

@@ -1,34 +1,39 @@
-"""A matplotlib figure laid out in points, with the few marks that all our charts share."""
+"""A chart laid out in points, with the few marks that all our charts share.
 
-import io
-from collections.abc import Callable, Iterable, Sequence
+The marks are matplotlib's artists. `svg` draws them for a page, and `plotting` puts them on a figure's axes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from numpy.typing import ArrayLike, NDArray
 
-from explain.arrays import Floats
-from explain.figures.drawing import Drawing, plain_svg
+from explain.figures.scales import Scale, fitted_scale
 from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, shortened, text_width
 from explain.wording.voice import Voice
 
 LINE = 11.0
 """The height of a line of text."""
-_METADATA = ("Creator", "Date", "Format", "Type")
+_GRID, _BOXES, _LINES, _BACKING = 0, 1, 2, 3
 
 
-class NotebookFigure(Figure):
-    """Shows itself in a notebook, although pyplot knows nothing of it."""
+@dataclass(frozen=True)
+class Writing:
+    """One line of text, whose middle is at height `y`."""
 
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=130, bbox_inches="tight")
-        return picture.getvalue()
+    x: float
+    y: float
+    text: str
+    color: str = INK
+    ha: str = "left"
+    size: float = FONT_SIZE
 
 
 class Chart:
@@ -37,17 +42,18 @@ class Chart:
     def __init__(self, say: Voice, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
         self.say, self.width, self.height = say, width, height + caution * (LINE + 4)
-        self.figure = NotebookFigure((width / 72, self.height / 72), facecolor="white")
-        self._regions: list[tuple[float, float, float, float]] = []
+        self.panels: list[Panel] = []
+        self.writings: list[Writing] = []
+        self.regions: list[tuple[float, float, float, float]] = []
         if caution:
             self.write(0, self.height - 6, say("not-causal.short"), color=QUIET, size=7.5)
 
     def panel(self, left: float, top: float, right: float, bottom: float) -> "Panel":
-        box = (left / self.width, 1 - bottom / self.height, (right - left) / self.width, (bottom - top) / self.height)
-        return Panel(self, self.figure.add_axes(box), (left, top, right, bottom))
+        self.panels.append(Panel(self, (left, top, right, bottom)))
+        return self.panels[-1]
 
     def write(self, x: float, y: float, text: str, **look: Any) -> None:
-        self.figure.text(x / self.width, 1 - y / self.height, text, **{"va": "center_baseline", **look})
+        self.writings.append(Writing(x, y, text, **look))
 
     def key(self, x: float, y: float, entries: Sequence[tuple[str, str]]) -> None:
         """A one-line legend of (colour, name), for marks that cannot be labelled where they stand."""
@@ -56,27 +62,29 @@ class Chart:
             self.write(x + 10, y, name, color=QUIET)
             x += 20 + text_width(name)
 
-    def drawing(self) -> Drawing:
-        source = io.StringIO()
-        self.figure.savefig(source, format="svg", dpi=200, metadata=dict.fromkeys(_METADATA))
-        return Drawing(plain_svg(source.getvalue()), self.width, self.height, tuple(self._regions))
-
     def add_region(self, x: Iterable[float], y: Iterable[float]) -> None:
         (left, right), (top, bottom) = sorted(x), sorted(y)
-        self._regions.append((round(left, 1), round(top, 1), round(right - left, 1), round(bottom - top, 1)))
+        self.regions.append((round(left, 1), round(top, 1), round(right - left, 1), round(bottom - top, 1)))
 
 
 class Panel:
-    """One pair of axes."""
+    """One pair of axes. Set its horizontal scale first, then the vertical one, and then add marks."""
 
-    def __init__(self, chart: Chart, axes: Axes, box: tuple[float, float, float, float]) -> None:
-        self.chart, self.axes = chart, axes
+    def __init__(self, chart: Chart, box: tuple[float, float, float, float]) -> None:
+        self.chart = chart
         self.left, self.top, self.right, self.bottom = box
-        axes.set(xticks=[], yticks=[], autoscale_on=False)
-        # Fixed label positions spare matplotlib from measuring every tick label.
-        axes.xaxis.set_label_coords(0.5, -16 / (self.bottom - self.top))
-        axes.yaxis.set_label_coords(0, 0.5)
-        axes.set_title("", y=1)
+        self.x, self.y = Scale(), Scale()
+        self.x_slant, self.y_color = 0.0, QUIET
+        self.title, self.title_drop = "", 16.0
+        """What the horizontal axis shows, and how far below it that is written."""
+        self.artists: list[Artist] = []
+        self.picture: NDArray[np.uint8] | None = None
+        """RGBA pixels, top row first, that cover the panel."""
+
+    @property
+    def x_side(self) -> str:
+        """Which part of a label stands under its mark."""
+        return "right" if self.x_slant else "center"
 
     def heading(self, text: str, *, indent: float = 0, color: str = QUIET) -> None:
         """What the vertical axis shows, written level above it."""
@@ -85,60 +93,66 @@ class Panel:
 
     def y_scale(self, values: ArrayLike, *, factor: float = 1, percent: bool = False, ticks: int = 4) -> None:
         """Fit the values, with level grid lines. Labels show them times `factor`."""
-        low, high, marks, labels = self._scale(values, 100 if percent else factor, percent, ticks)
-        self.axes.set_ylim(low, high)
-        self.axes.set_yticks(marks, labels)
-        self.segments([[(0, y), (1, y)] for y in marks], RULE, 0.6, transform=self.axes.get_yaxis_transform(), zorder=0)
+        self.y = fitted_scale(self.chart.say, values, factor=factor, percent=percent, ticks=ticks)
+        self.segments([[(self.x.low, y), (self.x.high, y)] for y in self.y.marks], RULE, 0.6, zorder=_GRID)
 
     def x_scale(
-        self, values: ArrayLike, label: str = "", *, factor: float = 1, percent: bool = False, ticks: int = 5
+        self, values: ArrayLike, title: str = "", *, factor: float = 1, percent: bool = False, ticks: int = 5
     ) -> None:
-        low, high, marks, labels = self._scale(values, 100 if percent else factor, percent, ticks)
-        self.x_ticks(low, high, marks, labels, label)
+        scale = fitted_scale(self.chart.say, values, factor=factor, percent=percent, ticks=ticks)
+        self.x_ticks(scale.low, scale.high, scale.marks, scale.labels, title)
 
-    def x_ticks(self, low: float, high: float, marks: ArrayLike, labels: Sequence[str], label: str = "") -> None:
+    def x_ticks(self, low: float, high: float, marks: ArrayLike, labels: Sequence[str], title: str = "") -> None:
         """Keeps every second or third label where they would touch."""
         places = np.asarray(marks, dtype=float)
-        self.axes.set_xlim(low, high)
         room = np.diff(places).min(initial=high - low) / (high - low) * (self.right - self.left)
         step = 1 + int((max(map(text_width, labels), default=0) + 5) // max(room, 1))
-        self.axes.set_xticks(places[::step], labels[::step])
-        if label:
-            middle = (self.left + self.right) / 2
-            self.axes.set_xlabel(shortened(label, 2 * min(middle, self.chart.width - middle)))
+        kept = places[::step].tolist()
+        self.x = Scale(min([low, *kept]), max([high, *kept]), kept, labels[::step])
+        middle = (self.left + self.right) / 2
+        self.title = shortened(title, 2 * min(middle, self.chart.width - middle))
 
     def y_names(self, names: Sequence[str]) -> None:
         """One row a name, the first on top."""
-        self.axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
-        self.axes.set_yticks(range(len(names)), names, color=INK)
+        self.y, self.y_color = Scale(max(len(names), 1) - 0.4, -0.6, range(len(names)), names), INK
+
+    def line(self, x: ArrayLike, y: ArrayLike, color: str, **look: Any) -> None:
+        self.artists.append(Line2D(np.asarray(x, dtype=float), np.asarray(y, dtype=float), color=color, **look))
 
     def segments(self, lines: Any, color: Any, width: float = 1.0, **look: Any) -> None:
-        self.axes.add_collection(LineCollection(lines, colors=color, linewidths=width, **look), autolim=False)
+        """Lines of equally many points, in one colour or each in its own."""
+        look = {"fill": False, "linewidth": width, "joinstyle": "round", "zorder": _LINES, **look}
+        self._shapes(np.asarray(lines, dtype=float), color, look)
 
-    def boxes(self, x0: ArrayLike, x1: ArrayLike, y0: ArrayLike, y1: ArrayLike, color: Any) -> None:
-        """Many bars as one artist, which draws far faster than one patch each."""
-        a, b, c, d = np.nan_to_num(np.array(np.broadcast_arrays(x0, x1, y0, y1), dtype=float))
-        corners = np.array([[a, c], [b, c], [b, d], [a, d]]).transpose(2, 0, 1)
-        self.axes.add_collection(PolyCollection(list(corners), facecolors=color, linewidths=0), autolim=False)
+    def boxes(self, x0: ArrayLike, x1: ArrayLike, y0: ArrayLike, y1: ArrayLike, color: Any, **look: Any) -> None:
+        a, b, c, d = np.nan_to_num(np.array(np.broadcast_arrays(x0, x1, y0, y1), dtype=float).reshape(4, -1))
+        corners = np.array([[a, c], [b, c], [b, d], [a, d], [a, c]]).transpose(2, 0, 1)
+        self._shapes(corners, color, {"linewidth": 0, "zorder": _BOXES, **look})
 
     def whiskers(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: Any = INK) -> None:
         ends = np.array(np.broadcast_arrays(x, low, x, high), dtype=float).T.reshape(-1, 2, 2)
         self.segments(np.nan_to_num(ends), color, 0.9)
 
     def dots(self, x: ArrayLike, y: ArrayLike, color: str, *, size: float = 4, marker: str = "o") -> None:
-        self.axes.plot(x, y, linestyle="", marker=marker, color=color, markersize=size, mew=0, clip_on=False)
+        self.line(x, y, color, linestyle="", marker=marker, markersize=size, mew=0, clip_on=False)
 
     def level(self, y: float, color: str = QUIET) -> None:
-        self.segments([[(0, y), (1, y)]], color, 0.8, transform=self.axes.get_yaxis_transform())
+        self.segments([[(self.x.low, y), (self.x.high, y)]], color, 0.8)
 
     def upright(self, x: float, label: str = "", color: str = QUIET) -> None:
         """A vertical reference line, labelled at its top on the side with more room."""
-        look = {"transform": self.axes.get_xaxis_transform(), "linestyles": "--" if label else "-"}
-        self.segments([[(x, 0), (x, 1)]], color, 0.8, **look)
+        self.segments([[(x, self.y.low), (x, self.y.high)]], color, 0.8, linestyle="--" if label else "-")
         if label:
-            is_left = self.x_of(x) < (self.left + self.right) / 2
+            is_left = self.x.share(x) < 0.5
             place = self.x_of(x) + (3 if is_left else -3)
             self.chart.write(place, self.top + 5, label, ha="left" if is_left else "right", color=color)
+
+    def caption(self, y: float, text: str, color: str) -> None:
+        """Centred text at `y` points from the chart's top, on white that hides the marks behind it."""
+        reach = text_width(text) / 2 / (self.right - self.left)
+        low, high = (self.y.value((self.bottom - y + side * LINE / 2) / (self.bottom - self.top)) for side in (-1, 1))
+        self.boxes(self.x.value(0.5 - reach), self.x.value(0.5 + reach), low, high, "white", zorder=_BACKING)
+        self.chart.write((self.left + self.right) / 2, y, text, ha="center", color=color)
 
     def end_labels(self, ends: Sequence[tuple[float, str, str]]) -> None:
         """Name lines (height, name, colour) at their right ends, moved apart where they would collide."""
@@ -163,46 +177,19 @@ class Panel:
             self.chart.add_region((self.left, self.right), (self.y_of(row - 0.5), self.y_of(row + 0.5)))
 
     def x_of(self, x: float) -> float:
-        low, high = self.axes.get_xlim()
-        return self.left + (x - low) / (high - low) * (self.right - self.left)
+        return self.left + self.x.share(x) * (self.right - self.left)
 
     def y_of(self, y: float) -> float:
-        low, high = self.axes.get_ylim()
-        return self.bottom - (y - low) / (high - low) * (self.bottom - self.top)
+        return self.bottom - self.y.share(y) * (self.bottom - self.top)
 
-    def _scale(
-        self, values: ArrayLike, factor: float, percent: bool, ticks: int
-    ) -> tuple[float, float, Floats, list[str]]:
-        low, high = padded_range(values)
-        marks = round_marks(low * factor, high * factor, ticks)
-        write = tick_writer(self.chart.say, marks, percent=percent)
-        return low, high, marks / factor, [write(mark) for mark in marks]
-
-
-def padded_range(values: ArrayLike) -> tuple[float, float]:
-    """The finite values' range with a little air, except at an end that is zero."""
-    finite = np.asarray(values, dtype=float).ravel()
-    finite = finite[np.isfinite(finite)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
-    if high - low <= 1e-9 * max(abs(low), abs(high)):
-        return (0.0, 1.0) if not high else (low - abs(low) / 10, high + abs(high) / 10)
-    air = 0.04 * (high - low)
-    return low - air * (low != 0), high + air * (high != 0)
-
-
-def round_marks(low: float, high: float, count: int, *, whole: bool = False) -> Floats:
-    marks = np.asarray(MaxNLocator(count + 1, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
-    return np.asarray(marks[(marks >= low - 1e-9 * (high - low)) & (marks <= high)])
-
-
-def tick_writer(say: Voice, marks: Floats, *, percent: bool = False) -> Callable[[float], str]:
-    step = np.diff(marks).min() if len(marks) > 1 else 1.0
-    decimals = max(0, -int(np.floor(np.log10(step) + 1e-6)))
-    if percent:
-        return lambda mark: say.percent(mark / 100, decimals)
-    if np.abs(marks).max(initial=0) >= 1e6 and step >= 1e5:
-        return lambda mark: say("number.millions", number=say.exact(mark / 1e6)) if mark else "0"
-    return lambda mark: say.fixed(mark, decimals if mark else 0)
+    def _shapes(self, points: NDArray[np.float64], color: Any, look: dict[str, Any]) -> None:
+        """All the shapes of a colour make one path, which draws far faster than an artist each."""
+        colours = np.broadcast_to(color, len(points))
+        for colour in dict.fromkeys(colours.tolist()):
+            own = points[colours == colour]
+            codes = np.full(own.shape[:2], Path.LINETO)
+            codes[:, 0] = Path.MOVETO
+            self.artists.append(PathPatch(Path(own.reshape(-1, 2), codes.ravel()), color=colour, **look))
 
 
 def name_margin(names: Sequence[str], most: float = 150) -> tuple[list[str], float]:

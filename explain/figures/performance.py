@@ -1,5 +1,7 @@
 """Charts of how scores relate to outcomes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -23,7 +25,7 @@ def cost_by_threshold_chart(w: Words, table: pd.DataFrame, threshold: float) -> 
     here = table["cost"][table["threshold"] == threshold].iloc[0]
     # The far ends can be many times dearer, and would flatten the part that matters.
     panel.y_scale([0, min(table["cost"].max(), 4 * here) if here else table["cost"].max()])
-    panel.axes.plot(table["threshold"], table["cost"], color=MODEL)
+    panel.line(table["threshold"], table["cost"], MODEL)
     panel.upright(threshold, w("threshold.in-force", threshold=w.exact_percent(threshold)))
     panel.dots([threshold], [here], MODEL, size=6)
     panel.hover_columns(table["threshold"])
@@ -45,7 +47,7 @@ def cost_by_ratio_chart(w: Words, table: pd.DataFrame) -> Chart:
     panel.y_scale([0, top])
     looks = {"model": (MODEL, "-"), "always": (CONTEXT, "-"), "never": (CONTEXT, ":")}
     for kind, (colour, dashes) in looks.items():
-        panel.axes.plot(x, table[kind], color=colour, linestyle=dashes)
+        panel.line(x, table[kind], colour, linestyle=dashes)
     panel.end_labels([(min(top, table[kind].iloc[-1]), names[kind], looks[kind][0]) for kind in looks])
     panel.dots([x[given]], [table["model"].iloc[given]], MODEL, size=6)
     panel.hover_columns(x)
@@ -58,16 +60,12 @@ def scores_chart(w: Words, table: pd.DataFrame, threshold: float) -> Chart:
     panel.x_scale([0, 1], w("scores.axis.score"), percent=True)
     reach = 1.15 * table[["positive", "negative"]].max().max()
     panel.y_scale([-reach, reach], percent=True)
-    labels = [label.get_text().lstrip("−") for label in panel.axes.get_yticklabels()]
-    panel.axes.set_yticks(panel.axes.get_yticks(), labels)
+    panel.y = replace(panel.y, labels=[label.lstrip("−") for label in panel.y.labels])
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, table["positive"], OBSERVED)
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, -table["negative"], CONTEXT)
     panel.upright(threshold, color=MODEL)
     for decision, y in ((1, panel.top + 5), (0, panel.bottom - 6)):
-        name = shortened(w.outcome(decision), 110)
-        x = (panel.left + panel.right) / 2
-        look = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        panel.chart.write(x, y, name, ha="center", color=OBSERVED if decision else QUIET, bbox=look)
+        panel.caption(y, shortened(w.outcome(decision), 110), OBSERVED if decision else QUIET)
     panel.hover_columns((table["low"] + table["high"]) / 2)
     return panel.chart
 
@@ -85,7 +83,7 @@ def calibration_chart(w: Words, result: Calibration, output: int, kind: str) -> 
     panel = half_panel(w, w(f"calibration.axis.observed.{kind}", target=w.output(output)), left=max(30, left))
     panel.x_scale(span, w(f"calibration.axis.predicted.{kind}"), percent=is_share, ticks=4)
     panel.y_scale(span, percent=is_share)
-    panel.axes.plot(*[panel.axes.get_xlim()] * 2, color=MODEL_PALE, linewidth=1.2)
+    panel.line((panel.x.low, panel.x.high), (panel.x.low, panel.x.high), MODEL_PALE, linewidth=1.2)
     panel.whiskers(bands["predicted"], low, high, CONTEXT)
     panel.dots(bands["predicted"], bands["observed"], OBSERVED)
     panel.hover_columns(bands["predicted"])

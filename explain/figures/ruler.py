@@ -1,20 +1,21 @@
 """A horizontal axis for one column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.figures.chart import Panel, round_marks
+from explain.figures.chart import Panel
+from explain.figures.scales import round_marks
 from explain.figures.style import shortened, text_width
 from explain.wording.words import Words
 
 _MOST_LABELS = 40
 _SECOND_LINE = 10.0
-_SLANTED_ROOM = 32.0
+_SLANT, _SLANTED_ROOM = 35.0, 32.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +70,9 @@ class Ruler:
         is_thinned = labelled and not self.must_label_all
         panel.x_ticks(low[0], high[-1], self.marks if is_thinned else [], labels if is_thinned else [], title)
         if labelled and self.must_label_all:
-            slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if extra == _SLANTED_ROOM else {}
-            panel.axes.set_xticks(self.marks, labels, minor=False, **slant)
-            panel.axes.xaxis.set_label_coords(0.5, -(16 + extra) / (panel.bottom - panel.top))
+            panel.x = replace(panel.x, marks=self.marks.tolist(), labels=labels)
+            panel.x_slant = _SLANT if extra == _SLANTED_ROOM else 0
+            panel.title_drop += extra
 
     def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:
         """The left and right edge of each value's share of the axis."""

@@ -16,6 +16,9 @@ from explain.silence import SILENCE
 
 FONTS = files("explain.templates") / "fonts"
 FONT_SIZE = 8.0
+ASCENT, LINE_SPACING = 0.969, 1.21
+"""Inter's, in ems."""
+AXIS_WIDTH, LABEL_GAP = 0.6, 3.5
 FULL, HALF = 482.0, 232.0
 """Widths in points, which are those on paper, so that text in figures keeps its size."""
 
@@ -95,19 +98,19 @@ def _settings() -> dict[Any, Any]:
         "text.parse_math": False,
         "axes.edgecolor": CONTEXT,
         "axes.labelcolor": QUIET,
-        "axes.linewidth": 0.6,
+        "axes.linewidth": AXIS_WIDTH,
         "axes.spines.left": False,
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.axisbelow": True,
         "axes.facecolor": "none",
         "lines.linewidth": 1.6,
-        "xtick.bottom": False,
-        "ytick.left": False,
         "xtick.color": QUIET,
         "ytick.color": QUIET,
-        "xtick.major.pad": 0,
-        "ytick.major.pad": 0,
+        "xtick.major.size": 0,
+        "ytick.major.size": 0,
+        "xtick.major.pad": LABEL_GAP,
+        "ytick.major.pad": LABEL_GAP,
         "svg.fonttype": "none",
         "svg.hashsalt": "explain",
     }

@@ -67,7 +67,7 @@ def _paint(panel: Panel, values: Floats, colours: Sequence[Floats]) -> None:
     """Stamp the dots into one picture: as vectors they would take a PDF many seconds, and give away rows."""
     width, height = (int(_PIXELS_PER_POINT * side) for side in (panel.right - panel.left, panel.bottom - panel.top))
     picture = np.zeros((height, width, 4), dtype=np.uint8)
-    (left, right), (bottom, top) = panel.axes.get_xlim(), panel.axes.get_ylim()
+    left, right, bottom, top = panel.x.low, panel.x.high, panel.y.low, panel.y.high
     random = np.random.default_rng(0)
     for row, (effects, colour) in enumerate(zip(values.T, colours, strict=True)):
         x = (effects - left) / (right - left) * width
@@ -78,4 +78,4 @@ def _paint(panel: Panel, values: Floats, colours: Sequence[Floats]) -> None:
         across = np.clip(x[order, None].astype(int) + _DOT[:, 0], 0, width - 1)
         down = np.clip((y[order, None] * height).astype(int) + _DOT[:, 1], 0, height - 1)
         picture[down, across] = 255 * np.column_stack([colour, np.ones(len(x))])[order, None]
-    panel.axes.imshow(picture, extent=(left, right, bottom, top), aspect="auto", interpolation="none", zorder=3)
+    panel.picture = picture

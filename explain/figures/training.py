@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats
-from explain.figures.chart import Chart, round_marks
+from explain.figures.chart import Chart
+from explain.figures.scales import round_marks
 from explain.figures.style import FULL, text_width
 from explain.wording.voice import Voice
 
@@ -49,7 +50,7 @@ def curve_chart(say: Voice, steps: Steps, lines: Sequence[Line], heading: str, *
     panel.y_scale([*np.ravel(spans), *([] if lines[0].dashes == "" or steps.labels else [0])], percent=percent)
     for line in lines:
         look: dict[str, Any] = {"marker": "o", "markersize": 3, "mew": 0} if len(x) <= 60 else {}
-        panel.axes.plot(x, line.values, color=line.color, linestyle=line.dashes, clip_on=False, **look)
+        panel.line(x, line.values, line.color, linestyle=line.dashes, clip_on=False, **look)
         if line.margin is not None and len(x) <= 200:
             panel.whiskers(x, line.values - line.margin, line.values + line.margin, line.color)
     if steps.marked is not None:

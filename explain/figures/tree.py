@@ -1,17 +1,14 @@
 """Draw a tree with Graphviz."""
 
-import io
 import re
 from collections.abc import Collection
 from html import escape
 
 import graphviz
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.image import imread
 
 from explain.analyses.rules import Node, TreeView
 from explain.errors import InputError, SetupError
-from explain.figures.chart import NotebookFigure
 from explain.figures.drawing import Drawing, plain_svg
 from explain.figures.style import CONTEXT, FONT_SIZE, INK, MODEL, MODEL_PALE, QUIET, shortened, text_width
 from explain.wording.conditions import question_text
@@ -68,15 +65,6 @@ def tree_drawing(graph: graphviz.Digraph) -> Drawing:
     svg = plain_svg(render(graph, "svg").decode())
     width, height = (float(size) for size in re.findall(r'(?:width|height)="([\d.]+)pt"', svg)[:2])
     return Drawing(svg, width, height)
-
-
-def tree_figure(graph: graphviz.Digraph) -> NotebookFigure:
-    picture = imread(io.BytesIO(render(graph, "png")))
-    figure = NotebookFigure((picture.shape[1] / 150, picture.shape[0] / 150))
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.imshow(picture)
-    axes.set_axis_off()
-    return figure
 
 
 def _label(w: Words, view: TreeView, node: Node) -> str:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from explain.figures.chart import Chart
 from explain.figures.drawing import Drawing
 from explain.figures.style import styled, text_width
+from explain.figures.svg import chart_drawing
 
 _LONGEST_WORD = 20
 _CELL_PADDING, _EASY_WIDTH = 1.0, 50.0
@@ -133,7 +134,7 @@ class Exhibit:
     def drawing(self) -> Drawing:
         with styled():
             made = self.make()
-            return made.drawing() if isinstance(made, Chart) else made
+            return chart_drawing(made) if isinstance(made, Chart) else made
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """Show one result by itself, with the blocks that a report would give it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from explain.analyses.baselines import Baselines
 from explain.analyses.checks import SEVERITIES, Checks, Finding
@@ -25,8 +24,7 @@ from explain.analyses.trace import Trace
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.chart import Chart
 from explain.figures.style import FULL, styled
-from explain.figures.titles import add_title
-from explain.figures.tree import render, tree_figure, tree_graph
+from explain.figures.tree import render, tree_graph
 from explain.output import PathLike, output_format, write_atomically
 from explain.report.assembly import case_report, comparison_report
 from explain.report.blocks import Block, Exhibit, Paragraph, notes, unpaired
@@ -47,6 +45,9 @@ from explain.wording.conditions import conditions_text
 from explain.wording.findings import finding_text
 from explain.wording.trees import tree_listing
 from explain.wording.words import Words
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _NOTEBOOK_LEAVES = 60
 _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
@@ -77,22 +78,25 @@ class Display:
         # Several outputs share one notebook page, so their ids must differ.
         return fill("notebook.html", blocks=self._blocks, say=self._words, id_prefix=f"f{token_hex(4)}-")
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":
         """The result's first figure under its title; where it has none, what there is to say."""
+        # Pages need no axes, whose modules take a tenth of a second to import.
+        from explain.figures.plotting import chart_figure, picture_figure
+
         w, result = self._words, self._result
         if isinstance(result, TreeView):
-            return tree_figure(tree_graph(w, result))
+            return picture_figure(render(tree_graph(w, result), "png"))
         blocks = [coverage_exhibit(w, result)] if isinstance(result, Rules) else self._blocks
         exhibit = next((block for block in unpaired(blocks) if isinstance(block, Exhibit)), None)
         with styled():
-            if isinstance(result, Checks):
+            if isinstance(result, Checks) and result:
                 bars = [Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result]
                 ranked = bar_chart(w, bars, "")
-                ranked.figure.axes[0].set_xticks([])
-                return add_title(ranked, w("appendix.checks"))
+                ranked.panels[0].x = replace(ranked.panels[0].x, marks=(), labels=())
+                return chart_figure(ranked, w("appendix.checks"))
             if exhibit is not None and isinstance(chart := exhibit.make(), Chart):
-                return add_title(chart, exhibit.title)
-            return add_title(Chart(w, FULL, 4), plain_text(blocks[:1]))
+                return chart_figure(chart, exhibit.title)
+            return chart_figure(Chart(w, FULL, 4), plain_text(blocks[:1]))
 
     def text(self) -> str:
         w, result = self._words, self._result
