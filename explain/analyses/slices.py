@@ -173,9 +173,8 @@ class _Scan:
             [binned.sums(values, box) for values in (self.weight * self.loss, self.weight, np.sign(self.weight))],
             axis=-1,
         )
-        passes = np.stack(
-            [binned.best_sets(cells[..., 0] - level * cells[..., 1], _BOUND_PRICE)[0] for level in _LEVELS], axis=1
-        )
+        levels, prices = np.array(_LEVELS), np.full(len(_LEVELS), _BOUND_PRICE)
+        passes = binned.best_sets(cells[..., :2].copy(), levels, prices).passes.swapaxes(0, 1)
         excess, weight, n_rows = np.moveaxis(passes @ cells, -1, 0)
         is_allowed = (n_rows >= _FEWEST_ROWS) & (weight <= _LARGEST_SHARE * total) & (excess > 0)
         is_allowed[list(box)] = False

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from explain.analyses.rules.boxes import Binned, Box, tightened, total_within, without
-from explain.arrays import Flags, Floats
+from explain.analyses.rules.boxes import Binned, Box, tightened, without
+from explain.arrays import Floats
+from explain.kernels.rules import total_within
 
 _WIDTH = 4
 _POLISHED = 2
 _MOST_ROUNDS = 4
+_IN_FULL = np.ones(1)
 
 _Key = frozenset[tuple[int, bytes]]
 
@@ -53,31 +55,23 @@ class BoxSearch:
         return total_within(self.gains, self.binned.inside(box)) - self.cost(box)
 
     def cost(self, box: Box) -> float:
-        """A range with two ends counts twice."""
-        sizes, is_ordered = self.binned.sizes, self.binned.is_ordered
-        two_ended = sum(is_ordered[axis] and not (box[axis][0] or box[axis][sizes[axis] - 1]) for axis in box)
-        return self.penalty * float(len(box) + two_ended)
+        return self.penalty * self.binned.n_bounds(box)
 
     def _totals(self, box: Box) -> Floats:
         """Kept, since growing and polishing meet the same boxes again and again."""
         if (key := _key(box)) not in self._known_totals:
-            self._known_totals[key] = self.binned.totals(self.gains, self.binned.inside(box) & self._matters)
+            self._known_totals[key] = self.binned.totals(self.gains, self.binned.inside(box))
         return self._known_totals[key]
 
     @cached_property
     def _known_totals(self) -> dict[_Key, Floats]:
         return {}
 
-    @cached_property
-    def _matters(self) -> Flags:
-        return np.asarray(self.gains != 0)
-
     def _completed(self, box: Box) -> tuple[float, Box]:
         totals = self._totals(box)
-        sums = totals[..., 0] - totals[..., 1]
-        passes, gains = self.binned.best_sets(sums, self.penalty)
+        (passes,), (gains,), _ = self.binned.best_sets(totals, _IN_FULL, _IN_FULL * self.penalty)
         gains[list(box)] = -np.inf
-        axis, plain = int(gains.argmax()), float(sums[0].sum())
+        axis, plain = int(gains.argmax()), float((totals[0, :, 0] - totals[0, :, 1]).sum())
         if gains[axis] <= plain:
             return plain - self.cost(box), box
         return float(gains[axis]) - self.cost(box), box | {axis: passes[axis]}
@@ -92,16 +86,18 @@ class BoxSearch:
         won, lost = totals[0].sum(axis=0)
         if won == 0 or lost == 0:
             return []
-        options = []
-        for discount in {1.0, min(1.0, won / lost), min(1.0, (won / lost) ** 0.5)}:
-            passes, _ = self.binned.best_sets(totals[..., 0] - discount * totals[..., 1], self.penalty * discount)
-            kept_won, kept_lost = np.matmul(passes[:, None, :], totals)[:, 0].T
-            promise = np.where(kept_lost < lost * (1 - 1e-9), kept_won**2 / (kept_won + kept_lost + 1e-300), 0)
-            net = kept_won - kept_lost
-            for axis in {*np.argsort(-promise)[:2].tolist(), int(net.argmax())}:
-                if promise[axis] > 0:
-                    options.append((float(promise[axis]), float(net[axis]), tightened(box, axis, passes[axis])))
-        return options
+        discounts = np.array([1.0, won / lost, (won / lost) ** 0.5] if won < lost else [1.0])
+        passes, _, held = self.binned.best_sets(totals, discounts, self.penalty * discounts)
+        kept_won, kept_lost = held[..., 0], held[..., 1]
+        promises = np.where(kept_lost < lost * (1 - 1e-9), kept_won**2 / (kept_won + kept_lost + 1e-300), 0)
+        nets = kept_won - kept_lost
+        likeliest, richest = np.argsort(-promises)[:, :2].tolist(), nets.argmax(axis=1).tolist()
+        return [
+            (promise[axis], net[axis], tightened(box, axis, passes[turn, axis]))
+            for turn, (promise, net) in enumerate(zip(promises.tolist(), nets.tolist(), strict=True))
+            for axis in {*likeliest[turn], richest[turn]}
+            if promise[axis] > 0
+        ]
 
 
 def _key(box: Box) -> _Key:

@@ -70,23 +70,35 @@ class Binned:
 
     def totals(self, gains: Floats, rows: Flags) -> Floats:
         """Over the marked rows, the gains above zero and the sizes of those below: (axes, bins, 2)."""
-        return rule_kernels.histogram(self.codes, gains, rows.nonzero()[0], N_BINS)
+        return rule_kernels.histogram(self.codes, gains, rows, N_BINS)
 
     def sums(self, values: Floats, box: Box) -> Floats:
-        totals = self.totals(np.ascontiguousarray(values), self.inside(box) & (values != 0))
+        totals = self.totals(np.ascontiguousarray(values), self.inside(box))
         return totals[..., 0] - totals[..., 1]
 
-    def best_sets(self, gains: Floats, penalty: float) -> tuple[Flags, Floats]:
-        return rule_kernels.best_sets(gains, self.sizes, self.is_ordered, float(penalty))
+    def best_sets(self, totals: Floats, discounts: Floats, penalties: Floats) -> rule_kernels.BestSets:
+        return rule_kernels.best_sets(totals, discounts, penalties, self.sizes, self.is_ordered)
+
+    def n_bounds(self, box: Box) -> int:
+        """A range with two ends counts twice."""
+        lasts = self._last_ordered_bins
+        return len(box) + sum(not (box[axis][0] or box[axis][lasts[axis]]) for axis in box if axis in lasts)
 
     def inside(self, box: Box) -> Flags:
-        inside = np.ones(len(self.codes), dtype=bool)
-        for axis, passes in box.items():
-            inside &= self._passing(axis, passes)
+        if not box:
+            return np.ones(len(self.codes), dtype=bool)
+        first, *others = (self._passing(axis, passes) for axis, passes in box.items())
+        inside = first.copy()
+        for rows in others:
+            inside &= rows
         return inside
 
     def conditions(self, box: Box) -> tuple[Condition, ...]:
         return tuple(self.axes[axis].condition(passes) for axis, passes in sorted(box.items()))
+
+    @cached_property
+    def _last_ordered_bins(self) -> dict[int, int]:
+        return {at: len(axis.marks) for at, axis in enumerate(self.axes) if self.is_ordered[at]}
 
     def _passing(self, axis: int, passes: Flags) -> Flags:
         """The rows that pass one test. A search comes back to the same few tests thousands of times."""
@@ -160,8 +172,3 @@ def _round_cuts(low: Floats, high: Floats, *, is_whole: bool) -> Floats:
         rounded = np.round(middle, digits)
         cuts = np.where((low <= rounded) & (rounded < high), rounded + 0.0, cuts)
     return cuts
-
-
-def total_within(values: Floats, rows: Flags) -> float:
-    """Not a dot product: BLAS would wake its threads for each one, which crawls on a busy machine."""
-    return float(np.einsum("r,r->", values, rows))

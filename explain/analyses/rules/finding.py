@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explain.analyses.rules.boxes import total_within
 from explain.analyses.rules.conditions import Condition, all_hold
 from explain.analyses.rules.evidence import Drafts, agreement, means_by, measured
 from explain.analyses.rules.leaves import leaf_rules
@@ -17,6 +16,7 @@ from explain.analyses.rules.search import Clause, ListSearch
 from explain.analyses.study import Study, once
 from explain.arrays import Ints
 from explain.inputs.options import whole_number
+from explain.kernels.rules import total_within
 
 DEFAULT_RULES = 10
 

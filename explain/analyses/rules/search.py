@@ -1,17 +1,18 @@
 """Build a short list of rules that mimics the model: add one at a time, and refit the others around it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from explain.analyses.rules.beam import BoxSearch
-from explain.analyses.rules.boxes import Box, total_within
+from explain.analyses.rules.boxes import Box
 from explain.analyses.rules.pool import Pool, targets
 from explain.analyses.rules.splits import best_split, grow
 from explain.arrays import Flags, Floats
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.kernels.rules import overwrite, total_within
 
 # What a rule, and each bound in it, must earn, as shares of the loss without any rules.
 _RULE_PRICE = 0.001
@@ -30,6 +31,7 @@ class Clause:
     inside: Flags
     answer: Floats
     losses: Floats
+    n_bounds: int
 
 
 class ListSearch:
@@ -95,8 +97,12 @@ class ListSearch:
     def _rule_price(self) -> float:
         return max(_RULE_PRICE * self._scale, self._one_row / 4)
 
+    @cached_property
+    def _bound_price(self) -> float:
+        return _BOUND_PRICE * self._scale
+
     def _search(self, gains: Floats) -> BoxSearch:
-        return BoxSearch(self._pool.binned, gains, _BOUND_PRICE * self._scale, self._max_conditions)
+        return BoxSearch(self._pool.binned, gains, self._bound_price, self._max_conditions)
 
     def _answer(self, rows: Flags) -> Floats:
         pool, weight = self._pool, self._pool.weight * rows
@@ -105,7 +111,11 @@ class ListSearch:
         return np.array([np.bincount(pool.decisions, weight).argmax()], dtype=float)
 
     def _clause(self, box: Box, answer: Floats) -> Clause:
-        return Clause(box, self._pool.binned.inside(box), answer, self._losses(answer))
+        return self._placed(box, answer, self._losses(answer))
+
+    def _placed(self, box: Box, answer: Floats, losses: Floats) -> Clause:
+        binned = self._pool.binned
+        return Clause(box, binned.inside(box), answer, losses, binned.n_bounds(box))
 
     def _losses(self, answer: Floats) -> Floats:
         pool = self._pool
@@ -115,23 +125,23 @@ class ListSearch:
 
     def _loss(self, clauses: list[Clause]) -> float:
         """Disagreement plus the price of the rules; infinite if one rests on too few real rows."""
-        search, total = self._search(np.empty(0)), 0.0
+        total, n_real = 0.0, len(self._pool.real)
         for clause, rows in zip(clauses, regions(clauses), strict=True):
             support = clause.inside if self._only_flags else rows
-            if clause is not clauses[-1] and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN:
+            if clause is not clauses[-1] and np.count_nonzero(support[:n_real]) < SMALLEST_SHOWN:
                 return np.inf
-            total += total_within(clause.losses, rows) + search.cost(clause.box) + self._rule_price
+            total += total_within(clause.losses, rows) + clause.n_bounds * self._bound_price + self._rule_price
         return total
 
     def _gains(self, earlier: list[Clause], later: list[Clause], losses: Floats) -> Floats:
         """What each row would gain from a rule with these losses, placed between the others."""
-        gains = later[-1].losses
+        otherwise = later[-1].losses.copy()
         for clause in reversed(later[:-1]):
-            gains = np.where(clause.inside, clause.losses, gains)
-        is_taken = np.zeros(len(losses), dtype=bool)
+            overwrite(otherwise, clause.losses, clause.inside)
+        # The rows that an earlier rule takes gain nothing.
         for clause in earlier:
-            is_taken |= clause.inside
-        return (gains - losses) * ~is_taken
+            overwrite(otherwise, losses, clause.inside)
+        return otherwise - losses
 
     def _proposals(self, clauses: list[Clause]) -> Iterator[list[Clause]]:
         """Lists with one more rule, placed just before one whose rows are served worst."""
@@ -170,7 +180,7 @@ class ListSearch:
         for clause, rows in zip(clauses, regions(clauses), strict=True):
             answer = self._answer(rows) if rows.any() else clause.answer
             is_same = np.array_equal(answer, clause.answer)
-            renewed.append(clause if is_same else Clause(clause.box, clause.inside, answer, self._losses(answer)))
+            renewed.append(clause if is_same else replace(clause, answer=answer, losses=self._losses(answer)))
         return renewed
 
     def _refitted(self, clauses: list[Clause], *, afresh: bool) -> list[Clause]:
@@ -182,7 +192,7 @@ class ListSearch:
             box = search.best() if afresh else search.polished(old.box)
             options = [[*earlier, *later]] if search.worth(old.box) < self._rule_price or loss == np.inf else []
             if box is not old.box:
-                options.append([*earlier, Clause(box, self._pool.binned.inside(box), old.answer, old.losses), *later])
+                options.append([*earlier, self._placed(box, old.answer, old.losses), *later])
             for option in options:
                 if (new_loss := self._loss(option)) < loss:
                     clauses, loss = option, new_loss
@@ -193,5 +203,5 @@ def regions(clauses: list[Clause]) -> Iterator[Flags]:
     """The rows that each rule is the first to cover."""
     is_free = np.ones(len(clauses[0].inside), dtype=bool)
     for clause in clauses:
-        yield clause.inside & is_free
-        is_free = is_free & ~clause.inside
+        yield (taken := clause.inside & is_free)
+        is_free ^= taken
