@@ -1,6 +1,6 @@
 """Short vectors as values in compiled code, so that vectorisation never rests on the compiler's guess.
 
-A vector supports `+ - * /` (floats) or `& | >>` (integers), with another vector or a number. A comparison
+A vector supports `+ - * /` (floats) or `& | ^ >>` (integers), with another vector or a number. A comparison
 gives a mask: an integer whose bit `i` answers for lane `i`. LLVM maps the vectors onto whatever registers
 the processor has.
 """
@@ -20,7 +20,8 @@ from explain.kernels.compiled import aligned_zeros
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 
-WIDE = 32 if "+avx512f" in _FEATURES else 16
+HAS_AVX512 = "+avx512f" in _FEATURES
+WIDE = 32 if HAS_AVX512 else 16
 """Lanes when each holds a row: as many as let a loop's vectors stay in registers."""
 NARROW = 8
 """Lanes when each holds a feature or a quadrature point."""
@@ -46,24 +47,24 @@ def out_of_lanes(blocks: Floats, rows: Floats) -> None:
     rows[whole * WIDE :] = blocks[-1, :rest]
 
 
-class _Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any, width: int) -> None:
         self.element, self.width = element, width
         super().__init__(f"Vector({element}, {width})")
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _Vector) -> None:
+    def __init__(self, manager: Any, kind: Vector) -> None:
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.width))
 
 
-def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
+def primitive(define: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(define))
 
 
 def _vector_among(*kinds: Any) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, _Vector)), None)
+    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
 
 
 def _repeat(builder: Any, value: Any, width: int) -> Any:
@@ -81,7 +82,7 @@ def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     ]
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: _Vector) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
     """Where vector number `values[1]` lies in the flat memory of array `values[0]`."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     index = context.cast(builder, values[1], signature.args[1], types.intp)
@@ -93,15 +94,15 @@ def _makers(width: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return builder.load(_address(context, builder, signature, values, signature.return_type), align=1)
 
-        return _Vector(array.dtype, width)(array, index), emit
+        return Vector(array.dtype, width)(array, index), emit
 
     def spread(_: Any, number: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return _repeat(builder, values[0], width)
 
-        return _Vector(number, width)(number), emit
+        return Vector(number, width)(number), emit
 
-    return _primitive(load), _primitive(spread)
+    return primitive(load), primitive(spread)
 
 
 load, spread = _makers(WIDE)
@@ -109,7 +110,7 @@ load, spread = _makers(WIDE)
 load_narrow, spread_narrow = _makers(NARROW)
 
 
-@_primitive
+@primitive
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Overwrite the `index`-th vector of a contiguous array's memory."""
 
@@ -119,24 +120,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, vector), emit
 
 
-@_primitive
-def gather(_: Any, array: Any, indices: Any) -> Any:
-    """The entries of a contiguous array's memory at a vector of indices."""
-    vector = _Vector(array.dtype, indices.width)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        found = context.get_value_type(vector)(ir.Undefined)
-        for lane in map(_INT32, range(vector.width)):
-            index = builder.extract_element(values[1], lane)
-            entry = builder.load(builder.gep(data, [builder.zext(index, cgutils.intp_t)]))
-            found = builder.insert_element(found, entry, lane)
-        return found
-
-    return vector(array, indices), emit
-
-
-@_primitive
+@primitive
 def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes whose bit is on in `mask`, else `other`."""
     vector = _vector_among(chosen, other)
@@ -155,23 +139,23 @@ def select(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     return vector(types.uint32, chosen, other), emit
 
 
-@_primitive
+@primitive
 def truncated(_: Any, vector: Any) -> Any:
     """Floats as 32-bit integers, rounded toward zero. They must fit."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.fptosi(values[0], ir.VectorType(_INT32, vector.width))
 
-    return _Vector(types.uint32, vector.width)(vector), emit
+    return Vector(types.uint32, vector.width)(vector), emit
 
 
-@_primitive
+@primitive
 def count_bits(_: Any, mask: Any) -> Any:
     """How many bits of a mask are on."""
     return types.uint32(types.uint32), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@_primitive
+@primitive
 def lowest_bit(_: Any, mask: Any) -> Any:
     """The position of the lowest bit that is on. There must be one."""
 
@@ -181,7 +165,7 @@ def lowest_bit(_: Any, mask: Any) -> Any:
     return types.uint32(types.uint32), emit
 
 
-@_primitive
+@primitive
 def unchecked(_: Any, array: Any) -> Any:
     """A contiguous array's flat memory, indexed without the test for a negative index."""
 
@@ -201,13 +185,16 @@ def _define(operation: Callable[..., Any], instruction: Callable[..., Any], *, i
         return builder.zext(builder.bitcast(result, ir.IntType(result.type.count)), _INT32) if is_test else result
 
     type_callable(operation)(lambda context: result_type)
-    for kinds in (_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector):
+    for kinds in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
         lower_builtin(operation, *kinds)(emit)
 
 
-def _differ(builder: Any, first: Any, second: Any) -> Any:
-    is_float = isinstance(first.type.element, ir.DoubleType)
-    return (builder.fcmp_unordered if is_float else builder.icmp_unsigned)("!=", first, second)
+def _comparison(sign: str, of_floats: Callable[..., Any]) -> Callable[..., Any]:
+    def instruction(builder: Any, first: Any, second: Any) -> Any:
+        is_float = isinstance(first.type.element, ir.DoubleType)
+        return (of_floats if is_float else ir.IRBuilder.icmp_unsigned)(builder, sign, first, second)
+
+    return instruction
 
 
 _FUSED = ("contract",)
@@ -217,6 +204,8 @@ _define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSED))
 _define(operator.truediv, ir.IRBuilder.fdiv)
 _define(operator.and_, ir.IRBuilder.and_)
 _define(operator.or_, ir.IRBuilder.or_)
+_define(operator.xor, ir.IRBuilder.xor)
 _define(operator.rshift, ir.IRBuilder.lshr)
-_define(operator.le, lambda builder, a, b: builder.fcmp_ordered("<=", a, b), is_test=True)
-_define(operator.ne, _differ, is_test=True)
+_define(operator.le, _comparison("<=", ir.IRBuilder.fcmp_ordered), is_test=True)
+_define(operator.lt, _comparison("<", ir.IRBuilder.fcmp_ordered), is_test=True)
+_define(operator.ne, _comparison("!=", ir.IRBuilder.fcmp_unordered), is_test=True)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from explain.arrays import Floats
 from explain.kernels.compiled import inlined, kernel, signed
-from explain.kernels.lanes import Lanes, load, select, spread
+from explain.kernels.lanes import Lanes, select, spread, unchecked
 from explain.kernels.memo import per_trees
-from explain.kernels.routing import Routes, Words, end_of, routes_of, rows_going_left
+from explain.kernels.routing import Routes, Words, end_of, routes_of
 from explain.kernels.trees import Trees
 
 MOST_TESTS = 10
@@ -78,11 +77,9 @@ def lists_leaves(patterns: Patterns, tree: int, n_nodes: int) -> Any:
 
 
 @inlined
-def pattern_of(routes: Routes, patterns: Patterns, tree: int, values: Floats, at: int, stride: int) -> Lanes:
-    """The patterns of the rows whose input `i` is vector number `at + i * stride` of `values`."""
-    pattern = spread(np.uint32(0))
-    for bit in range(signed(patterns.counts[tree])):
-        node = routes.nodes[patterns.tests[tree, bit]]
-        left = rows_going_left(node, load(values, at + node.column * stride), routes.words)
-        pattern = select(left, pattern, pattern | (1 << bit))
+def pattern_of(bits: Words, n_bits: int, block: int) -> Lanes:
+    """A block's patterns, given the mask of the rows that have each bit on, shaped (bits, blocks)."""
+    pattern, masks = spread(np.uint32(0)), unchecked(bits)
+    for bit in range(n_bits):
+        pattern = select(masks[bit * bits.shape[1] + block], pattern | (1 << bit), pattern)
     return pattern

@@ -37,13 +37,13 @@ _SPLIT = np.dtype(
     ],
     align=True,
 )
-_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "tree", "output", "distinct")])
+_PART = np.dtype([(name, np.int64) for name in ("start", "stop", "tree", "output", "distinct", "depth")])
 
 
 class Plan(NamedTuple):
     splits: Records
     parts: Records
-    """Each part's range of splits, tree, first output and most distinct features on a path."""
+    """Each part's range of splits, tree, first output, and most distinct features and splits on a path."""
     first_leaf: Words
     """For each node of the trees, the leftmost leaf below it."""
     most_splits: int
@@ -74,8 +74,8 @@ def _plan(trees: Trees, span: int) -> Plan:
     pending = np.empty((np.diff(trees.starts).max(initial=0), 2), np.int64)
     cover = frozen(trees.cover, np.float64)
     _list_splits(plan, routes.nodes, cover, value, varies, routes.roots[tree], offset.copy(), pending)
-    most_splits, deepest = (parts["stop"] - parts["start"]).max(initial=0), splits["slot"].max(initial=0)
-    return plan._replace(most_splits=int(most_splits), most_slots=int(deepest) + 4)
+    most_splits, deepest = (parts["stop"] - parts["start"]).max(initial=0), parts["depth"].max(initial=0)
+    return plan._replace(most_splits=int(most_splits), most_slots=2 * int(deepest) + 4)
 
 
 @kernel
@@ -113,9 +113,11 @@ def _list_splits(
                 pending[n_pending, 0], pending[n_pending, 1] = child, 2 * n_splits + side
                 n_pending += varies[offset, child]
                 split.inner += varies[offset, child]
-            _place_on_path(split, splits)
+            place_on_path(split, splits)
             if split.distinct > part.distinct:
                 part.distinct = split.distinct
+            if split.slot >> 1 == part.depth:
+                part.depth += 1
             n_splits += 1
         for position in range(n_splits - 1, 0, -1):
             splits[position].size += 1
@@ -125,7 +127,7 @@ def _list_splits(
 
 
 @inlined
-def _place_on_path(split: Any, splits: Records) -> None:
+def place_on_path(split: Any, splits: Records) -> None:
     edge = signed(split.parent)
     parent = splits[edge >> 1]
     split.slot = slots_below(parent) + (edge & 1) if edge else 0

@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
-from explain.kernels.lanes import WIDE, gather, load, select, spread, store, unchecked
-from explain.kernels.patterns import Patterns, lists_leaves, pattern_of, patterns_of
-from explain.kernels.routing import Routes, Words, check_width, end_of, routes_of, rows_going_left, side_taken
+from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, load, load_narrow, spread_narrow, store, unchecked
+from explain.kernels.lookup import MOST_CHUNKED, gather, look_up
+from explain.kernels.patterns import MOST_TESTS, Patterns, lists_leaves, pattern_of, patterns_of
+from explain.kernels.routing import Routes, Words, check_width, end_of, mark_rights, routes_of, side_taken
 from explain.kernels.threads import map_blocks, row_blocks, useful_threads
 from explain.kernels.trees import Trees
 
 _BATCH = 512
 """Rows that go through a tree together."""
+_MASK_VECTORS = _BATCH // WIDE // NARROW
 _MOST_INPUTS = 2**17
 _SMALL_TREE = 5 * WIDE
 """Up to this many nodes, testing all of them in vectors is quicker than following each row's path."""
@@ -23,11 +25,16 @@ _NO_USES = frozen(np.empty((0, 0)), np.bool_)
 
 class _Scratch(NamedTuple):
     reached: Words
-    """(batch,): each row's node."""
-    listed: Words
-    """(batch,): the rows that are still moving, or a small tree's splits."""
-    below: Words
-    """(nodes, WIDE): the leaf that each row would end in from each node of a small tree."""
+    """(batch,): each row's node or, at first in a small tree, its leaf's place in a list."""
+    moving: Words
+    """(batch,): the rows that are still on their way."""
+    bits: Words
+    """(bits, blocks): masks of the rows whose place has each bit on."""
+    arrive: Words
+    """(nodes, blocks): masks of the rows that come to each node of a small tree."""
+    leaves: Words
+    values: Floats
+    """Those leaves, and their values for one output."""
 
 
 def predict(trees: Trees, inputs: Floats, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
@@ -36,7 +43,7 @@ def predict(trees: Trees, inputs: Floats, *, uses: Flags | None = None, n_jobs: 
     With `uses`, shaped (trees, rows), a row sees only its own trees and their sum is scaled up to the size of
     the whole ensemble. A row with no tree gets NaN.
     """
-    sums = np.zeros((len(inputs), len(trees.base)))
+    sums = np.empty((len(inputs), len(trees.base)))
     _walk_blocks(trees, inputs, uses, sums, np.empty((len(inputs), 0), np.int32), n_jobs)
     return (sums if uses is None else sums * scale_up(uses)[:, None]) + trees.base
 
@@ -68,10 +75,13 @@ def _walk_blocks(
         # An odd number of vectors, or all the columns would compete for the same cache lines.
         columns = aligned_zeros(len(block), (-(-block.shape[1] // WIDE) | 1) * WIDE)
         columns[:, : block.shape[1]] = block
-        memory = aligned_zeros(2 * _BATCH + _SMALL_TREE * WIDE, dtype=np.uint32)
-        scratch = _Scratch(memory[:_BATCH], memory[_BATCH : 2 * _BATCH], memory[2 * _BATCH :])
+        totals = aligned_zeros(sums.shape[1], columns.shape[1])
+        reached, moving, places = aligned_zeros(3, _BATCH, dtype=np.uint32)
+        masks = aligned_zeros(MOST_TESTS + _SMALL_TREE, _BATCH // WIDE, dtype=np.uint32)
+        scratch = _Scratch(reached, moving, masks[:MOST_TESTS], masks[MOST_TESTS:], places, np.zeros(MOST_CHUNKED))
         seen = _NO_USES if uses is None else frozen(uses[:, rows], np.bool_)
-        _walk(routes, patterns, value, output, columns, seen, scratch, sums[rows], ends[rows])
+        _walk(routes, patterns, value, output, columns, seen, scratch, totals, ends[rows])
+        sums[rows] = totals[:, : block.shape[1]].T
 
     map_blocks(run, row_blocks(len(inputs), max(_BATCH, _MOST_INPUTS // inputs.shape[1]), n_jobs), n_jobs)
 
@@ -92,63 +102,102 @@ def _walk(
     sums: Floats,
     ends: NDArray[np.int32],
 ) -> None:
-    """Fill `ends` if it has columns, else `sums`."""
-    reached, width, n_outputs = scratch.reached, value.shape[1], sums.shape[1]
-    total, leaf_value = unchecked(sums), unchecked(value)
-    for first in range(0, len(sums), _BATCH):
-        n_rows = len(sums[first : first + _BATCH])
+    """Fill `ends` if it has columns, else add to `sums`, which is shaped (outputs, padded rows)."""
+    reached, width, leaf_value = scratch.reached, value.shape[1], unchecked(value)
+    for first in range(0, len(ends), _BATCH):
+        n_rows = len(ends[first : first + _BATCH])
+        n_blocks = (n_rows + WIDE - 1) // WIDE
         for tree in range(len(output)):
             root, stop = signed(routes.roots[tree]), end_of(routes, tree)
-            if lists_leaves(patterns, tree, stop - root) and n_rows >= WIDE:
-                _look_up_leaves(routes, patterns, tree, columns, first, n_rows, reached)
-            elif stop - root <= _SMALL_TREE and n_rows >= WIDE:
-                _test_every_split(routes, root, stop, columns, first, n_rows, scratch)
+            if n_rows >= WIDE and lists_leaves(patterns, tree, stop - root):
+                for bit in range(signed(patterns.counts[tree])):
+                    _mark(routes, patterns.tests[tree, bit], columns, first, scratch.bits[bit, :n_blocks])
+                places = patterns.leaves[root : root + (1 << signed(patterns.counts[tree]))]
+            elif n_rows >= WIDE and stop - root <= _SMALL_TREE:
+                _test_every_split(routes, root, stop, columns, first, n_blocks, scratch)
+                places = scratch.leaves[: (stop - root + 1) // 2]
             else:
+                places = scratch.leaves[:0]
                 _follow_paths(routes, root, columns, first, n_rows, scratch)
+            for block in range(n_blocks if len(places) else 0):
+                store(reached, block, pattern_of(scratch.bits, _bits_for(len(places)), block))
+            if 0 < len(places) <= MOST_CHUNKED and not len(uses) and not ends.shape[1]:
+                _add_listed(value, places, first // WIDE, n_blocks, scratch, sums[output[tree] :])
+                continue
+            for block in range(n_blocks if len(places) else 0):
+                store(reached, block, gather(places, load(reached, block)))
             if ends.shape[1]:
                 for row in range(n_rows):
                     ends[first + row, tree] = reached[row]
                 continue
             for offset in range(width):
-                start = first * n_outputs + output[tree] + offset
+                total = unchecked(sums[output[tree] + offset, first:])
                 for row in range(n_rows):
                     added = leaf_value[reached[row] * width + offset]
-                    total[start + row * n_outputs] += added * uses[tree, first + row] if len(uses) else added
+                    total[row] += added * uses[tree, first + row] if len(uses) else added
 
 
 @inlined
-def _look_up_leaves(
-    routes: Routes, patterns: Patterns, tree: int, columns: Floats, first: int, n_rows: int, reached: Words
-) -> None:
-    for block in range((n_rows + WIDE - 1) // WIDE):
-        pattern = pattern_of(routes, patterns, tree, columns, first // WIDE + block, columns.shape[1] // WIDE)
-        store(reached, block, gather(patterns.leaves[routes.roots[tree] :], pattern))
+def _add_listed(value: Floats, places: Words, first: int, n_blocks: int, scratch: _Scratch, sums: Floats) -> None:
+    for offset in range(value.shape[1]):
+        total = sums[offset]
+        for place in range(len(places)):
+            scratch.values[place] = value[places[place], offset]
+        for block in range(n_blocks):
+            found = look_up(scratch.values, len(places), load(scratch.reached, block))
+            store(total, first + block, load(total, first + block) + found)
+
+
+@inlined
+def _mark(routes: Routes, index: int, columns: Floats, first: int, masks: Words) -> None:
+    node = routes.nodes[index]
+    mark_rights(node, columns, (node.column * columns.shape[1] + first) // WIDE, 1, routes.words, masks)
+
+
+@inlined
+def _bits_for(n_places: int) -> int:
+    n_bits = 0
+    while 1 << n_bits < n_places:
+        n_bits += 1
+    return n_bits
 
 
 @inlined
 def _test_every_split(
-    routes: Routes, root: int, stop: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch
+    routes: Routes, root: int, stop: int, columns: Floats, first: int, n_blocks: int, scratch: _Scratch
 ) -> None:
-    below, splits, n_splits = scratch.below, unchecked(scratch.listed), 0
-    for index in range(stop - 1, root - 1, -1):
-        store(below, index - root, spread(np.uint32(index)))
-        splits[n_splits] = index
-        n_splits += routes.nodes[index].child[0] != index
-    n_vectors = columns.shape[1] // WIDE
-    for block in range((n_rows + WIDE - 1) // WIDE):
-        for split in range(n_splits):
-            node = routes.nodes[splits[split]]
-            left = rows_going_left(node, load(columns, node.column * n_vectors + first // WIDE + block), routes.words)
-            leaf = select(left, load(below, node.child[0] - root), load(below, node.child[1] - root))
-            store(below, splits[split] - root, leaf)
-        store(scratch.reached, block, load(below, 0))
+    """List the leaves, and pass the masks of the rows down to them, hundreds of rows in a step."""
+    arrive, bits, n_bits, n_leaves = scratch.arrive, scratch.bits, _bits_for((stop - root + 1) // 2), 0
+    for vector in range(_MASK_VECTORS):
+        store(arrive, vector, spread_narrow(np.uint32(EVERY_LANE)))
+    for vector in range(n_bits * _MASK_VECTORS):
+        store(bits, vector, spread_narrow(np.uint32(0)))
+    for index in range(root, stop):
+        here, left, right = (
+            arrive[index - root],
+            routes.nodes[index].child[0] - root,
+            routes.nodes[index].child[1] - root,
+        )
+        if left == right:
+            for bit in range(n_bits):
+                for vector in range(_MASK_VECTORS):
+                    marked = load_narrow(here, vector) & -(n_leaves >> bit & 1)
+                    store(bits[bit], vector, load_narrow(bits[bit], vector) | marked)
+            scratch.leaves[n_leaves] = index
+            n_leaves += 1
+            continue
+        _mark(routes, index, columns, first, arrive[right, :n_blocks])
+        for vector in range(_MASK_VECTORS):
+            turning = load_narrow(here, vector) & load_narrow(arrive[right], vector)
+            store(arrive[right], vector, turning)
+            store(arrive[left], vector, load_narrow(here, vector) ^ turning)
 
 
 @inlined
 def _follow_paths(routes: Routes, root: int, columns: Floats, first: int, n_rows: int, scratch: _Scratch) -> None:
     """The rows take one step each in turn, so that their loads overlap and no branch depends on the data."""
     values, stride = unchecked(columns[0, first:]), columns.shape[1]
-    at, moving, n_moving = unchecked(scratch.reached), unchecked(scratch.listed), n_rows
+    at, moving, n_moving = unchecked(scratch.reached), unchecked(scratch.moving), n_rows
     for row in range(n_rows):
         at[row], moving[row] = root, row
     while n_moving:

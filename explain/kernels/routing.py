@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
-from explain.kernels.lanes import Lanes, select, spread, truncated
+from explain.kernels.lanes import Lanes, load, select, spread, truncated, unchecked
 from explain.kernels.memo import per_trees
 from explain.kernels.trees import LEAF, Trees
 
@@ -119,3 +119,19 @@ def rows_going_left(node: Any, values: Lanes, words: Words) -> Any:
     if node.missing_left:
         left |= values != values
     return left
+
+
+@inlined
+def mark_rights(node: Any, values: Floats, first: int, step: int, words: Words, masks: Words) -> None:
+    """For vectors `first`, `first + step` and so on of `values`, the masks of the lanes that go right."""
+    threshold, marks = node.threshold, unchecked(masks)
+    # A category set has no threshold. The two plain kinds of test get loops with nothing else in them.
+    if threshold != threshold:
+        for block in range(len(masks)):
+            marks[block] = ~rows_going_left(node, load(values, first + block * step), words)
+    elif node.missing_left:
+        for block in range(len(masks)):
+            marks[block] = threshold < load(values, first + block * step)
+    else:
+        for block in range(len(masks)):
+            marks[block] = ~(load(values, first + block * step) <= threshold)

@@ -6,30 +6,36 @@ import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import aligned_zeros, kernel, signed
-from explain.kernels.lanes import WIDE, gather, in_lanes, load, store
+from explain.kernels.lanes import WIDE, in_lanes, load, store
+from explain.kernels.lookup import CHUNK, look_up
 from explain.kernels.memo import per_trees
-from explain.kernels.patterns import MOST_TESTS, Patterns, pattern_of, patterns_of
+from explain.kernels.patterns import MOST_TESTS, pattern_of, patterns_of
+from explain.kernels.pieces import cut
 from explain.kernels.plan import Plan, plan_by_output
 from explain.kernels.quadrature import NO_PAIRS, add_credit, rules_of
-from explain.kernels.routing import Records, Routes, routes_of
+from explain.kernels.routing import Records, Routes, Words, mark_rights, routes_of
 from explain.kernels.trees import Trees
 
-_FEWEST_BITS = WIDE.bit_length() - 1
-"""Fewer patterns would leave lanes idle, and be no quicker."""
+_FEWEST_BITS = CHUNK.bit_length() - 1
+"""A smaller table would be no quicker to read. Trees that are no deeper than this are cut into pieces of this size."""
 _ROWS_PER_PATTERN = 32
 """What a table needs to pay where no test is repeated. Repeats add to the saving and not to the table."""
-_LEAST_WORK = 2**22
-"""Splits times rows. Less takes no longer than loading the kernels for tables and making one."""
+_LEAST_WORK = 2**20
+"""Splits times rows. Less takes little longer than setting up a table."""
 _MOST_NUMBERS = 2**24
 """In the tables of one size."""
+_BLOCKS_IN_CACHE = 8
 
 
 class Table(NamedTuple):
+    """Some `Pieces`, with their credit."""
+
     parts: Records
+    counts: Words
+    tests: Words
     features: Ints
-    """(parts, bits): the feature that each of a part's tests is about; -1 if an earlier test is about it too."""
     credit: Floats
-    """(parts, bits, patterns): that feature's value."""
+    """(pieces, bits, patterns): the value of each test's feature."""
 
 
 class _Group(NamedTuple):
@@ -58,10 +64,11 @@ def _groups_of(trees: Trees) -> tuple[list[_Group], dict[int, Table]]:
     """The groups, and a place to keep their tables."""
     parts = plan_by_output(trees).parts
     n_tests, n_splits = patterns_of(trees).counts[parts["tree"]], parts["stop"] - parts["start"] - 1
-    sizes, groups = np.maximum(n_tests, _FEWEST_BITS), []
-    for n_bits, count in enumerate(np.bincount(sizes)[: MOST_TESTS + 1].tolist()):
-        if 0 < count * n_bits << n_bits <= _MOST_NUMBERS:
-            members = sizes == n_bits
+    sizes, groups = np.where(parts["depth"] <= _FEWEST_BITS, _FEWEST_BITS, np.maximum(n_tests, _FEWEST_BITS)), []
+    n_pieces = np.where(n_tests <= sizes, 1, (n_splits + 1) // 2)  # at most
+    for n_bits in np.flatnonzero(np.bincount(sizes)[: MOST_TESTS + 1]).tolist():
+        members = sizes == n_bits
+        if n_pieces[members].sum() * n_bits * max(WIDE, 2**n_bits) <= _MOST_NUMBERS:
             tests, splits = n_tests[members].sum(), n_splits[members].sum()
             rows_per_pattern = max(2, _ROWS_PER_PATTERN * tests / splits)
             groups.append(_Group(n_bits, members, max(rows_per_pattern * 2**n_bits, _LEAST_WORK / splits)))
@@ -69,48 +76,40 @@ def _groups_of(trees: Trees) -> tuple[list[_Group], dict[int, Table]]:
 
 
 def _table(trees: Trees, parts: Records, n_bits: int) -> Table:
-    """Explain one made-up row for each pattern, whose inputs are its bits, with each part as an output."""
-    routes, plan = routes_of(trees), plan_by_output(trees)
-    features, splits = np.full((len(parts), n_bits), -1), np.empty_like(plan.splits)
-    _renumber(routes, patterns_of(trees), parts, plan.splits, splits, features)
-    apart, tests = parts.copy(), np.zeros(n_bits, routes.nodes.dtype)
-    apart["output"], tests["column"] = np.arange(len(parts)), np.arange(n_bits)
+    """Explain one made-up row for each pattern, whose inputs are its bits, with each piece as an output."""
+    routes, pieces = routes_of(trees), cut(trees, parts, n_bits)
+    apart, tests = pieces.parts.copy(), np.zeros(n_bits, routes.nodes.dtype)
+    apart["output"], tests["column"] = np.arange(len(apart)), np.arange(n_bits)
     blocks = in_lanes((np.arange(2**n_bits)[:, None] >> np.arange(n_bits) & 1).astype(np.float64))
-    sums = aligned_zeros(len(parts), *blocks.shape)
-    on_bits = plan._replace(splits=splits, parts=apart)
+    sums = aligned_zeros(len(apart), *blocks.shape)
+    on_bits = plan_by_output(trees)._replace(splits=pieces.splits, parts=apart)
     add_credit(routes._replace(nodes=tests), on_bits, rules_of(trees), NO_PAIRS, blocks, sums)
-    return Table(parts, features, sums.transpose(0, 2, 1, 3).reshape(len(parts), n_bits, -1))
-
-
-@kernel
-def _renumber(
-    routes: Routes, patterns: Patterns, parts: Records, splits: Records, renumbered: Records, features: Ints
-) -> None:
-    """Make each split's node the number of its test, and its feature that of the first test on the same feature."""
-    for index in range(len(parts)):
-        part = parts[index]
-        renumbered[part.start] = splits[part.start]
-        for position in range(part.start + 1, part.stop):
-            split, first = splits[position], 0
-            while routes.nodes[patterns.tests[part.tree, first]].feature != split.feature:
-                first += 1
-            features[index, first] = split.feature
-            renumbered[position] = split
-            renumbered[position].node, renumbered[position].feature = patterns.bits[split.node], first
+    return Table(*pieces[1:], sums.transpose(0, 2, 1, 3).reshape(len(apart), n_bits, -1))
 
 
 def add_from_table(trees: Trees, table: Table, blocks: Floats, sums: Floats) -> None:
     """As `add_credit`, for the table's parts."""
-    _look_up(routes_of(trees), patterns_of(trees), table, blocks, sums)
+    bits, patterns = (
+        np.empty((MOST_TESTS, _BLOCKS_IN_CACHE), np.uint32),
+        aligned_zeros(_BLOCKS_IN_CACHE, WIDE, dtype=np.uint32),
+    )
+    _look_up(routes_of(trees), table, blocks, bits, patterns, sums)
 
 
 @kernel
-def _look_up(routes: Routes, patterns: Patterns, table: Table, blocks: Floats, sums: Floats) -> None:
-    for index in range(len(table.parts)):
-        part, features, credit = table.parts[index], table.features[index], table.credit[index]
-        for block in range(len(blocks)):
-            pattern = pattern_of(routes, patterns, part.tree, blocks, block * blocks.shape[1], 1)
-            cells = sums[part.output, block]
-            for bit in range(signed(patterns.counts[part.tree])):
-                if features[bit] >= 0:
-                    store(cells, features[bit], load(cells, features[bit]) + gather(credit[bit], pattern))
+def _look_up(routes: Routes, table: Table, blocks: Floats, bits: Words, patterns: Words, sums: Floats) -> None:
+    n_inputs, n_cells = blocks.shape[1], sums.shape[2]
+    for first in range(0, len(blocks), _BLOCKS_IN_CACHE):
+        n_blocks = len(blocks[first : first + _BLOCKS_IN_CACHE])
+        for index in range(len(table.parts)):
+            count, cells = signed(table.counts[index]), sums[table.parts[index].output, first:]
+            for bit in range(count):
+                node = routes.nodes[table.tests[index, bit]]
+                mark_rights(node, blocks, first * n_inputs + node.column, n_inputs, routes.words, bits[bit, :n_blocks])
+            for block in range(n_blocks):
+                store(patterns, block, pattern_of(bits, count, block))
+            for bit in range(count):
+                feature, credit = table.features[index, bit], table.credit[index, bit]
+                for block in range(n_blocks if feature >= 0 else 0):
+                    found = look_up(credit, 1 << count, load(patterns, block))
+                    store(cells, block * n_cells + feature, load(cells, block * n_cells + feature) + found)

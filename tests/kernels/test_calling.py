@@ -124,8 +124,8 @@ def notices(folder, function, **environment):
     """Check a kernel against the truth in a new process, and return what that printed on standard error."""
     script = (
         "import numpy, truth, random_trees as r; from explain import kernels as k;"
-        "given = r.random_trees(0), r.random_rows(0, 40);"
-        f"assert numpy.allclose(k.{function}(*given), truth.{function}(*given))"
+        "trees, rows = r.random_trees(0), r.random_rows(0, 40); k.tables._LEAST_WORK = 0;"
+        f"assert numpy.allclose(k.{function}(trees, numpy.tile(rows, (15, 1)))[-40:], truth.{function}(trees, rows))"
     )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     done = subprocess.run(

@@ -32,6 +32,12 @@ def test_predictions_and_their_mean_follow_the_definition(shape):
         assert_allclose(kernels.expected_output(trees), truth.expected_output(trees), rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("depth", range(1, 9))
+def test_full_trees_of_every_size_predict_the_definition(depth):
+    trees, rows = random_trees(depth, depths=(depth,) * 2, width=2, n_outputs=3, stop=0), random_rows(0, 550)
+    assert_allclose(kernels.predict(trees, rows), truth.predict(trees, rows), rtol=0, atol=1e-12)
+
+
 def test_leaves_are_where_goes_left_leads():
     trees, rows = random_trees(1), random_rows(1, 600)
     nodes = np.tile(trees.starts[:-1], (len(rows), 1))

@@ -65,6 +65,20 @@ def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests,
     assert_close(kernels.predict(trees, many)[-25:], truth.predict(trees, rows))
 
 
+@pytest.mark.parametrize("stop", [0, 0.3])
+@pytest.mark.parametrize("shape", [{}, {"width": 2, "n_outputs": 3}, {"owners": (0, 0, 1)}])
+def test_shallow_trees_are_cut_into_pieces_with_the_same_values(stop, shape, monkeypatch):
+    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
+    shape = {"depths": (3, 4, 4, 2, 4, 3, 4, 5), "stop": stop, **shape}
+    for trees in random_trees(1, **shape), random_trees(2, **shape), few_tests(3, 6, **shape):
+        rows = random_rows(0, 45, len(trees.owner))
+        many = np.tile(rows, (13, 1))
+        (table, *_), _ = tabulated(trees, len(many))
+        assert set(table.parts["tree"]) >= {0, 1, 2, 4, 5, 6}
+        assert np.bincount(table.parts["tree"]).max() > trees.value.shape[1]
+        assert_close(kernels.path_shap(trees, many), np.tile(truth.path_shap(trees, rows), (13, 1, 1)))
+
+
 @pytest.mark.parametrize("field", ["column", "threshold", "missing_left", "category_set"])
 def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field, monkeypatch):
     monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)

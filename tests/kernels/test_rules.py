@@ -1,0 +1,39 @@
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from explain.kernels import rules
+
+
+@pytest.mark.parametrize("n_rows", [0, 5, 64, 333])
+def test_sums_over_marked_rows_equal_numpys(n_rows):
+    random = np.random.default_rng(n_rows)
+    gains, rows = random.normal(size=n_rows).round(), random.random(n_rows) < 0.6
+    codes, expected = random.integers(4, size=(n_rows, 3), dtype=np.uint8), np.zeros((3, 4, 2))
+    for row in np.flatnonzero(rows):
+        expected[range(3), codes[row], int(gains[row] < 0)] += abs(gains[row])
+    assert_array_equal(rules.histogram(codes, gains, rows, 4), expected)
+    assert rules.total_within(gains, rows) == gains[rows].sum()
+    target = np.full(n_rows, 9.0)
+    rules.overwrite(target, gains, rows)
+    assert_array_equal(target, np.where(rows, gains, 9))
+
+
+def test_marks_that_do_not_match_their_values_are_refused():
+    for values in np.ones(9), np.ones(16)[::2]:
+        with pytest.raises(ValueError, match="contiguous and equally long"):
+            rules.total_within(values, np.ones(8, bool))
+
+
+def test_the_best_range_beats_every_other_at_each_discount():
+    totals, discounts = np.random.default_rng(0).exponential(size=(20, 8, 2)), np.array([1.0, 0.4])
+    found = rules.best_sets(totals, discounts, discounts / 2, np.full(20, 7), np.ones(20, bool))
+    assert_allclose(found.held, np.einsum("dab,abs->das", found.passes, totals))
+    for discount, worths in zip(discounts, found.worth, strict=True):
+        for net, worth in zip(totals @ [1, -discount], worths, strict=True):
+            ranges = combinations_with_replacement(range(8), 2)
+            best = max(net[a:b].sum() - discount / 2 * (1 + (0 < a < b < 7)) for a, b in ranges)
+            unbounded = net[:7].sum()
+            assert max(worth - max(net[7], 0), unbounded) == pytest.approx(max(best, unbounded))
