@@ -23,6 +23,8 @@ _PRELOADED = ["explain.explainer", "sklearn.ensemble", "sklearn.inspection", "sh
 _LINEAR_IN_ROWS = ("shap", "shapiq", "XGBoost", "LightGBM")
 """These treat rows one at a time, so that a straight line through two timings gives the time for all rows."""
 _FEWEST_ROWS = 2
+_WARMING_ROWS = 2000
+"""Enough to call for the kernels that make tables."""
 _ROWS_COMPARED = 100
 _MOST_BYTES = 12 * 2**30
 
@@ -89,7 +91,7 @@ def measure(start: Callable[[], None], work: Work, name: str, path: Path, grids:
     build = (PROFILE_CONTENDERS if work.profiles else SHAP_CONTENDERS)[name]
     if name == "explain":
         # Compilation and the loading of compiled code are timed apart, and are part of the whole-process rows.
-        few = job if work.profiles else replace(job, rows=job.rows[:40])
+        few = job if work.profiles else replace(job, rows=job.rows[: _WARMING_ROWS if job.background is None else 40])
         build(few)(few.rows)
     if work.is_prebuilt:
         built = build(replace(job, rows=job.case.X))

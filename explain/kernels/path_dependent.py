@@ -37,8 +37,8 @@ def path_shap(trees: Trees, inputs: Floats, *, out: Floats | None = None, n_jobs
         values[:] = few_rows_shap(trees, inputs)[0]
         return values
     tables, others = tabulated(trees, len(inputs))
-    n_splits, n_looked_up = (others.parts["stop"] - others.parts["start"]).sum(), sum(len(t.parts) for t in tables)
-    n_jobs = useful_threads(n_jobs, len(inputs) * (0.6 * n_splits + 2 * n_looked_up))
+    n_splits, n_looked_up = (others.parts["stop"] - others.parts["start"]).sum(), sum(t.counts.sum() for t in tables)
+    n_jobs = useful_threads(n_jobs, len(inputs) * (0.6 * n_splits + 0.2 * n_looked_up))
 
     def run(rows: slice) -> None:
         _fill(values[rows], trees, inputs[rows], others, tables, NO_PAIRS)

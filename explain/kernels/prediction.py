@@ -87,7 +87,7 @@ def _walk_blocks(
 
 
 def _nanoseconds_per_row(trees: Trees) -> float:
-    return min(0.06 * len(trees.left), 10.0 * len(trees.output))
+    return min(0.035 * len(trees.left), 10.0 * len(trees.output))
 
 
 @kernel
