@@ -62,6 +62,7 @@ def _visible(parent: Element) -> Iterator[Element]:
         element.tag, element.tail = element.tag.rpartition("}")[2], None
         element.attrib = _attributes(element)
         is_blank = element.tag == "path" and element.get("fill") == "none" and "stroke" not in element.attrib
+        is_blank |= element.tag == "defs" and all(inner.tag.endswith("style") for inner in element)
         if element.tag == "g" and not element.attrib:
             yield from _visible(element)
         elif element.tag not in ("style", "title", "metadata") and not is_blank:
@@ -77,7 +78,7 @@ def _attributes(element: Element) -> dict[str, str]:
         attributes[name.strip()] = value.strip()
     for name in ("font-family", "space", *(("id", "class") if element.tag == "g" else ())):
         attributes.pop(name, None)
-    if attributes.get("transform", "").startswith("rotate(-0 "):
+    if attributes.get("transform", "").startswith(("rotate(0 ", "rotate(-0 ")):
         del attributes["transform"]
     for name in attributes.keys() & {"d", "x", "y"}:
         attributes[name] = " ".join(_LONG_DECIMALS.sub(r"\1", attributes[name]).split())
