@@ -72,7 +72,7 @@ class Study:
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """The model's own predictions for the task's outputs."""
-        return self.task.scores(self.model.predict(frame))
+        return self.task.scores(self.model.predict(frame, n_jobs=self.n_jobs))
 
     def checked_sums(self, frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
         """The trees' inputs and raw output, if this is the very frame that the model was verified on."""

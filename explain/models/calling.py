@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.models.feed import Feed
 from explain.models.readers.base import REFUSALS, Column, Reader
 from explain.models.readers.coding import Coding, columns_at
@@ -23,6 +24,7 @@ T = TypeVar("T")
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MOST_SUSPECTS = 30
 _MOST_CELLS_A_CALL = 8_000_000
+_ROWS_PER_THREAD = 2_000
 WIDE = 2_000
 
 
@@ -111,13 +113,21 @@ class Caller:
         except self.reader.refusals as error:
             raise self._refusal(frame, error) from error
 
-    def in_blocks(self, function: Callable[[Any], Floats], frame: pd.DataFrame) -> Floats:
+    def in_blocks(self, function: Callable[[Any], Floats], frame: pd.DataFrame, n_jobs: int = 1) -> Floats:
         """As `call`, a bounded number of cells at a time."""
-        step = max(1_000, _MOST_CELLS_A_CALL // len(self.features))
-        if len(frame) <= step:
+        most = max(1_000, _MOST_CELLS_A_CALL // len(self.features) // n_jobs)
+        if len(frame) <= most and n_jobs == 1:
             return self.call(function, frame)
-        starts = range(0, len(frame), step)
-        return np.concatenate([self.call(function, frame.iloc[start : start + step]) for start in starts])
+        blocks = [frame.iloc[rows] for rows in row_blocks(len(frame), most, n_jobs)]
+        return np.concatenate(map_blocks(partial(self.call, function), blocks, n_jobs))
+
+    def predict(self, frame: pd.DataFrame, n_jobs: int) -> Floats:
+        return self.in_blocks(self.reader.predict, frame, self.threads_for(len(frame), n_jobs))
+
+    def threads_for(self, n_rows: int, n_jobs: int) -> int:
+        """How many threads can usefully share the estimator's own prediction of these rows."""
+        useful = min(n_jobs, n_rows // _ROWS_PER_THREAD)
+        return useful if useful > 1 and self.reader.gains_from_threads else 1
 
     def accepts(self, frame: pd.DataFrame) -> bool:
         try:

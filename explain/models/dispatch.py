@@ -6,7 +6,7 @@ from explain.errors import ModelError
 from explain.models import committees, wrappers
 from explain.models.pipelines import Pipeline
 from explain.models.readers import sklearn_trees
-from explain.models.readers.base import Reader, is_a
+from explain.models.readers.base import Reader, is_a, is_unaltered
 from explain.models.readers.catboost import CatBoostReader
 from explain.models.readers.histogram import HistogramReader
 from explain.models.readers.lightgbm import LightGBMReader
@@ -81,7 +81,7 @@ def _committee_for(model: Any) -> Reader | None:
 
 def _holder_for(model: Any) -> Reader:
     """Someone's own class may hold fitted trees. It is then explained from its predictions."""
-    if not hasattr(model, "predict") or type(model).__module__.startswith("sklearn."):
+    if not hasattr(model, "predict") or is_unaltered(model, "sklearn"):
         return Reader(model)
     held = [
         part

@@ -116,14 +116,14 @@ class Model:
         # Of objects, which are listed more quickly than pandas' own strings.
         return pd.Index(self.features, dtype=object)
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
+    def predict(self, frame: pd.DataFrame, *, n_jobs: int = 1) -> Floats:
         """The model's own predictions, shaped (rows, outputs).
 
         They are in target units; for two classes, the probability of `classes[1]`; for more, of each class.
         """
         if not len(frame):
             return np.zeros((0, self.n_outputs))
-        return self.caller.in_blocks(self.caller.reader.predict, frame)
+        return self.caller.predict(frame, n_jobs)
 
     def prepared(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """What the pipeline makes of the rows, or None without a pipeline."""

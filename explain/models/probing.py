@@ -62,7 +62,7 @@ def spliced(data: Any, masks: Flags, own: Ints, donors: Ints) -> Any:
 
 def even_rows(n_rows: int, most: int) -> Ints:
     """Positions of up to `most` evenly spaced rows, the first and last among them."""
-    return np.unique(np.linspace(0, n_rows - 1, most).astype(np.intp))
+    return np.linspace(0, n_rows - 1, min(most, n_rows)).astype(np.intp)
 
 
 def select_rows(data: Any, rows: Any) -> Any:

@@ -42,12 +42,15 @@ class Trial(NamedTuple):
 def tried(caller: Caller, sample: pd.DataFrame, n_jobs: int) -> Trial:
     """Raises `InputError` if the estimator refuses the rows."""
     reader = caller.reader
+    if caller.threads_for(len(sample), n_jobs) > 1:
+        own = caller.predict(sample, n_jobs)
+        return Trial(caller, sample, own, partial(_reading, caller, sample, partial(_read, caller, sample), n_jobs))
     if n_jobs == 1 or not reader.is_readable_while_predicting or reader.n_nodes < _NODES_WORTH_A_THREAD:
         own, read = caller.call(reader.try_on, sample)
         return Trial(caller, sample, own, partial(_reading, caller, sample, read, n_jobs))
 
     def meanwhile(rows: pd.DataFrame) -> _Reading:
-        reading = _reading(caller, rows, lambda: reader.read(caller.feed(rows)), n_jobs - 1)
+        reading = _reading(caller, rows, partial(_read, caller, rows), n_jobs - 1)
         # Both are kept for the analyses, and this thread has time to spare.
         plan_by_output(reading.used.trees)
         kernels.expected_output(reading.used.trees)
@@ -56,6 +59,10 @@ def tried(caller: Caller, sample: pd.DataFrame, n_jobs: int) -> Trial:
     with ThreadPoolExecutor(1) as pool:
         ours = pool.submit(meanwhile, sample.copy())
         return Trial(caller, sample, caller.call(reader.predict, sample), ours.result)
+
+
+def _read(caller: Caller, sample: pd.DataFrame) -> TreeSum:
+    return caller.reader.read(caller.feed(sample))
 
 
 def _reading(caller: Caller, sample: pd.DataFrame, read: Callable[[], TreeSum], n_jobs: int) -> _Reading:

@@ -1,9 +1,11 @@
 """Compare our reading of the trees with the model's own predictions."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
 from explain.models.probing import donors_for, even_rows, spliced, swap_masks
@@ -13,6 +15,8 @@ MOST_ROWS = 10_000
 _MOST_CATEGORIES = 1_000
 _ROWS_SWAPPED = 128
 _MOST_CELLS = 20_000_000
+_CELLS_IN_CACHE = 100_000
+_LONG_ROW_BYTES = 2000
 
 
 def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
@@ -20,23 +24,51 @@ def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     limit = min(MOST_ROWS, max(1_000, _MOST_CELLS // len(columns)))
     if len(frame) <= limit:
         return np.arange(len(frame))
-    chosen = [even_rows(len(frame), limit)]
-    for name in columns:
-        column = frame[name]
-        if column.dtype.kind in "biufmM":
-            values = np.ascontiguousarray(column.array if column.dtype.kind not in "mM" else column.astype("int64"))
-            low = values.argmin()  # finds the first NaN, if there is one
-            if values[low] == values[low]:
-                chosen.append(np.array([low, values.argmax()]))
-            elif (known := np.flatnonzero(values == values)).size:
-                chosen.append(np.array([low, known[values[known].argmin()], known[values[known].argmax()]]))
-        else:
-            codes = pd.factorize(column)[0] + 1
-            counts = np.bincount(codes)
-            example = np.zeros(len(counts), np.intp)
-            example[codes] = np.arange(len(codes))
-            chosen.append(example[np.argsort(counts, kind="stable")[:_MOST_CATEGORIES]])
-    return np.unique(np.concatenate(chosen))
+    if len(columns) == frame.shape[1] and _lies_by_rows(frame):
+        chosen = _extremes_by_runs(frame)
+    else:
+        chosen = [_telling_cells(frame[name]) for name in columns]
+    is_chosen = np.zeros(len(frame), bool)
+    is_chosen[np.concatenate([even_rows(len(frame), limit), *chosen])] = True
+    return np.flatnonzero(is_chosen)
+
+
+def _telling_cells(column: "pd.Series[Any]") -> Ints:
+    if column.dtype.kind in "biufmM":
+        return _extremes(np.ascontiguousarray(column.astype("int64") if column.dtype.kind in "mM" else column.array))
+    codes = pd.factorize(column)[0] + 1
+    counts = np.bincount(codes)
+    example = np.zeros(len(counts), np.intp)
+    example[codes] = np.arange(len(codes))
+    return example[np.argsort(counts, kind="stable")[:_MOST_CATEGORIES]]
+
+
+def _extremes(values: NDArray[Any]) -> Ints:
+    """Where the first missing value lies, and the lowest and the highest of the others."""
+    low = values.argmin()  # finds the first NaN, if there is one
+    if values[low] == values[low]:
+        return np.array([low, values.argmax()])
+    known = np.flatnonzero(values == values)
+    return np.append(low, known[_extremes(values[known])]) if known.size else np.array([low])
+
+
+def _lies_by_rows(frame: pd.DataFrame) -> bool:
+    """Whether it is a wide array of floats, of which reading one column means reading much of the others."""
+    is_floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes)
+    return is_floats and frame.iloc[:, 0].to_numpy().strides[0] >= _LONG_ROW_BYTES
+
+
+def _extremes_by_runs(frame: pd.DataFrame) -> list[Ints]:
+    """One pass sums up each run of rows, and then each column is searched in its most extreme runs only."""
+    step = max(1, _CELLS_IN_CACHE // frame.shape[1])
+    runs = (frame.iloc[start : start + step].to_numpy() for start in range(0, len(frame), step))
+    ends = np.array([[pick.reduce(run) for pick in (np.minimum, np.fmin, np.fmax)] for run in runs])
+    chosen = []
+    for (_, column), own in zip(frame.items(), np.moveaxis(ends, 2, 0), strict=True):
+        starts = np.unique(_extremes(own.ravel()) // ends.shape[1]) * step
+        rows = np.minimum(starts[:, None] + np.arange(step), len(frame) - 1).ravel()
+        chosen.append(rows[_extremes(column.to_numpy()[rows])])
+    return chosen
 
 
 def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, inputs: Floats, owner: Ints) -> bool:

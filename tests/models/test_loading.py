@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from explain.inputs.schema import ColumnSchema
 from explain.models import admission, column_schema, links, load_model, trial
 from explain.models.lineage import Lineage
 from explain.models.readers.xgboost import XGBoostReader
+from explain.models.verification import telling_rows
 from tests import zoo
 from tests.models.support import from_trees, loaded
 
@@ -302,6 +304,32 @@ def test_one_wrong_row_fails_verification_even_among_many(copies):
     model, _ = load_model(forest, rows)
     assert (model.ensemble, model.why_estimated) == (None, "verification-failed")
     assert (model.checked_predictions is None) == (copies > 1)
+
+
+def test_a_wide_array_is_checked_on_the_same_rows_however_it_lies_in_memory():
+    values = np.random.default_rng(0).normal(size=(10_500, 260)).round(1)
+    values[[7, 9000], 3], values[:, 4], values[-1, 5], values[:5000, 6] = np.nan, np.nan, np.inf, np.nan
+    frames = (pd.DataFrame(np.asarray(values, order=order), copy=False).add_prefix("x") for order in "CF")
+    by_rows, by_columns = (telling_rows(frame, list(frame)) for frame in frames)
+    assert by_rows.tolist() == by_columns.tolist()
+    known = np.delete(values, 4, axis=1)
+    assert {7, *np.nanargmin(known, axis=0), *np.nanargmax(known, axis=0)} <= set(by_rows)
+
+
+@pytest.mark.parametrize("make", [zoo.forest_r, partial(zoo.xgb_r, n_jobs=1)])
+def test_threads_share_the_models_own_predictions_and_its_refusals(make):
+    estimator, rows = make().fit(X, MINUTES), X.sample(7000, replace=True, random_state=0)
+    model, _ = load_model(estimator, rows, n_jobs=3)
+    assert model.ensemble and model.caller.threads_for(len(rows), 8) == 3
+    assert model.checked_predictions[:, 0].tolist() == estimator.predict(rows).tolist()
+    rows = rows.astype({"distance": object})
+    rows.iloc[-1, rows.columns.get_loc("distance")] = "far"
+    with pytest.raises(InputError, match="'distance' holds 'far'"):
+        model.predict(rows, n_jobs=3)
+
+
+def test_a_subclass_is_never_called_from_several_threads():
+    assert load_model(Tampered(3, max_depth=3).fit(X, MINUTES), X)[0].caller.threads_for(10**6, 8) == 1
 
 
 def test_one_misrouted_row_fails_verification_in_float32(monkeypatch):

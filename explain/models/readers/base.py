@@ -26,6 +26,11 @@ def is_a(estimator: object, library: str, *names: str) -> bool:
     )
 
 
+def is_unaltered(estimator: object, library: str) -> bool:
+    """Whether it is of one of the library's own classes, and not of someone's subclass."""
+    return type(estimator).__module__.partition(".")[0] == library
+
+
 def plain_values(values: Any) -> tuple[Any, ...]:
     """Labels as Python's own types."""
     return tuple(value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values)
@@ -91,7 +96,7 @@ class Reader:
     @property
     def is_fitted(self) -> bool:
         """An object that is not scikit-learn's is taken to be."""
-        if not type(self.estimator).__module__.startswith("sklearn."):
+        if not is_unaltered(self.estimator, "sklearn"):
             return True
         return any(name.endswith("_") and not name.startswith("__") for name in vars(self.estimator))
 
@@ -197,6 +202,11 @@ class Reader:
     @property
     def refusals(self) -> tuple[type[Exception], ...]:
         return (*REFUSALS, *self.errors)
+
+    @property
+    def gains_from_threads(self) -> bool:
+        """Whether `predict` uses one thread, releases the interpreter lock, and may be called by several at once."""
+        return False
 
     @property
     def is_conventional(self) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints, packed
 from explain.models import links
-from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, plain_values
+from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, is_unaltered, plain_values
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.nodes import Nodes, joined_records
 from explain.models.sums import NotATreeSum, TreeSum
@@ -152,6 +152,10 @@ class ForestReader(TreeReader):
     @property
     def trees(self) -> Sequence[Any]:
         return list(self.estimator.estimators_)
+
+    @property
+    def gains_from_threads(self) -> bool:
+        return is_unaltered(self.estimator, "sklearn")
 
     @property
     def reweighted(self) -> bool:

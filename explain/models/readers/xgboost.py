@@ -15,7 +15,7 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError
 from explain.models import links
 from explain.models.readers import ubjson
-from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a
+from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a, is_unaltered
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.nodes import Nodes
 from explain.models.sums import SINGLE, TreeSum
@@ -176,6 +176,10 @@ class XGBoostReader(BoosterReader):
     @property
     def parameters(self) -> dict[str, Any]:
         return {"objective": self._objective} if self.is_bare else dict(self.estimator.get_params())
+
+    @property
+    def gains_from_threads(self) -> bool:
+        return is_unaltered(self.estimator, "xgboost") and self._config.get("generic_param", {}).get("nthread") == "1"
 
     @property
     def is_conventional(self) -> bool:
