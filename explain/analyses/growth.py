@@ -89,7 +89,7 @@ def _out_of_bag_curve(study: Study, ensemble: Ensemble, inputs: Floats, truth: F
     shown = set(np.linspace(1, n_trees, _MOST_POINTS).round().astype(int).tolist())
     total, votes, errors = np.zeros((len(inputs), trees.value.shape[1])), np.zeros(len(inputs)), {}
     for tree in range(n_trees):
-        total += trees.value[leaves[:, tree]] * uses[tree][:, None]
+        total += trees.value.take(leaves[:, tree], axis=0) * uses[tree][:, None]
         votes += uses[tree]
         if tree + 1 in shown and (seen := votes > 0).any():
             raw = trees.base + total[seen] * (n_trees / votes[seen])[:, None]
@@ -106,6 +106,7 @@ def _staged(study: Study, ensemble: Ensemble, split: Split) -> Floats:
     raw, losses = np.tile(trees.base, (len(truth), 1)), np.empty(stage.max() + 1)
     for number in range(len(losses)):
         for tree in np.flatnonzero(stage == number):
-            raw[:, trees.output[tree] : trees.output[tree] + trees.value.shape[1]] += trees.value[leaves[tree]]
+            added = trees.value.take(leaves[tree], axis=0)
+            raw[:, trees.output[tree] : trees.output[tree] + added.shape[1]] += added
         losses[number] = study.task.loss(truth, study.task.scores(ensemble.link(raw))).mean()
     return losses

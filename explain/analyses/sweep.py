@@ -13,6 +13,7 @@ from explain.analyses.swapping import MOST_CELLS, swapped_predictions
 from explain.arrays import Floats, Ints
 from explain.inputs.columns import Column
 from explain.inputs.task import Task
+from explain.models import Ensemble
 
 N_REPEATS = 30
 _BLOCK_ROWS = 2048
@@ -111,27 +112,42 @@ def _what_ifs(study: Study, rows: Rows, names: list[str], grids: Mapping[str, Fl
     """For each feature and some rows at a time, predictions under its shuffles and then along its grid."""
     ensemble, grid_frame = study.model.ensemble, _grid_frame(study, rows, grids)
     grid_inputs = [ensemble.encode(grid_frame)] if ensemble and grids else []
+    lengths, known = {name: len(grids.get(name, ())) for name in names}, study.checked_sums(rows.frame)
     for block, shuffles in shuffled_blocks(rows, n_repeats, study.seed):
         part = rows if len(block) == len(rows) else rows.take(block)
         if ensemble is None:
-            for name in names:
-                supplies = (part.frame, shuffles), (grid_frame, np.arange(len(grids.get(name, ())))[None, :])
-                found = [swapped_predictions(study, part, [name], *supply) for supply in supplies if supply[1].size]
-                yield name, block, part, np.concatenate(found, axis=1)
-            continue
-        known = study.checked_sums(rows.frame)
-        inputs = known[0][block] if known else ensemble.encode(part.frame)
-        donors = np.vstack([inputs] * bool(n_repeats) + grid_inputs)
-        steps = np.arange(len(donors) - len(grid_frame), len(donors))
-        picks = np.hstack([shuffles, np.broadcast_to(steps, (len(part), len(steps)))])
-        for batch, runs in _batches(names, picks.shape, study.model.n_outputs):
-            what_if = kernels.WhatIf(ensemble.trees, donors, [study.features.index(name) for name in batch])
-            for run in runs:
-                some = part if len(run) == len(part) else part.take(run)
-                raw = what_if(inputs[run], picks[run], uses=some.uses, n_jobs=study.n_jobs)
-                for name, outputs in zip(batch, raw, strict=True):
-                    wanted = outputs[:, : n_repeats + len(grids.get(name, ()))]
-                    yield name, block[run], some, study.task.scores(ensemble.link(wanted))
+            answers = _from_the_model(study, part, lengths, shuffles, grid_frame)
+        else:
+            inputs = known[0][block] if known else ensemble.encode(part.frame)
+            answers = _from_the_trees(study, ensemble, part, lengths, shuffles, [inputs, *grid_inputs])
+        for name, run, some, predictions in answers:
+            yield name, block[run], some, predictions
+
+
+def _from_the_model(
+    study: Study, rows: Rows, lengths: Mapping[str, int], shuffles: Ints, grid_frame: pd.DataFrame
+) -> _Answers:
+    for name, length in lengths.items():
+        supplies = (rows.frame, shuffles), (grid_frame, np.arange(length)[None, :])
+        found = [swapped_predictions(study, rows, [name], *supply) for supply in supplies if supply[1].size]
+        yield name, np.arange(len(rows)), rows, np.concatenate(found, axis=1)
+
+
+def _from_the_trees(
+    study: Study, ensemble: Ensemble, rows: Rows, lengths: Mapping[str, int], shuffles: Ints, encoded: list[Floats]
+) -> _Answers:
+    """`encoded` holds the rows' inputs, and then the grids' if there are any."""
+    (inputs, *grid_inputs), n_repeats = encoded, shuffles.shape[1]
+    donors = np.vstack(encoded if n_repeats else grid_inputs)
+    steps = np.arange(len(inputs) if n_repeats else 0, len(donors))
+    picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), len(steps)))])
+    for batch, runs in _batches(list(lengths), picks.shape, study.model.n_outputs):
+        what_if = kernels.WhatIf(ensemble.trees, donors, [study.features.index(name) for name in batch])
+        for run in runs:
+            some = rows if len(run) == len(rows) else rows.take(run)
+            raw = what_if(inputs[run], picks[run], uses=some.uses, n_jobs=study.n_jobs)
+            for name, outputs in zip(batch, raw, strict=True):
+                yield name, run, some, study.task.scores(ensemble.link(outputs[:, : n_repeats + lengths[name]]))
 
 
 def _batches(names: list[str], shape: tuple[int, ...], n_outputs: int) -> Iterator[tuple[list[str], list[Ints]]]:

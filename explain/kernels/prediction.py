@@ -18,7 +18,7 @@ _BATCH = 512
 """Rows that go through a tree together."""
 _MASK_VECTORS = _BATCH // WIDE // NARROW
 _MOST_INPUTS = 2**17
-_SMALL_TREE = 5 * WIDE
+_SMALL_TREE = 160
 """Up to this many nodes, testing all of them in vectors is quicker than following each row's path."""
 _NO_USES = frozen(np.empty((0, 0)), np.bool_)
 
