@@ -1,6 +1,7 @@
 """The Python front door."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -136,7 +137,7 @@ class Explainer:
     def shap(self, X: Any = None, *, background: Any = None) -> Shap:
         """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
         if X is None and background is None:
-            return shap_of_rows(self._study)
+            return self._shap
         reference = None if background is None else self._table(background, "background")
         return shap(self._study, self._table(X, "X"), background=reference)
 
@@ -236,6 +237,10 @@ class Explainer:
 
         names = self._study.feature_names(fixed)
         serve(self._study, port=port, lang=lang, fixed=names, open_browser=open_browser)
+
+    @cached_property
+    def _shap(self) -> Shap:
+        return shap_of_rows(self._study)
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:
         frame = self._study.data.frame if X is None else self._study.model.rows_to_explain(X)

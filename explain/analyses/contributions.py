@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -88,35 +88,55 @@ class Shap(Result):
         return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
 
 
-@once
+class _Raw(NamedTuple):
+    """In the model's own outputs."""
+
+    values: Floats
+    base: Floats
+    output: Floats
+    scale: str
+    exact: bool
+    n_background: int | None
+
+
 def shap_of_rows(study: Study) -> Shap:
-    return shap(study, study.data.frame, weight=None if study.origin is None else study.origin[2])
+    return _result(study, study.data.frame, _raw_of_rows(study), None if study.origin is None else study.origin[2])
 
 
-def shap(
-    study: Study, frame: pd.DataFrame, *, background: pd.DataFrame | None = None, weight: Floats | None = None
-) -> Shap:
-    model, task = study.model, study.task
-    found = None if model.ensemble is None else _from_trees(study, model.ensemble, frame, background)
-    if found is not None and model.ensemble is not None:
-        (values, base, output), scale, exact = found, str(model.ensemble.scale), True
-    else:
-        if background is None:
-            background = default_background(study)
-        values, base, _ = estimated_shap(model, model.table(frame), model.table(background), random_state=study.seed)
-        output, scale, exact = base + values.sum(axis=1), "probability" if task.classes else "target", False
+def shap(study: Study, frame: pd.DataFrame, *, background: pd.DataFrame | None = None) -> Shap:
+    return _result(study, frame, _raw(study, frame, background), None)
+
+
+@once
+def _raw_of_rows(study: Study) -> _Raw:
+    """A remembered `Shap` would refer back to its study, and hold its memory until the collector's next full round."""
+    return _raw(study, study.data.frame, None)
+
+
+def _raw(study: Study, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
+    model = study.model
+    if model.ensemble is not None and (found := _from_trees(study, model.ensemble, frame, background)):
+        return _Raw(*found, model.ensemble.scale, True, None if background is None else len(background))
+    background = default_background(study) if background is None else background
+    values, base, _ = estimated_shap(model, model.table(frame), model.table(background), random_state=study.seed)
+    scale = "probability" if study.task.classes else "target"
+    return _Raw(values, base, base + values.sum(axis=1), scale, False, len(background))
+
+
+def _result(study: Study, frame: pd.DataFrame, raw: _Raw, weight: Floats | None) -> Shap:
+    task = study.task
     return Shap(
         study,
-        without_lone_axis(task.oriented(values)),
-        without_lone_axis(_level(task, base, scale)[None].repeat(len(frame), axis=0)),
-        without_lone_axis(_level(task, output, scale)),
-        scale,
-        model.features,
-        exact,
-        None if background is None else len(background),
+        without_lone_axis(task.oriented(raw.values)),
+        without_lone_axis(_level(task, raw.base, raw.scale)[None].repeat(len(frame), axis=0)),
+        without_lone_axis(_level(task, raw.output, raw.scale)),
+        raw.scale,
+        study.features,
+        raw.exact,
+        raw.n_background,
         frame,
         weight,
-        (values, base),
+        (raw.values, raw.base),
     )
 
 

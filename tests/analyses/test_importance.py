@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -17,6 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer, InputError, ModelError
+from explain.collector import collector_paused
 from tests.samples import FEATURES, explainer, fitted, shop, splits
 
 
@@ -128,6 +131,14 @@ def test_shap_adds_up_on_its_scale_and_in_units(kind):
     assert np.allclose(result.output, raw, atol=1e-9)
     assert np.allclose(result.start + result.in_units.sum(axis=1), own, atol=1e-9)
     assert result.exact
+
+
+def test_shap_values_are_freed_as_soon_as_their_explainer_is():
+    ex = Explainer(fitted("forest")[0], splits()[2])
+    values = weakref.ref(ex.shap().values.base)
+    with collector_paused():
+        del ex
+        assert values() is None
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
