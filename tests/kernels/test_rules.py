@@ -27,13 +27,18 @@ def test_marks_that_do_not_match_their_values_are_refused():
             rules.total_within(values, np.ones(8, bool))
 
 
-def test_the_best_range_beats_every_other_at_each_discount():
-    totals, discounts = np.random.default_rng(0).exponential(size=(20, 8, 2)), np.array([1.0, 0.4])
-    found = rules.best_sets(totals, discounts, discounts / 2, np.full(20, 7), np.ones(20, bool))
+def test_the_best_range_equals_brute_force_at_each_discount():
+    totals, discounts = np.random.default_rng(0).exponential(size=(200, 9, 2)), np.array([1.0, 0.6])
+    totals[range(200), np.arange(200) % 8, 1] += 20  # a range over all bins would be no condition
+    found = rules.best_sets(totals, discounts, np.full(2, 0.4), np.full(200, 8), np.ones(200, bool))
     assert_allclose(found.held, np.einsum("dab,abs->das", found.passes, totals))
-    for discount, worths in zip(discounts, found.worth, strict=True):
-        for net, worth in zip(totals @ [1, -discount], worths, strict=True):
-            ranges = combinations_with_replacement(range(8), 2)
-            best = max(net[a:b].sum() - discount / 2 * (1 + (0 < a < b < 7)) for a, b in ranges)
-            unbounded = net[:7].sum()
-            assert max(worth - max(net[7], 0), unbounded) == pytest.approx(max(best, unbounded))
+
+    def worth(row, first, last):
+        return row[first : last + 1].sum() - 0.4 * max(1, int(first > 0) + int(last < 7)) + max(row[8], 0)
+
+    nets = np.concatenate([totals @ [1, -discount] for discount in discounts])
+    for row, marked, best in zip(nets, found.passes.reshape(-1, 9), found.worth.ravel(), strict=True):
+        ranges = [worth(row, *ends) for ends in combinations_with_replacement(range(8), 2)]
+        assert best == pytest.approx(max(*ranges, max(row[8], 0) - 0.4))
+        if marked[:8].any():
+            assert best == pytest.approx(worth(row, *np.flatnonzero(marked[:8])[[0, -1]]))

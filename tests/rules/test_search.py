@@ -1,7 +1,5 @@
 """Rules and summary trees that stand in for ensembles."""
 
-from itertools import combinations_with_replacement
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +11,6 @@ from explain.analyses.rules import find_rules, summary_tree, view_tree
 from explain.analyses.rules.conditions import all_hold
 from explain.analyses.rules.pool import pool
 from explain.errors import ModelError
-from explain.kernels.rules import best_sets
 from reports import bikeshare_data
 from tests.rules.cases import FEATURES, HOSTILE, SKIES, from_sqlite, piped, study_of, weather
 
@@ -163,21 +160,6 @@ def test_a_summary_tree_states_its_true_agreement(outcome):
             assert np.abs(yes.prediction - no.prediction).max() > 0.15
     with pytest.raises(ModelError, match="summary tree"):
         view_tree(study)
-
-
-def test_the_best_range_equals_brute_force():
-    gains = np.random.default_rng(0).normal(size=(200, 9))
-    gains[:, 3] -= 20 * (gains[:, :8].sum(axis=1) > 0)  # a range over all bins would be no condition
-    passes, best = best_sets(gains, np.full(200, 8), np.ones(200, dtype=bool), 0.4)
-
-    def worth(row, first, last):
-        return row[first : last + 1].sum() - 0.4 * max(1, int(first > 0) + int(last < 7)) + max(row[8], 0)
-
-    for row, marked, found in zip(gains, passes, best, strict=True):
-        ranges = [worth(row, *ends) for ends in combinations_with_replacement(range(8), 2)]
-        assert found == pytest.approx(max(*ranges, max(row[8], 0) - 0.4))
-        if marked[:8].any():
-            assert found == pytest.approx(worth(row, *np.flatnonzero(marked[:8])[[0, -1]]))
 
 
 @pytest.mark.parametrize(
