@@ -70,7 +70,7 @@ def _labels(panel: Panel) -> Iterator[tuple[Writing, float]]:
 
 def _write(renderer: Any, writing: Writing, slant: float = 0) -> None:
     """The viewer aligns the text on its anchor, so no glyph has to be measured."""
-    if not writing.text:
+    if not writing.text or not math.isfinite(writing.x + writing.y):
         return
     drop, turn = ASCENT * writing.size / 2, math.radians(slant)
     x, baseline = writing.x + drop * math.sin(turn), writing.y + drop * math.cos(turn)

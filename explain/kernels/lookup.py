@@ -62,18 +62,10 @@ def _from_chunk(_: Any, table: Any, chunk: Any, indices: Any) -> Any:
         kind = ir.FunctionType(floats, [floats, wholes, floats])
         permute = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.pd.512")
         data = builder.bitcast(context.make_array(table)(context, builder, values[0]).data, floats.as_pointer())
-        low, high = (
-            builder.load(
-                builder.gep(data, [builder.add(builder.add(values[1], values[1]), values[1].type(half))]), align=1
-            )
-            for half in (0, 1)
-        )
-        found = [
-            builder.call(
-                permute, [low, builder.zext(_lanes(builder, values[2], values[2], first, NARROW), wholes), high]
-            )
-            for first in range(0, vector.width, NARROW)
-        ]
+        start = builder.gep(data, [builder.add(values[1], values[1])])
+        low, high = (builder.load(builder.gep(start, [_INT32(half)]), align=1) for half in (0, 1))
+        runs = (_lanes(builder, values[2], values[2], first, NARROW) for first in range(0, vector.width, NARROW))
+        found = [builder.call(permute, [low, builder.zext(run, wholes), high]) for run in runs]
         while len(found) > 1:
             pairs = zip(found[::2], found[1::2], strict=True)
             found = [_lanes(builder, first, second, 0, 2 * first.type.count) for first, second in pairs]

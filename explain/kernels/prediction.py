@@ -17,7 +17,8 @@ from explain.kernels.trees import Trees
 _BATCH = 512
 """Rows that go through a tree together."""
 _MASK_VECTORS = _BATCH // WIDE // NARROW
-_MOST_INPUTS = 2**17
+_MOST_CELLS = 2**17
+"""In a block's inputs and sums."""
 _SMALL_TREE = 160
 """Up to this many nodes, testing all of them in vectors is quicker than following each row's path."""
 _NO_USES = frozen(np.empty((0, 0)), np.bool_)
@@ -83,7 +84,8 @@ def _walk_blocks(
         _walk(routes, patterns, value, output, columns, seen, scratch, totals, ends[rows])
         sums[rows] = totals[:, : block.shape[1]].T
 
-    map_blocks(run, row_blocks(len(inputs), max(_BATCH, _MOST_INPUTS // inputs.shape[1]), n_jobs), n_jobs)
+    fitting = _MOST_CELLS // (inputs.shape[1] + sums.shape[1])
+    map_blocks(run, row_blocks(len(inputs), max(_BATCH, fitting), n_jobs), n_jobs)
 
 
 def _nanoseconds_per_row(trees: Trees) -> float:
@@ -173,11 +175,8 @@ def _test_every_split(
     for vector in range(n_bits * _MASK_VECTORS):
         store(bits, vector, spread_narrow(np.uint32(0)))
     for index in range(root, stop):
-        here, left, right = (
-            arrive[index - root],
-            routes.nodes[index].child[0] - root,
-            routes.nodes[index].child[1] - root,
-        )
+        here, node = arrive[index - root], routes.nodes[index]
+        left, right = node.child[0] - root, node.child[1] - root
         if left == right:
             for bit in range(n_bits):
                 for vector in range(_MASK_VECTORS):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -72,6 +73,26 @@ def test_a_page_and_a_figure_put_marks_and_text_in_the_same_places(kind):
         else:
             assert (x, y) == pytest.approx((float(expected.get("x")), float(expected.get("y"))), abs=0.05)
             assert text.get("text-anchor") == expected.get("text-anchor")
+
+
+def test_what_has_no_place_is_left_out():
+    with styled():
+        chart = chart_with(LABELS["level"])
+        (panel,) = chart.panels
+        panel.line([0, 1, 2], [1, np.nan, 2], MODEL, marker="o")
+        panel.segments([[(0, 1), (1, np.nan)]], MODEL)
+        panel.end_labels([(np.nan, "unknown", MODEL)])
+        assert not re.search(r"\bnan\b|unknown", chart_drawing(chart).svg)
+
+
+def test_the_users_matplotlib_settings_do_not_reach_a_page():
+    def picture():
+        with styled():
+            return chart_drawing(chart_with(LABELS["level"])).svg
+
+    usual = picture()
+    with matplotlib.rc_context({"path.sketch": (1, 100, 2), "lines.linewidth": 9, "font.size": 30}):
+        assert picture() == usual
 
 
 def test_a_plot_has_real_axes_that_users_can_change():

@@ -258,6 +258,13 @@ def test_every_result_gives_a_frame_a_figure_and_a_notebook_view(kind):
         assert len("".join(visible_text(result._repr_html_()).split())) > 30
 
 
+def test_checks_that_find_nothing_plot_as_a_sentence():
+    checks = explainer("forest").checks()
+    assert not len(checks)
+    assert not checks.plot().axes
+    assert "Passed" in checks.plot().get_suptitle()
+
+
 @pytest.mark.parametrize(
     ("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"digraph")]
 )
