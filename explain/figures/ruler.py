@@ -15,7 +15,7 @@ from explain.wording.words import Words
 
 _MOST_LABELS = 40
 _SECOND_LINE = 10.0
-_SLANT, _SLANTED_ROOM = 35.0, 32.0
+_SLANT, _SLANTED_ROOM, _SLANTED_WIDTH = 35.0, 32.0, 62.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +58,11 @@ class Ruler:
         return self._fitted(width)[1]
 
     def _fitted(self, width: float) -> tuple[list[str], float]:
-        """The labels as they are, else on two lines, else shortened for a slant; and the extra height."""
+        """The labels as they are, else on two lines, else for a slant; and the extra height."""
         for labels, extra in ((self.labels, 0.0), (list(map(_on_two_lines, self.labels)), _SECOND_LINE)):
             if not self.must_label_all or max(map(text_width, labels), default=0) < width / len(self.x):
                 return labels, extra
-        return [shortened(label, 62) for label in self.labels], _SLANTED_ROOM
+        return self.labels, _SLANTED_ROOM
 
     def draw(self, panel: Panel, title: str = "", *, labelled: bool = True) -> None:
         low, high = self.cells(1.0)
@@ -70,8 +70,11 @@ class Ruler:
         is_thinned = labelled and not self.must_label_all
         panel.x_ticks(low[0], high[-1], self.marks if is_thinned else [], labels if is_thinned else [], title)
         if labelled and self.must_label_all:
+            if extra == _SLANTED_ROOM:
+                # The first ones could reach past the chart's left edge.
+                rooms = [panel.x_of(mark) / np.cos(np.radians(_SLANT)) for mark in self.marks]
+                panel.x_slant, labels = _SLANT, list(map(shortened, self.labels, np.minimum(rooms, _SLANTED_WIDTH)))
             panel.x = replace(panel.x, marks=self.marks.tolist(), labels=labels)
-            panel.x_slant = _SLANT if extra == _SLANTED_ROOM else 0
             panel.title_drop += extra
 
     def cells(self, fill: float = 0.76) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from explain.figures.chart import Chart
 from explain.figures.drawing import plain_svg
 from explain.figures.plotting import chart_figure
 from explain.figures.ruler import Ruler
-from explain.figures.style import MISS, MODEL, RAISES, styled
+from explain.figures.style import MISS, MODEL, RAISES, styled, text_width
 from explain.figures.svg import chart_drawing
 from explain.wording.voice import Voice
 from tests.samples import explainer
@@ -73,6 +73,12 @@ def test_a_page_and_a_figure_put_marks_and_text_in_the_same_places(kind):
         else:
             assert (x, y) == pytest.approx((float(expected.get("x")), float(expected.get("y"))), abs=0.05)
             assert text.get("text-anchor") == expected.get("text-anchor")
+
+
+def test_slanted_labels_stay_within_the_chart():
+    (panel,) = chart_with([f"W{n:014}" for n in range(40)]).panels
+    for mark, label in zip(panel.x.marks, panel.x.labels, strict=True):
+        assert 25 < text_width(label) * np.cos(np.radians(35)) <= panel.x_of(mark)
 
 
 def test_what_has_no_place_is_left_out():
