@@ -99,7 +99,7 @@ def _walked(starts: Ints, left: Ints, right: Ints) -> tuple[Ints, NDArray[np.int
 
 def joined_records(tables: list[NDArray[Any]]) -> NDArray[Any]:
     """Structured arrays end to end. As bytes, because NumPy would compare the fields of every one."""
-    return np.frombuffer(np.concatenate([np.frombuffer(table, np.uint8) for table in tables]), tables[0].dtype)
+    return np.frombuffer(b"".join(tables), tables[0].dtype)
 
 
 def positions_within(sizes: Ints) -> Ints:
