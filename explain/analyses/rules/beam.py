@@ -55,7 +55,10 @@ class BoxSearch:
         return total_within(self.gains, self.binned.inside(box)) - self.cost(box)
 
     def cost(self, box: Box) -> float:
-        return self.penalty * self.binned.n_bounds(box)
+        """A range with two ends counts twice."""
+        sizes, is_ordered = self.binned.sizes, self.binned.is_ordered
+        two_ended = sum(is_ordered[axis] and not (box[axis][0] or box[axis][sizes[axis] - 1]) for axis in box)
+        return self.penalty * float(len(box) + two_ended)
 
     def _totals(self, box: Box) -> Floats:
         """Kept, since growing and polishing meet the same boxes again and again."""

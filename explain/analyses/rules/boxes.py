@@ -79,26 +79,14 @@ class Binned:
     def best_sets(self, totals: Floats, discounts: Floats, penalties: Floats) -> rule_kernels.BestSets:
         return rule_kernels.best_sets(totals, discounts, penalties, self.sizes, self.is_ordered)
 
-    def n_bounds(self, box: Box) -> int:
-        """A range with two ends counts twice."""
-        lasts = self._last_ordered_bins
-        return len(box) + sum(not (box[axis][0] or box[axis][lasts[axis]]) for axis in box if axis in lasts)
-
     def inside(self, box: Box) -> Flags:
-        if not box:
-            return np.ones(len(self.codes), dtype=bool)
-        first, *others = (self._passing(axis, passes) for axis, passes in box.items())
-        inside = first.copy()
-        for rows in others:
-            inside &= rows
+        inside = np.ones(len(self.codes), dtype=bool)
+        for axis, passes in box.items():
+            inside &= self._passing(axis, passes)
         return inside
 
     def conditions(self, box: Box) -> tuple[Condition, ...]:
         return tuple(self.axes[axis].condition(passes) for axis, passes in sorted(box.items()))
-
-    @cached_property
-    def _last_ordered_bins(self) -> dict[int, int]:
-        return {at: len(axis.marks) for at, axis in enumerate(self.axes) if self.is_ordered[at]}
 
     def _passing(self, axis: int, passes: Flags) -> Flags:
         """The rows that pass one test. A search comes back to the same few tests thousands of times."""

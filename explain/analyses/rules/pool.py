@@ -119,14 +119,14 @@ def _copies(study: Study, real: Rows, binned: Binned, emphasis: Floats) -> tuple
         return binned.codes[:0], real.scores[:0], real.weight[:0]
     random = np.random.default_rng([study.seed, 21])
     origin = np.searchsorted(np.cumsum(emphasis), (np.arange(size) + 0.5) * emphasis.sum() / size)
-    chance = np.cumsum(real.weight / real.weight.sum())
-
-    def drawn() -> Ints:
-        swapped, donors = np.flatnonzero(random.random(size) < _SWAPPED_SHARE), origin.copy()
-        donors[swapped] = np.searchsorted(chance / chance[-1], random.random(size)[swapped], side="right")
-        return donors
-
-    donors = {name: drawn() for name in dict.fromkeys(axis.column.name for axis in binned.axes)}
+    donors = {
+        name: np.where(
+            random.random(size) < _SWAPPED_SHARE,
+            random.choice(len(real), size, p=real.weight / real.weight.sum()),
+            origin,
+        )
+        for name in dict.fromkeys(axis.column.name for axis in binned.axes)
+    }
     codes = [binned.codes[donors[axis.column.name], place] for place, axis in enumerate(binned.axes)]
     weight = (
         min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size) * (real.weight * emphasis.mean() / emphasis)[origin]

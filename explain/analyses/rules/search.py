@@ -31,7 +31,6 @@ class Clause:
     inside: Flags
     answer: Floats
     losses: Floats
-    n_bounds: int
 
 
 class ListSearch:
@@ -97,12 +96,8 @@ class ListSearch:
     def _rule_price(self) -> float:
         return max(_RULE_PRICE * self._scale, self._one_row / 4)
 
-    @cached_property
-    def _bound_price(self) -> float:
-        return _BOUND_PRICE * self._scale
-
     def _search(self, gains: Floats) -> BoxSearch:
-        return BoxSearch(self._pool.binned, gains, self._bound_price, self._max_conditions)
+        return BoxSearch(self._pool.binned, gains, _BOUND_PRICE * self._scale, self._max_conditions)
 
     def _answer(self, rows: Flags) -> Floats:
         pool, weight = self._pool, self._pool.weight * rows
@@ -111,11 +106,7 @@ class ListSearch:
         return np.array([np.bincount(pool.decisions, weight).argmax()], dtype=float)
 
     def _clause(self, box: Box, answer: Floats) -> Clause:
-        return self._placed(box, answer, self._losses(answer))
-
-    def _placed(self, box: Box, answer: Floats, losses: Floats) -> Clause:
-        binned = self._pool.binned
-        return Clause(box, binned.inside(box), answer, losses, binned.n_bounds(box))
+        return Clause(box, self._pool.binned.inside(box), answer, self._losses(answer))
 
     def _losses(self, answer: Floats) -> Floats:
         pool = self._pool
@@ -125,12 +116,12 @@ class ListSearch:
 
     def _loss(self, clauses: list[Clause]) -> float:
         """Disagreement plus the price of the rules; infinite if one rests on too few real rows."""
-        total, n_real = 0.0, len(self._pool.real)
+        search, total = self._search(np.empty(0)), 0.0
         for clause, rows in zip(clauses, regions(clauses), strict=True):
             support = clause.inside if self._only_flags else rows
-            if clause is not clauses[-1] and np.count_nonzero(support[:n_real]) < SMALLEST_SHOWN:
+            if clause is not clauses[-1] and np.count_nonzero(support[: len(self._pool.real)]) < SMALLEST_SHOWN:
                 return np.inf
-            total += total_within(clause.losses, rows) + clause.n_bounds * self._bound_price + self._rule_price
+            total += total_within(clause.losses, rows) + search.cost(clause.box) + self._rule_price
         return total
 
     def _gains(self, earlier: list[Clause], later: list[Clause], losses: Floats) -> Floats:
@@ -192,7 +183,7 @@ class ListSearch:
             box = search.best() if afresh else search.polished(old.box)
             options = [[*earlier, *later]] if search.worth(old.box) < self._rule_price or loss == np.inf else []
             if box is not old.box:
-                options.append([*earlier, self._placed(box, old.answer, old.losses), *later])
+                options.append([*earlier, replace(old, box=box, inside=self._pool.binned.inside(box)), *later])
             for option in options:
                 if (new_loss := self._loss(option)) < loss:
                     clauses, loss = option, new_loss
