@@ -34,10 +34,10 @@ class Drawing:
 def plain_svg(source: str) -> str:
     """The same picture in our typeface, without a style sheet, which would reach the whole page.
 
-    It also sheds two thirds of its elements, each of which would cost the PDF time.
+    It also sheds its idle groups, each of which would cost the PDF time.
     """
     root = ElementTree.fromstring(source)
-    root[:] = _flattened(root)
+    root[:] = list(_visible(root))
     root.tag, root.text = "svg", None
     root.attrib |= {
         "xmlns": "http://www.w3.org/2000/svg",
@@ -47,26 +47,15 @@ def plain_svg(source: str) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
-def _flattened(parent: Element) -> list[Element]:
-    kept: list[Element] = []
-    for element in _visible(parent):
-        if kept and element.tag == kept[-1].tag == "path" and _look(element) == _look(kept[-1]):
-            kept[-1].set("d", f"{kept[-1].get('d')} {element.get('d')}")
-        else:
-            kept.append(element)
-    return kept
-
-
 def _visible(parent: Element) -> Iterator[Element]:
     for element in parent:
         element.tag, element.tail = element.tag.rpartition("}")[2], None
         element.attrib = _attributes(element)
-        is_blank = element.tag == "path" and element.get("fill") == "none" and "stroke" not in element.attrib
-        is_blank |= element.tag == "defs" and all(inner.tag.endswith("style") for inner in element)
+        is_blank = element.tag == "defs" and all(inner.tag.endswith("style") for inner in element)
         if element.tag == "g" and not element.attrib:
             yield from _visible(element)
         elif element.tag not in ("style", "title", "metadata") and not is_blank:
-            element[:] = _flattened(element)
+            element[:] = list(_visible(element))
             element.text = element.text if element.tag == "text" else None
             yield element
 
@@ -83,7 +72,3 @@ def _attributes(element: Element) -> dict[str, str]:
     for name in attributes.keys() & {"d", "x", "y"}:
         attributes[name] = " ".join(_LONG_DECIMALS.sub(r"\1", attributes[name]).split())
     return attributes
-
-
-def _look(path: Element) -> dict[str, str]:
-    return {name: value for name, value in path.attrib.items() if name != "d"}

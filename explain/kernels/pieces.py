@@ -33,10 +33,9 @@ def cut(trees: Trees, parts: Records, most_tests: int) -> Pieces:
     """Each of the parts must have at most that many distinct tests, or be no deeper."""
     splits = plan_by_output(trees).splits
     # Each piece has a bottom split of its own, and at most every other record is one.
-    n_records = int((parts["stop"] - parts["start"]).sum())
-    room = n_records // 2
+    room = int((parts["stop"] - parts["start"]).sum()) // 2
     pieces = Pieces(
-        np.empty(max(n_records, room * (most_tests + 1)), splits.dtype),
+        np.empty(room * (most_tests + 1), splits.dtype),
         np.empty(room, parts.dtype),
         np.empty(room, np.uint32),
         np.empty((room, most_tests), np.uint32),
