@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
+from pathlib import Path
 
 from babel.messages.pofile import read_po
 
-LOCALES = files("explain.templates") / "locales"
+LOCALES = Path(str(files("explain.templates"))) / "locales"
+"""One folder for each topic, with a file for each language."""
 
 
 @dataclass(frozen=True)
@@ -21,19 +24,20 @@ class Catalogue:
         return forms[min(self.plural(n), len(forms) - 1)]
 
 
+@cache
 def languages() -> list[str]:
-    return sorted(entry.name.removesuffix(".po") for entry in LOCALES.iterdir() if entry.name.endswith(".po"))
+    return sorted({path.stem for path in LOCALES.rglob("*.po")})
 
 
 @cache
 def catalogue(language: str) -> Catalogue:
-    with (LOCALES / f"{language}.po").open("rb") as source:
-        messages = read_po(source)
+    topics = [read_po(BytesIO(path.read_bytes())) for path in sorted(LOCALES.rglob(f"{language}.po"))]
     forms = {
         message.id if isinstance(message.id, str) else message.id[0]: (
             (message.string,) if isinstance(message.string, str) else tuple(message.string or ())
         )
+        for messages in topics
         for message in messages
         if message.id
     }
-    return Catalogue(forms, gettext.c2py(messages.plural_expr))
+    return Catalogue(forms, gettext.c2py(topics[0].plural_expr))
