@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from explain.inputs.costs import Costs
     from explain.inputs.labels import Label, Labels
     from explain.report.document import Report
-    from explain.report.options import ReportOptions
+    from explain.report.report_options import ReportOptions
     from explain.scoring import score
 
 __version__ = "0.1.0"
@@ -37,7 +37,7 @@ _HOMES = {
     "Label": "inputs.labels",
     "Labels": "inputs.labels",
     "Report": "report.document",
-    "ReportOptions": "report.options",
+    "ReportOptions": "report.report_options",
     "compare": "explainer",
     "score": "scoring",
 }

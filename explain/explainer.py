@@ -27,9 +27,9 @@ from explain.analyses.trace import Trace, trace
 from explain.arrays import Flags
 from explain.collector import importing
 from explain.errors import InputError
+from explain.inputs.arguments import whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.labels import Labels
-from explain.inputs.options import whole_number
 
 if TYPE_CHECKING:
     from explain.report.document import Report

@@ -9,9 +9,9 @@ import pandas as pd
 from explain.analyses.study import Split, Study
 from explain.analyses.threshold import check_decision_options
 from explain.errors import InputError
+from explain.inputs.arguments import thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.labels import as_labels
-from explain.inputs.options import thread_count, whole_number
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.structure import lookup
 from explain.inputs.task import Task, classification_task

@@ -15,7 +15,7 @@ from explain.analyses.rules.options import Options, options_of
 from explain.analyses.rules.probes import source_values, with_columns
 from explain.analyses.study import Study
 from explain.arrays import Flags, Floats, Ints
-from explain.inputs.options import whole_number
+from explain.inputs.arguments import whole_number
 from explain.kernels.counterfactuals import option_grids
 
 # Bounds on the work: for sums of trees, and for models that have to be asked.

@@ -8,7 +8,7 @@ import pandas as pd
 from explain.analyses.growth import OutOfBag, loss_by_stage, out_of_bag
 from explain.analyses.result import Result
 from explain.analyses.study import Study, once
-from explain.models import training
+from explain.models.training import facts
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Diagnostics(Result):
 
 @once
 def diagnose(study: Study) -> Diagnostics:
-    stages, search = loss_by_stage(study), training.tuning_table(study.model)
+    stages, search = loss_by_stage(study), facts.tuning_table(study.model)
     best = None
     if stages is not None and (held_out := [name for name in stages.columns if name != "train"]):
         best = int(stages[held_out[0]].argmin()) + 1
@@ -61,7 +61,7 @@ def diagnose(study: Study) -> Diagnostics:
 
 
 def _impurity(study: Study) -> "pd.Series[float] | None":
-    found = training.impurity_importance(study.model) if study.model.family == "tree" else None
+    found = facts.impurity_importance(study.model) if study.model.family == "tree" else None
     if found is None:
         return None
     shares = pd.Series(found.shares, pd.Index(study.features, name="feature"), name=found.criterion)
@@ -77,7 +77,7 @@ def _pruning(study: Study) -> pd.DataFrame | None:
     y = split.outcomes[:, 0] if split.outcomes.shape[1] == 1 else split.outcomes
     labels = np.asarray(study.task.classes)[y.astype(int)] if study.task.classes else y
     groups = study.grouping.codes if split is study.data else study.groups_of(split.frame)
-    found = training.pruning_table(study.model, split.frame, labels, groups=groups, random_state=study.seed)
+    found = facts.pruning_table(study.model, split.frame, labels, groups=groups, random_state=study.seed)
     if found is None:
         return None
     names = ("cp", "splits", "relative_error", "cv_error", "cv_std_error")

@@ -11,7 +11,8 @@ from explain.analyses.resampling import ratio
 from explain.analyses.rows import spread_sample
 from explain.analyses.study import Split, Study
 from explain.arrays import Flags, Floats
-from explain.models import Ensemble, training
+from explain.models import Ensemble
+from explain.models.training import facts
 
 _MOST_CELLS = 10_000_000
 _MOST_POINTS = 125
@@ -34,7 +35,7 @@ class OutOfBag:
 def out_of_bag(study: Study) -> OutOfBag | None:
     ensemble, split, uses = study.model.ensemble, study.data, study.out_of_bag
     if uses is None and study.train is not None:
-        split, in_bag = study.train, training.in_bag(study.model, study.train.frame)
+        split, in_bag = study.train, facts.in_bag(study.model, study.train.frame)
         uses = None if in_bag is None else ~in_bag
     if ensemble is None or uses is None:
         return None

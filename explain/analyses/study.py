@@ -20,7 +20,8 @@ from explain.inputs.labels import Labels
 from explain.inputs.overlap import shared_rows
 from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task
-from explain.models import Ensemble, Model, training
+from explain.models import Ensemble, Model
+from explain.models.training import facts
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -130,13 +131,13 @@ class Study:
         """Which trees never saw each row, once the leaf counts confirm that these are the training rows."""
         if self.origin is not None:
             return None if self.whole.out_of_bag is None else self.whole.out_of_bag[:, self.origin[1]]
-        in_bag = training.in_bag(self.model, self.data.frame)
+        in_bag = facts.in_bag(self.model, self.data.frame)
         return None if in_bag is None or in_bag.all() else ~in_bag
 
     @cached_property
     def is_training_data(self) -> bool:
         """Whether the counts in the model's leaves show these to be its own training rows."""
-        return self.out_of_bag is not None or bool(training.is_training_data(self.model, self.data.frame))
+        return self.out_of_bag is not None or bool(facts.is_training_data(self.model, self.data.frame))
 
     @cached_property
     def train_rows(self) -> Rows | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from explain.analyses.study import Study
 from explain.errors import InputError, SetupError
-from explain.inputs.options import whole_number
+from explain.inputs.arguments import whole_number
 
 if TYPE_CHECKING:
     from werkzeug.serving import BaseWSGIServer

@@ -15,7 +15,7 @@ from explain.inputs.costs import Costs
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, find_column, parse_value, read_table
 from explain.models import classes_of, column_schema, respelled
-from explain.models.files import read_model
+from explain.models.files.opening import read_model
 from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
 

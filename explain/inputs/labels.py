@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from explain.errors import InputError
-from explain.inputs.options import known_keys
+from explain.inputs.arguments import known_keys
 
 Text = str | Mapping[str, str]
 """One wording, or one per language: ``{"en": "hour", "es": "hora"}``."""

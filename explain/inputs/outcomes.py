@@ -7,7 +7,7 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.errors import InputError, listing
-from explain.inputs.options import known_keys
+from explain.inputs.arguments import known_keys
 from explain.inputs.task import find_label
 
 

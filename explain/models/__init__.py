@@ -1,11 +1,11 @@
 """Fitted models of any supported library, behind one verified interface."""
 
+from explain.models.calling.spelling import respelled
 from explain.models.ensemble import Ensemble
 from explain.models.links import Scale
 from explain.models.loading import classes_of, column_schema, load_model
 from explain.models.model import Model
 from explain.models.readers.base import Family
-from explain.models.spelling import respelled
 from explain.models.sums import WhyEstimated
 
 __all__ = [

@@ -3,14 +3,14 @@
 from typing import Any
 
 from explain.errors import ModelError
-from explain.models import committees, wrappers
-from explain.models.pipelines import Pipeline
+from explain.models.pipelines.pipeline import Pipeline
 from explain.models.readers import sklearn_trees
 from explain.models.readers.base import Reader, is_a, is_unaltered
 from explain.models.readers.catboost import CatBoostReader
 from explain.models.readers.histogram import HistogramReader
 from explain.models.readers.lightgbm import LightGBMReader
 from explain.models.readers.xgboost import XGBoostReader
+from explain.models.wrappers import committees, single
 
 _READERS: tuple[tuple[str, tuple[str, ...], type[Reader]], ...] = (
     ("xgboost", ("XGBModel", "Booster"), XGBoostReader),
@@ -34,24 +34,24 @@ def reader_for(estimator: Any) -> Reader:
 def _wrapper_for(model: Any) -> Reader | None:
     # A frozen estimator has every attribute of the one inside it, so it comes first.
     if is_a(model, "sklearn", "FrozenEstimator"):
-        return wrappers.Wrapper(model, reader_for(model.estimator))
+        return single.Wrapper(model, reader_for(model.estimator))
     if is_a(model, "sklearn", "Pipeline"):
         *steps, final = (step for _, step in model.steps)
         return Pipeline(model, steps, reader_for(final))
     if hasattr(model, "best_estimator_"):
-        return wrappers.Search(model, reader_for(model.best_estimator_))
+        return single.Search(model, reader_for(model.best_estimator_))
     if hasattr(model, "cv_results_") and is_a(model, "sklearn", "BaseSearchCV"):
         raise ModelError(f"This {type(model).__name__} kept no model. Fit it with refit=True.")
     if is_a(model, "sklearn", "BaseThresholdClassifier"):
-        return wrappers.Threshold(model, reader_for(getattr(model, "estimator_", model.estimator)))
+        return single.Threshold(model, reader_for(getattr(model, "estimator_", model.estimator)))
     if hasattr(model, "calibrated_classifiers_"):
-        return wrappers.Calibrated(model, reader_for)
+        return single.Calibrated(model, reader_for)
     if is_a(model, "sklearn", "TransformedTargetRegressor") and hasattr(model, "regressor_"):
-        return wrappers.TransformedTarget(model, reader_for(model.regressor_))
+        return single.TransformedTarget(model, reader_for(model.regressor_))
     if is_a(model, "sklearn", "RFE") and hasattr(model, "estimator_"):
         return Pipeline(model, [model], reader_for(model.estimator_))
     if is_a(model, "sklearn", "SelfTrainingClassifier", "RANSACRegressor") and hasattr(model, "estimator_"):
-        return wrappers.Wrapper(model, reader_for(model.estimator_))
+        return single.Wrapper(model, reader_for(model.estimator_))
     return None
 
 

@@ -16,7 +16,7 @@ from explain.arrays import Flags, Floats, Ints
 from explain.errors import InputError
 from explain.inputs.frames import as_frame
 from explain.models.model import Model
-from explain.models.probing import spliced
+from explain.models.pipelines.probing import spliced
 
 # Work is counted, never timed, so that the same inputs give the same values on any machine.
 _SECONDS_PER_REPORT = 3.0
@@ -129,8 +129,8 @@ def _pool(model: Model, rows: pd.DataFrame, background: pd.DataFrame) -> pd.Data
     """The rows and then the background, in the model's own types so that nothing is converted twice."""
     features = list(model.features)
     pool = pd.concat([as_frame(rows[features]), as_frame(background[features])], ignore_index=True)
-    feed = model.caller.feed
-    return pool if feed.container == "sparse" else feed.restored(pool)[features]
+    model_input = model.caller.model_input
+    return pool if model_input.container == "sparse" else model_input.restored(pool)[features]
 
 
 def _mixed_predictions(model: Model, pool: pd.DataFrame, plan: _Plan, block: Ints, n_rows: int) -> Floats:

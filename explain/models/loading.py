@@ -9,15 +9,15 @@ import pandas as pd
 from explain.errors import InputError, ModelError
 from explain.inputs.frames import as_frame, has_names
 from explain.inputs.schema import ColumnSchema
-from explain.models.admission import admitted
-from explain.models.binding import bind
-from explain.models.calling import Caller, array_frame
+from explain.models.calling.caller import Caller, array_frame
+from explain.models.calling.matching import bind
+from explain.models.calling.sparse import narrowed
 from explain.models.model import Model
 from explain.models.readers.base import Column, Reader
 from explain.models.sums import NotATreeSum
-from explain.models.trial import Trial, tried, verified
-from explain.models.verification import telling_rows
-from explain.models.wide import narrowed
+from explain.models.supported import supported_reader
+from explain.models.verification.rows import telling_rows
+from explain.models.verification.trees import Trial, tried, verified
 
 
 def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1) -> tuple[Model, pd.DataFrame]:
@@ -35,7 +35,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
     frame : DataFrame
         `model.table(X)`.
     """
-    reader = admitted(estimator)
+    reader = supported_reader(estimator)
     frame, trial = _first_accepted(_bindings(reader, X, spare), n_jobs)
     caller, sample, own, _ = trial
     try:
@@ -47,7 +47,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
             "A step of the pipeline makes different columns for different rows, as pandas.get_dummies does, so "
             "the model cannot score one row. Use a fitted encoder such as OneHotEncoder."
         )
-    expected = dict(zip(caller.feed.names, caller.feed.expected, strict=True))
+    expected = dict(zip(caller.model_input.names, caller.model_input.expected, strict=True))
     threshold, positive = reader.threshold or (None, 1)
     model = Model(
         estimator=estimator,
@@ -100,12 +100,12 @@ def _first_accepted(bindings: Iterator[tuple[Caller, pd.DataFrame]], n_jobs: int
 
 def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
     """What a fitted model says of the columns that it reads; empty if it keeps no names."""
-    return _columns_read(admitted(estimator))
+    return _columns_read(supported_reader(estimator))
 
 
 def classes_of(estimator: Any) -> tuple[Any, ...] | None:
     """A fitted model's class labels; None for regression."""
-    return admitted(estimator).classes
+    return supported_reader(estimator).classes
 
 
 def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:

@@ -10,10 +10,10 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.inputs.frames import as_frame, is_polars
 from explain.inputs.schema import ColumnSchema
-from explain.models.calling import Caller
+from explain.models.calling.caller import Caller
 from explain.models.ensemble import Ensemble
 from explain.models.identity import fingerprint_of, settings_of, versions_of
-from explain.models.pipelines import last_pipeline
+from explain.models.pipelines.pipeline import last_pipeline
 from explain.models.readers.base import Family
 from explain.models.sums import WhyEstimated
 

@@ -12,8 +12,8 @@ from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blas import one_blas_thread
 from explain.report.blocks import Section, notes
 from explain.report.document import Report
-from explain.report.options import SECTIONS, ReportOptions
 from explain.report.plain_text import plain_text
+from explain.report.report_options import SECTIONS, ReportOptions
 from explain.report.sections import comparison as compared
 from explain.report.sections.appendix import appendix_section, study_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section

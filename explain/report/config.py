@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import InputError
+from explain.inputs.arguments import known_keys
 from explain.inputs.costs import Costs
-from explain.inputs.options import known_keys
 from explain.output import PathLike
-from explain.report.options import ReportOptions
+from explain.report.report_options import ReportOptions
 
 _EXPLAINER_KEYS = ("costs", "threshold", "by", "groups", "positive", "labels", "random_state", "n_jobs")
 _REPORT_KEYS = tuple(entry.name for entry in fields(ReportOptions) if entry.name != "progress")

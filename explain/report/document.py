@@ -14,10 +14,10 @@ import pandas as pd
 from explain.collector import collector_paused
 from explain.output import PathLike, check_destination, output_format, write_atomically
 from explain.report.blocks import Exhibit, Paragraph, Section, Table, unpaired
-from explain.report.options import ReportOptions
 from explain.report.pages import fill
 from explain.report.pdf import to_pdf
 from explain.report.plain_text import plain_text
+from explain.report.report_options import ReportOptions
 from explain.wording.voice import Voice
 
 FORMATS = ("html", "pdf", "json")

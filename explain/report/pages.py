@@ -13,7 +13,7 @@ from explain.errors import InputError
 from explain.figures.style import FONTS
 from explain.output import PathLike
 from explain.report.blocks import Exhibit
-from explain.report.options import data_address
+from explain.report.report_options import data_address
 
 _OURS = FileSystemLoader(str(files("explain.templates")))
 

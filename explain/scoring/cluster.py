@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from explain.errors import SetupError
-from explain.inputs.tables import Table
+from explain.inputs.tables import DataFile
 from explain.scoring.scorer import Scorer
 
 CONNECT_SECONDS = 15
@@ -70,7 +70,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         client.close()
 
 
-def score_on_cluster(scorer: Scorer, table: Table, client: Any) -> Iterator[pd.DataFrame]:
+def score_on_cluster(scorer: Scorer, table: DataFile, client: Any) -> Iterator[pd.DataFrame]:
     """The scores of each part in order, with only a few parts under way at a time."""
     # Unlike scattered data, the result of a task is made again if the only worker that holds it dies.
     shared = client.submit(pickle.loads, pickle.dumps(scorer), key=f"scorer-{uuid.uuid4().hex}")
@@ -83,7 +83,7 @@ def score_on_cluster(scorer: Scorer, table: Table, client: Any) -> Iterator[pd.D
         yield _result(under_way.popleft(), client)
 
 
-def _score_part(part: Table, scorer: Scorer) -> pd.DataFrame:
+def _score_part(part: DataFile, scorer: Scorer) -> pd.DataFrame:
     return pd.concat(map(scorer, scorer.batches(part.stream()[1])), ignore_index=True)
 
 

@@ -14,12 +14,12 @@ from tqdm import tqdm
 from explain.analyses.binding import Options, bind
 from explain.analyses.study import Study
 from explain.errors import InputError
+from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
 from explain.inputs.labels import Labels
-from explain.inputs.options import known_keys, thread_count, whole_number
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, Table, find_column, open_table
+from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table
 from explain.models import column_schema
 from explain.output import PathLike, check_destination
 from explain.scoring import cluster
@@ -197,14 +197,14 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
     return _deliver(scorer, map(scorer, scorer.batches([frame])), len(frame), request)
 
 
-def _open(path: PathLike, schema: Sequence[ColumnSchema], request: Request) -> Table:
+def _open(path: PathLike, schema: Sequence[ColumnSchema], request: Request) -> DataFile:
     ids = request.id_names
     extra = [ColumnSchema(name) for name in ids or ()]
     table = open_table(path, schema, extra=extra, options=request.read or ReadOptions())
     return table.copying([column.name for column in table.columns if not column.model_input] if ids is None else ids)
 
 
-def _score_file(make_scorer: Callable[[Any], Scorer], table: Table, request: Request) -> Any:
+def _score_file(make_scorer: Callable[[Any], Scorer], table: DataFile, request: Request) -> Any:
     with ExitStack() as stack:
         if request.scheduler is None:
             with _bar("Checking", table.n_rows, request) as bar:

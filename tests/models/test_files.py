@@ -18,8 +18,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from explain.errors import InputError, ModelError, SetupError
 from explain.models import load_model
-from explain.models.files import read_model
-from explain.models.trust import is_trusted
+from explain.models.files.opening import read_model
+from explain.models.files.trust import is_trusted
 from tests import zoo
 from tests.models.support import loaded
 

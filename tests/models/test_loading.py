@@ -20,10 +20,11 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from explain import kernels
 from explain.errors import InputError, ModelError
 from explain.inputs.schema import ColumnSchema
-from explain.models import admission, column_schema, links, load_model, trial
-from explain.models.lineage import Lineage
+from explain.models import column_schema, links, load_model, supported
+from explain.models.pipelines.lineage import Lineage
 from explain.models.readers.xgboost import XGBoostReader
-from explain.models.verification import telling_rows
+from explain.models.verification import trees as verification
+from explain.models.verification.rows import telling_rows
 from tests import zoo
 from tests.models.support import from_trees, loaded
 
@@ -58,7 +59,7 @@ def test_models_that_cannot_be_explained(estimator, said):
 
 @pytest.mark.parametrize("limit", ["MOST_CLASSES", "MOST_NODES"])
 def test_limits(limit, monkeypatch):
-    monkeypatch.setattr(admission, limit, 2)
+    monkeypatch.setattr(supported, limit, 2)
     with pytest.raises(ModelError, match="the limit is 2"):
         load_model(*zoo.case("xgboost-multiclass")[:2])
 
@@ -122,7 +123,7 @@ def test_catboost_with_untested_columns_before_tested_ones(policy):
 
 def test_a_large_forest_is_read_on_a_second_thread_to_the_same_effect():
     forest = RandomForestRegressor(80, random_state=0).fit(X, MINUTES)
-    assert sum(tree.tree_.node_count for tree in forest) > trial._NODES_WORTH_A_THREAD
+    assert sum(tree.tree_.node_count for tree in forest) > verification._NODES_WORTH_A_THREAD
     model, _ = load_model(forest, X, n_jobs=2)
     np.testing.assert_allclose(model.checked_sums[1][:, 0], forest.predict(X), rtol=1e-12)
     with pytest.raises(InputError, match="'distance' holds inf"):

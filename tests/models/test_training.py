@@ -9,7 +9,8 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import kernels
-from explain.models import load_model, training
+from explain.models import load_model
+from explain.models.training import facts
 from tests import zoo
 from tests.models.support import loaded
 
@@ -18,23 +19,23 @@ def test_rows_out_of_the_bag_reproduce_scikit_learns_predictions():
     X, y = zoo.deliveries(target="late")
     forest = zoo.forest_c(n_estimators=30, oob_score=True, class_weight="balanced").fit(X, y)
     model, frame = load_model(forest, X)
-    ours = kernels.predict(model.ensemble.trees, model.ensemble.encode(frame), uses=~training.in_bag(model, frame))
+    ours = kernels.predict(model.ensemble.trees, model.ensemble.encode(frame), uses=~facts.in_bag(model, frame))
     np.testing.assert_allclose(ours[:, 0], forest.oob_decision_function_[:, 1], atol=1e-12)
 
 
 @pytest.mark.parametrize("name", ["forest-weights", "bagging-repeats", "pipeline-one-hot", "threshold-tuned"])
 def test_bags_need_the_training_rows_in_their_order(name):
     model, frame = loaded(name)
-    assert training.in_bag(model, frame).shape == (5, len(frame))
-    assert training.in_bag(model, frame[::-1]) is None
-    assert training.in_bag(model, frame[1:]) is None
+    assert facts.in_bag(model, frame).shape == (5, len(frame))
+    assert facts.in_bag(model, frame[::-1]) is None
+    assert facts.in_bag(model, frame[1:]) is None
 
 
 @pytest.mark.parametrize(
     "name", ["extra-trees", "boosting-quantile", "ada-binary", "calibrated-folds", "xgboost-forest"]
 )
 def test_other_models_have_no_bags(name):
-    assert training.in_bag(*loaded(name)) is None
+    assert facts.in_bag(*loaded(name)) is None
 
 
 @pytest.mark.parametrize(
@@ -42,14 +43,14 @@ def test_other_models_have_no_bags(name):
 )
 def test_training_rows_are_told_from_others(name):
     model, frame = loaded(name)
-    assert training.is_training_data(model, frame) is True
+    assert facts.is_training_data(model, frame) is True
     for seed in range(5):
-        verdict = training.is_training_data(model, zoo.deliveries(seed=seed)[0])
+        verdict = facts.is_training_data(model, zoo.deliveries(seed=seed)[0])
         assert verdict is (None if "xgboost" in name else False)
 
 
 def test_a_target_encoder_leaves_the_question_open():
-    assert training.is_training_data(*loaded("pipeline-target")) is None
+    assert facts.is_training_data(*loaded("pipeline-target")) is None
 
 
 def test_pruning_table_of_the_bikeshare_tree():
@@ -59,7 +60,7 @@ def test_pruning_table_of_the_bikeshare_tree():
     )
     tree = DecisionTreeRegressor(min_samples_split=60, min_samples_leaf=20, ccp_alpha=16.9625, random_state=0)
     model, frame = load_model(tree.fit(X, data["bikers"]), X)
-    table = training.pruning_table(model, frame, data["bikers"], groups=data["day"], random_state=0)
+    table = facts.pruning_table(model, frame, data["bikers"], groups=data["day"], random_state=0)
     assert (len(table.cp), table.own, table.splits[-1]) == (39, 38, 46)
     assert table.splits[:10].tolist() == [0, 1, 2, 4, 7, 8, 9, 10, 11, 12]
     assert table.cp[:10].round(3).tolist() == [0.286, 0.232, 0.055, 0.033, 0.027, 0.016, 0.011, 0.01, 0.008, 0.007]
@@ -71,7 +72,7 @@ def test_pruning_table_of_the_bikeshare_tree():
 def test_pruning_table_equals_refitting_at_every_alpha(name):
     tree, X, y = zoo.case(name)
     group = np.arange(len(X)) % 3  # three groups make three folds, whatever the seed
-    table = training.pruning_table(*loaded(name), y, groups=group, random_state=0)
+    table = facts.pruning_table(*loaded(name), y, groups=group, random_state=0)
     path = tree.cost_complexity_pruning_path(X, y)
     np.testing.assert_allclose(table.alpha, path.ccp_alphas[::-1], atol=1e-12)
     np.testing.assert_allclose(table.relative_error, path.impurities[::-1] / path.impurities[-1])
@@ -91,17 +92,17 @@ def test_pruning_table_equals_refitting_at_every_alpha(name):
 
 def test_pruning_reaches_through_wrappers_and_needs_one_tree_that_splits():
     for name in "pipeline-tree", "search-grid", "elimination":
-        table = training.pruning_table(*loaded(name), zoo.case(name)[2], groups=None, random_state=0)
+        table = facts.pruning_table(*loaded(name), zoo.case(name)[2], groups=None, random_state=0)
         assert table.cv_error.min() < 0.8 < table.cv_error[0]
     for name in "forest-weights", "tree-one-leaf":
-        assert training.pruning_table(*loaded(name), zoo.case(name)[2], groups=None, random_state=0) is None
+        assert facts.pruning_table(*loaded(name), zoo.case(name)[2], groups=None, random_state=0) is None
 
 
 def test_impurity_importance_is_summed_by_source_column():
     model, _ = loaded("pipeline-one-hot")
     names, shares = model.estimator[0].get_feature_names_out(), model.estimator[-1].feature_importances_
     expected = [shares[[feature in name for name in names]].sum() for feature in model.features]
-    importance = training.impurity_importance(model)
+    importance = facts.impurity_importance(model)
     np.testing.assert_allclose(importance.shares, expected)
     assert importance.criterion == "gini"
 
@@ -110,27 +111,27 @@ def test_gain_is_xgboosts_own():
     model, _ = loaded("xgboost-pruned")
     gains = pd.Series(model.estimator.get_booster().get_score(importance_type="total_gain"))
     expected = gains.reindex(model.features, fill_value=0) / gains.sum()
-    np.testing.assert_allclose(training.impurity_importance(model).shares, expected, rtol=1e-5)
+    np.testing.assert_allclose(facts.impurity_importance(model).shares, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["histogram-category", "lightgbm-category", "bagging-repeats"])
 def test_impurity_importance_finds_the_planted_effects(name):
     model, _ = loaded(name)
-    shares = dict(zip(model.features, training.impurity_importance(model).shares, strict=True))
+    shares = dict(zip(model.features, facts.impurity_importance(model).shares, strict=True))
     assert shares["parcels"] < 0.1 < min(shares["distance"], shares.get("depot", 1))
 
 
 def test_tuning_table():
     model, _ = loaded("pipeline-nested")
-    search, table = model.estimator.estimator_, training.tuning_table(model)
+    search, table = model.estimator.estimator_, facts.tuning_table(model)
     assert table.settings == ({"num_leaves": 3}, {"num_leaves": 5})
     assert (table.scorer, table.chosen, table.mean[table.chosen]) == (
         "accuracy",
         search.best_index_,
         search.best_score_,
     )
-    assert training.tuning_table(loaded("search-grid")[0]).scorer == "neg_log_loss"
-    assert training.tuning_table(loaded("tree-binary")[0]) is None
+    assert facts.tuning_table(loaded("search-grid")[0]).scorer == "neg_log_loss"
+    assert facts.tuning_table(loaded("tree-binary")[0]) is None
 
 
 def test_rounds_left_by_early_stopping_are_kept_apart():

@@ -15,7 +15,7 @@ from explain.analyses.rules.ruleset import Rules
 from explain.analyses.rules.search import Clause, ListSearch
 from explain.analyses.study import Study, once
 from explain.arrays import Ints
-from explain.inputs.options import whole_number
+from explain.inputs.arguments import whole_number
 from explain.kernels.rules import total_within
 
 DEFAULT_RULES = 10

@@ -15,7 +15,7 @@ from explain.analyses.rules.views import Node, Step, TreeView
 from explain.analyses.study import Study, once
 from explain.arrays import Floats, Ints
 from explain.errors import InputError, ModelError
-from explain.inputs.options import whole_number
+from explain.inputs.arguments import whole_number
 from explain.models import Ensemble
 
 _MOST_COUNTED_ROWS = 100_000

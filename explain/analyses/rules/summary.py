@@ -14,7 +14,7 @@ from explain.analyses.rules.views import Node, TreeView
 from explain.analyses.study import Study, once
 from explain.arrays import Flags, Floats
 from explain.errors import InputError
-from explain.inputs.options import whole_number
+from explain.inputs.arguments import whole_number
 
 _DEEPEST = 20
 _LEAST_PROBABILITY_GAP = 0.15

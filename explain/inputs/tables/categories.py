@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 
 from explain.inputs.tables.numbers import parse_number
-from explain.inputs.tables.options import DECIMAL_MARKS
+from explain.inputs.tables.read_options import DECIMAL_MARKS
 from explain.inputs.tables.spelling import FLAG_WORDS, MISSING, fold, tidy
 
 _PADDED = re.compile("0[0-9]+")

@@ -16,7 +16,7 @@ from explain.inputs.tables.blocks import Block, Cell, Column, TextCells, as_text
 from explain.inputs.tables.categories import CategoryMatcher
 from explain.inputs.tables.dates import are_serials, from_serials, may_hold_serials
 from explain.inputs.tables.numbers import are_whole, number_advice
-from explain.inputs.tables.options import ReadOptions
+from explain.inputs.tables.read_options import ReadOptions
 from explain.inputs.tables.readings import Reading, readings_for
 from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy, tidy_all
 

@@ -23,7 +23,7 @@ from explain.errors import InputError, listing
 from explain.inputs.tables.blocks import Block, Column, TextCells
 from explain.inputs.tables.header import HEADER_WITHIN, find_header
 from explain.inputs.tables.numbers import parse_number
-from explain.inputs.tables.options import DECIMAL_MARKS, ReadOptions
+from explain.inputs.tables.read_options import DECIMAL_MARKS, ReadOptions
 
 BLOCK_CHARACTERS = 8_000_000
 _LONGEST_LINE = 10_000_000

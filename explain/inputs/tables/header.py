@@ -13,7 +13,7 @@ from explain.errors import InputError, listing, suggestion
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables.blocks import Column, Role
 from explain.inputs.tables.numbers import parse_number
-from explain.inputs.tables.options import DECIMAL_MARKS
+from explain.inputs.tables.read_options import DECIMAL_MARKS
 from explain.inputs.tables.spelling import fold, tidy
 
 HEADER_WITHIN = 100

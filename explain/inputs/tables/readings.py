@@ -13,7 +13,7 @@ from explain.arrays import Floats
 from explain.inputs.tables.blocks import Column
 from explain.inputs.tables.dates import read_dates
 from explain.inputs.tables.numbers import read_amounts, read_integers, read_numbers
-from explain.inputs.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
+from explain.inputs.tables.read_options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 from explain.inputs.tables.spelling import FLAG_WORDS, TRUTH_WORDS
 
 

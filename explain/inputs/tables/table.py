@@ -15,7 +15,7 @@ from explain.inputs.tables.blocks import Block, Column, Source, TextCells
 from explain.inputs.tables.columns import ColumnReader
 from explain.inputs.tables.delimited import DelimitedFile
 from explain.inputs.tables.header import find_column, match_columns
-from explain.inputs.tables.options import ReadOptions
+from explain.inputs.tables.read_options import ReadOptions
 from explain.inputs.tables.spelling import fold
 from explain.output import PathLike
 
@@ -25,7 +25,7 @@ _TOTALS = frozenset(["total", "totals", "totales", "grand total", "total general
 
 
 @dataclass(frozen=True)
-class Table:
+class DataFile:
     """A file whose columns have been matched, and whose rows have not been read yet."""
 
     path: PathLike
@@ -43,7 +43,7 @@ class Table:
         """The row count, where the format states it."""
         return getattr(self.source, "n_rows", None)
 
-    def copying(self, names: Iterable[str]) -> "Table":
+    def copying(self, names: Iterable[str]) -> "DataFile":
         """Keep only the model's columns, and `names` exactly as they are written."""
         with _naming(self.path):
             copied = {find_column(name, self.names) for name in names}
@@ -56,7 +56,7 @@ class Table:
         ]
         return replace(self, columns=tuple(columns))
 
-    def parts(self) -> list["Table"]:
+    def parts(self) -> list["DataFile"]:
         """Consecutive stretches that can be read apart from each other. Only Parquet has several."""
         split = getattr(self.source, "parts", None)
         return [replace(self, source=source) for source in split()] if split else [self]
@@ -191,12 +191,12 @@ def open_table(
     extra: Sequence[ColumnSchema] = (),
     optional: Sequence[ColumnSchema] = (),
     options: ReadOptions = _DETECT,
-) -> Table:
+) -> DataFile:
     """Find a file's header and match its columns. The parameters are those of `read_table`."""
     with _naming(path):
         names = [column.name for column in (*schema, *extra, *optional)]
         source = _open_source(Path(path).expanduser(), names, options)
-        table = Table(path, source, tuple(match_columns(source.header, schema, extra, optional)), options)
+        table = DataFile(path, source, tuple(match_columns(source.header, schema, extra, optional)), options)
         if table.n_rows == 0:
             raise InputError(_NO_ROWS)
     return table

@@ -9,7 +9,7 @@ from explain.inputs.tables.blocks import Block, TextCells, as_text
 from explain.inputs.tables.columns import ColumnReader
 from explain.inputs.tables.header import describe
 from explain.inputs.tables.numbers import number_advice, parse_number
-from explain.inputs.tables.options import ReadOptions
+from explain.inputs.tables.read_options import ReadOptions
 
 
 def parse_value(text: str, column: ColumnSchema, *, options: ReadOptions | None = None) -> object:

@@ -12,7 +12,7 @@ from explain.analyses.trace import Input, Trace, trace
 from explain.errors import InputError
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
-from explain.report.options import ReportOptions
+from explain.report.report_options import ReportOptions
 from explain.report.sections.rules import rule_outcome
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
 from explain.report.sections.waterfall import shown_level, waterfall_exhibit

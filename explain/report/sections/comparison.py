@@ -12,7 +12,7 @@ from explain.analyses.profiles import profile
 from explain.figures.along import Curves, compared_errors_chart, profile_chart
 from explain.figures.bars import Bar, bar_columns, difference_chart
 from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, notes
-from explain.report.options import ReportOptions
+from explain.report.report_options import ReportOptions
 from explain.report.sections.appendix import model_facts, resampling_fact
 from explain.report.sections.errors import shareable_errors
 from explain.report.sections.importance import importance_bars, loss_axis

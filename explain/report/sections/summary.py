@@ -9,7 +9,7 @@ from explain.analyses.performance import Performance, performance
 from explain.figures.bars import Bar, bar_chart
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
-from explain.report.options import ReportOptions
+from explain.report.report_options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
 from explain.report.sections.performance import baseline_figure, baseline_sentences, rival_name
 from explain.report.sections.shared import estimate_note, threshold_source

@@ -6,9 +6,9 @@ import numpy as np
 
 from explain.errors import InputError
 from explain.inputs.frames import array_names, is_sparse
-from explain.models.calling import WIDE, Caller, steady
-from explain.models.feed import Feed
-from explain.models.probing import even_rows
+from explain.models.calling.caller import WIDE, Caller, steady
+from explain.models.calling.model_input import ModelInput
+from explain.models.pipelines.probing import even_rows
 from explain.models.readers.base import NUMBER, Reader
 from explain.models.sums import NotATreeSum
 
@@ -37,7 +37,7 @@ def narrowed(reader: Reader, X: Any) -> Caller | None:
         names = reader.names or tuple(array_names(width))
         fillers = {name: reader.absent for name, tested in zip(names, is_tested.tolist(), strict=True) if not tested}
         return Caller(
-            reader, Feed(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent)
+            reader, ModelInput(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent)
         )
     if width > MOST_COLUMNS:
         raise InputError(

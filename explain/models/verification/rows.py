@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
-from explain.models.probing import donors_for, even_rows, spliced, swap_masks
+from explain.models.pipelines.probing import donors_for, even_rows, spliced, swap_masks
 from explain.models.sums import TreeSum
 
 MOST_ROWS = 10_000

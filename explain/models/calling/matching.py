@@ -9,10 +9,10 @@ import pandas as pd
 
 from explain.errors import InputError
 from explain.inputs.frames import has_names, is_polars, is_sparse, require_unique
-from explain.models.calling import Caller, stand_in, steady
-from explain.models.feed import Container, Feed, expected_dtype
-from explain.models.pipelines import Pipeline
-from explain.models.probing import Unread, even_rows
+from explain.models.calling.caller import Caller, stand_in, steady
+from explain.models.calling.model_input import Container, ModelInput, expected_dtype
+from explain.models.pipelines.pipeline import Pipeline
+from explain.models.pipelines.probing import Unread, even_rows
 from explain.models.readers.base import BoosterReader, Column, Reader
 
 _TRIAL_ROWS = 256
@@ -25,22 +25,22 @@ def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> I
     is_opaque = any(isinstance(part, Pipeline) and part.is_opaque for part in reader.walk())
     for names in _source_names(reader, frame, spare):
         for container in _containers(reader, X, frame):
-            caller = Caller(reader, _feed(reader, X, frame, names, container))
+            caller = Caller(reader, _model_input(reader, X, frame, names, container))
             yield _without_dropped(caller, frame) if is_opaque else caller
-            if is_opaque and container == "frame" and (feed := _with_times_switched(caller.feed, frame)):
-                yield _without_dropped(Caller(reader, feed), frame)
+            if is_opaque and container == "frame" and (model_input := _with_times_switched(caller.model_input, frame)):
+                yield _without_dropped(Caller(reader, model_input), frame)
 
 
-def _with_times_switched(feed: Feed, frame: pd.DataFrame) -> Feed | None:
+def _with_times_switched(model_input: ModelInput, frame: pd.DataFrame) -> ModelInput | None:
     """A user's function may want timestamps where a file gave text, or text where it gave timestamps."""
-    dtypes = list(feed.dtypes)
-    for at, (name, dtype) in enumerate(zip(feed.names, feed.dtypes, strict=True)):
-        if name in frame.columns and feed.expected[at].kind == "unknown":
+    dtypes = list(model_input.dtypes)
+    for at, (name, dtype) in enumerate(zip(model_input.names, model_input.dtypes, strict=True)):
+        if name in frame.columns and model_input.expected[at].kind == "unknown":
             if dtype.kind == "M":
                 dtypes[at] = pd.StringDtype()
             elif dtype.kind == "O" and frame[name].iloc[:_TRIAL_ROWS].dropna().astype(str).str.match(_ISO_DATE).all():
                 dtypes[at] = np.dtype("datetime64[us]")
-    return None if tuple(dtypes) == feed.dtypes else replace(feed, dtypes=tuple(dtypes))
+    return None if tuple(dtypes) == model_input.dtypes else replace(model_input, dtypes=tuple(dtypes))
 
 
 def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
@@ -50,7 +50,7 @@ def _without_dropped(caller: Caller, frame: pd.DataFrame) -> Caller:
     trial = _with_unread(caller, absent)
     try:
         with steady():
-            trial.reader.predict(trial.feed(rows))
+            trial.reader.predict(trial.model_input(rows))
     except Unread.Used as used:
         return _with_unread(caller, [name for name in absent if name not in used.args])
     except trial.reader.refusals:
@@ -113,7 +113,9 @@ def _labels(X: Any, frame: pd.DataFrame) -> list[Any]:
     return (X if isinstance(X, pd.DataFrame) else frame).columns.tolist()
 
 
-def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], container: Container) -> Feed:
+def _model_input(
+    reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], container: Container
+) -> ModelInput:
     require_unique(frame, names)
     found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
@@ -137,19 +139,21 @@ def _feed(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...], c
     else:
         original = dict(zip(frame.columns.tolist(), _labels(X, frame), strict=True))
         labels = tuple(original[name] for name in names)
-    return Feed(names, labels, expected, tuple(dtypes), container, fillers, reader.absent)
+    return ModelInput(names, labels, expected, tuple(dtypes), container, fillers, reader.absent)
 
 
 def _with_unread(caller: Caller, names: Sequence[str]) -> Caller:
-    fillers = {**caller.feed.fillers, **{name: Unread(name) for name in names}}
-    return replace(caller, feed=replace(caller.feed, fillers=fillers))
+    fillers = {**caller.model_input.fillers, **{name: Unread(name) for name in names}}
+    return replace(caller, model_input=replace(caller.model_input, fillers=fillers))
 
 
 def _minds_gaps(caller: Caller, absent: Sequence[str], rows: pd.DataFrame) -> bool:
     """Whether absent columns matter by being missing, which is the one use that `Unread` cannot feel."""
     if not absent:
         return False
-    empty = Caller(caller.reader, replace(caller.feed, fillers={**caller.feed.fillers, **dict.fromkeys(absent)}))
+    empty = Caller(
+        caller.reader, replace(caller.model_input, fillers={**caller.model_input.fillers, **dict.fromkeys(absent)})
+    )
     predict = caller.reader.predict
     return not (empty.accepts(rows) and np.array_equal(empty.call(predict, rows), caller.call(predict, rows)))
 
@@ -158,11 +162,11 @@ def _seems_unread(caller: Caller, rows: pd.DataFrame) -> list[str]:
     """The features on which probing finds that nothing depends."""
     try:
         with steady():
-            read = caller.reader.columns_read(caller.feed(rows))
+            read = caller.reader.columns_read(caller.model_input(rows))
     except caller.reader.refusals:
         read = None
-    names = caller.feed.names
-    return [name for at, name in enumerate(names) if read and at not in read and name not in caller.feed.fillers]
+    names = caller.model_input.names
+    return [name for at, name in enumerate(names) if read and at not in read and name not in caller.model_input.fillers]
 
 
 def _without_unread(caller: Caller, rows: pd.DataFrame) -> Caller:

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import ExplainError, InputError, ModelError, SetupError, listing
+from explain.models.files.trust import has_sound_trees, is_trusted
 from explain.models.readers import cbm, ubjson
 from explain.models.readers.base import REFUSALS
-from explain.models.trust import has_sound_trees, is_trusted
 
 # Pickle itself, then the compressions that joblib writes: zlib, gzip, bzip2, xz, lzma and lz4.
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n\w+\n|x[\x01^\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|]\x00\x00|\x04\x22M\x18")

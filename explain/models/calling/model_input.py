@@ -10,14 +10,14 @@ import pandas as pd
 
 from explain.arrays import Ints
 from explain.inputs.frames import plain_column
-from explain.models.probing import Unread
+from explain.models.pipelines.probing import Unread
 from explain.models.readers.base import Column
 
 Container = Literal["frame", "nullable", "array", "sparse", "series", "polars"]
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class ModelInput:
     """Builds what the estimator takes.
 
     Attributes

@@ -9,10 +9,10 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.models import links
-from explain.models.lineage import select
+from explain.models.pipelines.lineage import select
 from explain.models.readers.base import NUMBER, Column, Family, Reader, as_outputs, is_a
 from explain.models.sums import NotATreeSum, TreeSum, WhyEstimated, added
-from explain.models.wrappers import merged_columns, merged_columns_read
+from explain.models.wrappers.single import merged_columns, merged_columns_read
 
 
 class Committee(Reader):

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from explain.models.dispatch import reader_for
-from explain.models.pipelines import Pipeline
+from explain.models.pipelines.pipeline import Pipeline
 from explain.models.readers.catboost import CatBoostReader
 
 

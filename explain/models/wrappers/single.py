@@ -183,7 +183,9 @@ class Calibrated(Wrapper):
     def read(self, data: Any) -> TreeSum:
         if len(self.folds) > 1:
             raise NotATreeSum("calibrated")
-        from explain.models.replay import replaying  # needs scikit-learn, which a bare booster does not load
+        from explain.models.wrappers.calibration import (
+            replaying,  # needs scikit-learn, which a bare booster does not load
+        )
 
         total = self.inner.read(data)
         fold = copy.copy(self.estimator.calibrated_classifiers_[0])

@@ -9,14 +9,14 @@ import pandas as pd
 from explain import kernels
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.trees import LEAF, Trees
-from explain.models.calling import steady
+from explain.models.calling.caller import steady
 from explain.models.ensemble import Ensemble
 from explain.models.identity import plain_setting
 from explain.models.model import Model
-from explain.models.pipelines import Pipeline
-from explain.models.pruning import PruningTable, pruning_table
+from explain.models.pipelines.pipeline import Pipeline
 from explain.models.sums import first_trees
-from explain.models.wrappers import Search, layers
+from explain.models.training.pruning import PruningTable, pruning_table
+from explain.models.wrappers.single import Search, layers
 
 __all__ = [
     "ImpurityImportance",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain.inputs.frames import is_sparse
-from explain.models.probing import dependence, require_rowwise
+from explain.models.pipelines.probing import dependence, require_rowwise
 from explain.models.readers.base import NUMBER, Column, copied, is_a, plain_values
 
 Sample = Callable[[], Any] | None

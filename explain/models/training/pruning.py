@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
-from explain.models.calling import steady
+from explain.models.calling.caller import steady
 from explain.models.model import Model
-from explain.models.pipelines import Pipeline
-from explain.models.probing import select_rows
+from explain.models.pipelines.pipeline import Pipeline
+from explain.models.pipelines.probing import select_rows
 from explain.models.readers.base import REFUSALS
 from explain.models.readers.sklearn_trees import is_tree
-from explain.models.wrappers import TransformedTarget, layers
+from explain.models.wrappers.single import TransformedTarget, layers
 
 _MOST_CELLS_FOR_TEN_FOLDS = 300_000
 MOST_CELLS = 3_000_000

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats
-from explain.models.lineage import Lineage, Opaque, Origin, blend, is_active
+from explain.models.pipelines.lineage import Lineage, Opaque, Origin, blend, is_active
 from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a
 from explain.models.sums import NotATreeSum, TreeSum
-from explain.models.wrappers import Wrapper, layers
+from explain.models.wrappers.single import Wrapper, layers
 
 
 class Pipeline(Wrapper):

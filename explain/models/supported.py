@@ -11,7 +11,7 @@ MOST_CLASSES = 1_000
 MOST_NODES = 100_000_000
 
 
-def admitted(estimator: Any) -> Reader:
+def supported_reader(estimator: Any) -> Reader:
     """The reader of a fitted model that has trees in it and predicts one outcome, or several numbers."""
     name = type(estimator).__name__
     if isinstance(estimator, str | PathLike):

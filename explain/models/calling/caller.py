@@ -14,7 +14,7 @@ from explain.arrays import Floats, Ints
 from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.models.feed import Feed
+from explain.models.calling.model_input import ModelInput
 from explain.models.readers.base import REFUSALS, Column, Reader
 from explain.models.readers.coding import Coding, columns_at
 from explain.silence import SILENCE
@@ -63,14 +63,14 @@ def stand_in(column: Column) -> object:
 
 @dataclass(frozen=True, eq=False)
 class Caller:
-    """An estimator and the way to feed it."""
+    """An estimator and the way to model_input it."""
 
     reader: Reader
-    feed: Feed
+    model_input: ModelInput
 
     @property
     def features(self) -> tuple[str, ...]:
-        return self.feed.features
+        return self.model_input.features
 
     def require_features(self, frame: pd.DataFrame) -> None:
         if self.has_features_only(frame):
@@ -85,29 +85,33 @@ class Caller:
         return isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features
 
     def table(self, X: Any) -> pd.DataFrame:
-        feed = self.feed
+        model_input = self.model_input
         if has_names(X):
             frame = as_frame(X)
-            if self._is_unnamed and frame.shape[1] == len(feed.names) and feed.names[0] not in frame.columns:
-                frame = frame.set_axis(list(feed.names), axis=1)
-        elif is_sparse(X) and feed.fillers and X.shape[1] == len(feed.names) > WIDE:
-            frame = as_frame(X.tocsr()[:, feed.positions], names=feed.features, absent=feed.absent)
+            if (
+                self._is_unnamed
+                and frame.shape[1] == len(model_input.names)
+                and model_input.names[0] not in frame.columns
+            ):
+                frame = frame.set_axis(list(model_input.names), axis=1)
+        elif is_sparse(X) and model_input.fillers and X.shape[1] == len(model_input.names) > WIDE:
+            frame = as_frame(X.tocsr()[:, model_input.positions], names=model_input.features, absent=model_input.absent)
         else:
-            is_narrow = bool(feed.fillers) and np.shape(X)[1:] == (len(feed.features),)
-            frame = array_frame(X, feed.features if is_narrow else feed.names, feed.absent)
+            is_narrow = bool(model_input.fillers) and np.shape(X)[1:] == (len(model_input.features),)
+            frame = array_frame(X, model_input.features if is_narrow else model_input.names, model_input.absent)
         self.require_features(frame)
         return frame
 
     @cached_property
     def _is_unnamed(self) -> bool:
-        return self.reader.names is None and list(self.feed.names) == array_names(len(self.feed.names))
+        return self.reader.names is None and list(self.model_input.names) == array_names(len(self.model_input.names))
 
     def call(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T:
         """Apply one of the reader's functions to the frame's rows."""
         self.require_features(frame)
         try:
             with steady():
-                return function(self.feed(frame))
+                return function(self.model_input(frame))
         except ExplainError:
             raise
         except self.reader.refusals as error:
@@ -132,7 +136,7 @@ class Caller:
     def accepts(self, frame: pd.DataFrame) -> bool:
         try:
             with steady():
-                self.reader.predict(self.feed(frame))
+                self.reader.predict(self.model_input(frame))
         except self.reader.refusals:
             return False
         return True
@@ -142,7 +146,7 @@ class Caller:
         while len(row) > 1:
             half = row.iloc[: len(row) // 2]
             row = row.iloc[len(half) :] if self.accepts(half) else half
-        expected = dict(zip(self.feed.names, self.feed.expected, strict=True))
+        expected = dict(zip(self.model_input.names, self.model_input.expected, strict=True))
         faults = {name: _fault(name, column.iloc[0], expected[str(name)]) for name, column in row.items()}
         suspects = [str(name) for name, fault in faults.items() if fault]
 
@@ -190,7 +194,7 @@ class Encoder:
     def __init__(self, caller: Caller, encode: Callable[[Any], Floats], n_inputs: int) -> None:
         self._caller, self._encode, self._n_inputs = caller, encode, n_inputs
         self._direct = encode if isinstance(encode, Coding) else None
-        self._sources = [caller.feed.names[column] for column in self._direct.columns] if self._direct else []
+        self._sources = [caller.model_input.names[column] for column in self._direct.columns] if self._direct else []
         self._latest: tuple[list[str] | None, Ints] = None, np.zeros(0, np.intp)
 
     def __call__(self, frame: pd.DataFrame) -> Floats:

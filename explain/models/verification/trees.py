@@ -12,12 +12,12 @@ import pandas as pd
 from explain import kernels
 from explain.arrays import Floats
 from explain.kernels.plan import plan_by_output
-from explain.models.admission import require_size
-from explain.models.calling import Caller, Encoder, steady
+from explain.models.calling.caller import Caller, Encoder, steady
 from explain.models.ensemble import Ensemble
-from explain.models.pipelines import Pipeline
+from explain.models.pipelines.pipeline import Pipeline
 from explain.models.sums import NotATreeSum, TreeSum
-from explain.models.verification import largest_error, owners_hold
+from explain.models.supported import require_size
+from explain.models.verification.rows import largest_error, owners_hold
 
 _NODES_WORTH_A_THREAD = 20_000
 
@@ -62,7 +62,7 @@ def tried(caller: Caller, sample: pd.DataFrame, n_jobs: int) -> Trial:
 
 
 def _read(caller: Caller, sample: pd.DataFrame) -> TreeSum:
-    return caller.reader.read(caller.feed(sample))
+    return caller.reader.read(caller.model_input(sample))
 
 
 def _reading(caller: Caller, sample: pd.DataFrame, read: Callable[[], TreeSum], n_jobs: int) -> _Reading:
@@ -107,7 +107,7 @@ def verified(trial: Trial) -> tuple[Ensemble, tuple[Floats, Floats]]:
 
 def _by_feature(total: TreeSum, caller: Caller) -> TreeSum:
     """Number the owners among the features, which leave out the columns that are never read."""
-    feature = np.zeros(len(caller.feed.names), np.int32)
-    feature[caller.feed.positions] = np.arange(len(caller.features))
+    feature = np.zeros(len(caller.model_input.names), np.int32)
+    feature[caller.model_input.positions] = np.arange(len(caller.features))
     owner = feature[total.trees.owner]
     return replace(total, trees=total.trees._replace(owner=owner, n_features=len(caller.features)))

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import InputError
+from explain.inputs.arguments import known_keys
 from explain.inputs.labels import Text, check_text
-from explain.inputs.options import known_keys
 from explain.output import PathLike
 
 SECTIONS = ("summary", "performance", "importance", "profiles", "errors", "rules", "cases", "appendix")

@@ -1,0 +1,1 @@
+"""Pass rows to an estimator as it took them in training."""

@@ -1,0 +1,1 @@
+"""Open model files, trusting only what cannot run code."""

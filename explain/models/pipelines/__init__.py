@@ -1,0 +1,1 @@
+"""Follow source columns through the steps of a pipeline."""

@@ -1,0 +1,1 @@
+"""What a model can tell of its training."""

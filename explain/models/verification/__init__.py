@@ -1,0 +1,1 @@
+"""Check our reading of the trees against the model's own predictions."""

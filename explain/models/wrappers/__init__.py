@@ -1,0 +1,1 @@
+"""Readers of estimators that hold other estimators."""
