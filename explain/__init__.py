@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from explain.collector import importing
 from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
@@ -47,8 +46,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'explain' has no attribute {name!r}")
-        with importing():
-            return getattr(import_module(f"explain.{_HOMES[name]}"), name)
+        return getattr(import_module(f"explain.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -25,7 +25,6 @@ from explain.analyses.slices import Slices, find_slices
 from explain.analyses.sweep import N_REPEATS
 from explain.analyses.trace import Trace, trace
 from explain.arrays import Flags
-from explain.collector import importing
 from explain.errors import InputError
 from explain.inputs.arguments import whole_number
 from explain.inputs.costs import Costs
@@ -220,8 +219,7 @@ class Explainer:
 
     def report(self, *, lang: str = "en", **options: Any) -> "Report":
         """The whole report, to `save` as HTML, PDF or JSON. `ReportOptions` lists the options."""
-        with importing():
-            from explain.report.assembly import model_report
+        from explain.report.assembly import model_report
 
         return model_report(self._study, lang=lang, **options)
 

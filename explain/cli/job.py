@@ -8,7 +8,6 @@ from typing import Any, Protocol
 import pandas as pd
 
 from explain.cli.program import status
-from explain.collector import importing
 from explain.errors import InputError, SetupError
 from explain.explainer import Explainer
 from explain.inputs.costs import Costs
@@ -140,8 +139,7 @@ class Job:
             output_format(path, formats)
 
     def model(self, path: str) -> object:
-        with importing():  # the model's library
-            return read_model(path, trust_pickle=self.trust_pickle)
+        return read_model(path, trust_pickle=self.trust_pickle)
 
     def load(self, model_path: str, *, columns: Iterable[str] = ()) -> Loaded:
         """Read the model and the tables. `columns` names others that the command will look at."""

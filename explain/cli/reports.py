@@ -10,7 +10,6 @@ import click
 
 from explain.cli import options
 from explain.cli.program import Exit, complain, show, status
-from explain.collector import importing
 from explain.errors import suggestion
 
 _REMEDIES = {"train": "Give --train.", "outcomes": "Give --target.", "groups": "It needs more rows, or more groups."}
@@ -54,9 +53,8 @@ def report(
     MODEL is a skops, XGBoost, LightGBM or CatBoost file. DATA holds the rows to judge it on, as CSV, Excel or
     Parquet.
     """
-    with importing():
-        from explain.cli.job import Job, given, save_all
-        from explain.report.document import FORMATS
+    from explain.cli.job import Job, given, save_all
+    from explain.report.document import FORMATS
 
     job, fatal = Job(**shared), _fatal_checks(fail_on)
     job.check_outputs(outputs, FORMATS, [model])
@@ -121,10 +119,9 @@ def rules(
     model: str, outputs: tuple[str, ...], form: str, max_rules: int | None, max_conditions: int | None, **shared: Any
 ) -> None:
     """Say in short rules what a model decides."""
-    with importing():
-        from explain.cli.job import Job, given
-        from explain.output import output_format, write_atomically
-        from explain.scoring.destination import as_csv
+    from explain.cli.job import Job, given
+    from explain.output import output_format, write_atomically
+    from explain.scoring.destination import as_csv
 
     job, endings = Job(**shared), ("txt", "sql", "csv")
     job.check_outputs(outputs, endings, [model])
@@ -158,10 +155,9 @@ def compare(models: tuple[str, ...], outputs: tuple[str, ...], title: str | None
 
     Each of MODELS is a file, or NAME=FILE to name it in the report.
     """
-    with importing():
-        from explain.cli.job import Job, given, save_all
-        from explain.explainer import compare as compare_explainers
-        from explain.report.document import FORMATS
+    from explain.cli.job import Job, given, save_all
+    from explain.explainer import compare as compare_explainers
+    from explain.report.document import FORMATS
 
     job, paths = Job(**shared), _named_models(models)
     job.check_outputs(outputs, FORMATS, paths.values())

@@ -6,7 +6,6 @@ import click
 
 from explain.cli import options
 from explain.cli.program import show
-from explain.collector import importing
 
 
 @click.command(
@@ -48,9 +47,8 @@ def trace(
         raise click.UsageError("Pick the row with --row or with --where, not both.")
     if row is None and not where and not changes:
         raise click.UsageError("Pick a row with --row or --where, or describe a new one with --set.")
-    with importing():
-        from explain.cli.job import Job, save_all
-        from explain.report.document import FORMATS
+    from explain.cli.job import Job, save_all
+    from explain.report.document import FORMATS
 
     job = Job(**shared)
     job.check_outputs(outputs, FORMATS, [model])
@@ -93,9 +91,8 @@ def score(
     model: str, output: str, ids: tuple[str, ...], reasons: int, shap: bool, scheduler: str | None, **shared: Any
 ) -> None:
     """Give every row its prediction, action and main reasons."""
-    with importing():
-        from explain import scoring
-        from explain.cli.job import Job
+    from explain import scoring
+    from explain.cli.job import Job
 
     job = Job(**shared)
     job.check_outputs([output], ("parquet", "csv"), [model])
@@ -136,8 +133,7 @@ Examples:
 @options.explainer
 def serve(model: str, port: int, no_browser: bool, fixed: tuple[str, ...], **shared: Any) -> None:
     """Browse rows and their traces, on this computer only."""
-    with importing():
-        from explain.cli.job import Job
+    from explain.cli.job import Job
 
     job = Job(**shared)
     loaded = job.load(model)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.collector import collector_paused
 from explain.output import PathLike, check_destination, output_format, write_atomically
 from explain.report.blocks import Exhibit, Paragraph, Section, Table, unpaired
 from explain.report.pages import fill
@@ -77,8 +76,7 @@ class Report:
         return f'<iframe title="{escape(self.title)}" {frame} srcdoc="{escape(self.html())}"></iframe>'
 
     def _page(self, medium: str) -> str:
-        with collector_paused():
-            return fill("shell.html", overrides=self.options.templates, report=self, say=self.say, medium=medium)
+        return fill("shell.html", overrides=self.options.templates, report=self, say=self.say, medium=medium)
 
 
 def _css_string(text: str) -> str:

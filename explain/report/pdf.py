@@ -5,7 +5,6 @@ import io
 import ssl
 import threading
 
-from explain.collector import collector_paused, importing
 from explain.errors import SetupError
 from explain.locks import fork_safe
 
@@ -15,13 +14,13 @@ _LAYOUT_LOCK = fork_safe(threading.RLock())
 
 def to_pdf(html: str, locked_style: str) -> bytes:
     """`locked_style` is a user style sheet, whose important rules outrank any template's."""
-    with _LAYOUT_LOCK, collector_paused():
+    with _LAYOUT_LOCK:
         return _laid_out(html, locked_style)
 
 
 def _laid_out(html: str, locked_style: str) -> bytes:
     try:
-        with importing(), contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()):
             import weasyprint
     except OSError as error:
         raise SetupError(

@@ -1,3 +1,4 @@
+import gc
 import weakref
 
 import numpy as np
@@ -19,7 +20,6 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer, InputError, ModelError
-from explain.collector import collector_paused
 from tests.samples import FEATURES, explainer, fitted, shop, splits
 
 
@@ -136,9 +136,12 @@ def test_shap_adds_up_on_its_scale_and_in_units(kind):
 def test_shap_values_are_freed_as_soon_as_their_explainer_is():
     ex = Explainer(fitted("forest")[0], splits()[2])
     values = weakref.ref(ex.shap().values.base)
-    with collector_paused():
+    gc.disable()
+    try:
         del ex
         assert values() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
