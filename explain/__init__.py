@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from explain.explainer import Explainer, compare
     from explain.inputs.costs import Costs
     from explain.inputs.labels import Label, Labels
+    from explain.inputs.tables import ReadOptions
     from explain.report.document import Report
     from explain.report.report_options import ReportOptions
     from explain.scoring import score
@@ -22,6 +23,7 @@ __all__ = [
     "Label",
     "Labels",
     "ModelError",
+    "ReadOptions",
     "Report",
     "ReportOptions",
     "SetupError",
@@ -35,6 +37,7 @@ _HOMES = {
     "Explainer": "explainer",
     "Label": "inputs.labels",
     "Labels": "inputs.labels",
+    "ReadOptions": "inputs.tables",
     "Report": "report.document",
     "ReportOptions": "report.report_options",
     "compare": "explainer",

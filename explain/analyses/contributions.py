@@ -179,8 +179,6 @@ def _inputs_and_output(study: Study, ensemble: Ensemble, frame: pd.DataFrame) ->
 def _path_dependent(study: Study, ensemble: Ensemble, frame: pd.DataFrame) -> tuple[Floats, Floats]:
     """Values and raw output."""
     trees, n_rows = ensemble.trees, len(frame)
-    if n_rows <= kernels.FEW_ROWS:
-        return kernels.few_rows_shap(trees, ensemble.encode(frame))
     step = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (trees.n_features * len(trees.base)))
     if n_rows <= _FEWEST_BLOCKS * step or study.checked_sums(frame):
         inputs, output = _inputs_and_output(study, ensemble, frame)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
+from explain.analyses.out_of_bag import out_of_bag_trees
 from explain.analyses.performance import confusion_matrix
 from explain.analyses.resampling import ratio
 from explain.analyses.rows import spread_sample
@@ -35,8 +36,8 @@ class OutOfBag:
 def out_of_bag(study: Study) -> OutOfBag | None:
     ensemble, split, uses = study.model.ensemble, study.data, study.out_of_bag
     if uses is None and study.train is not None:
-        split, in_bag = study.train, facts.in_bag(study.model, study.train.frame)
-        uses = None if in_bag is None else ~in_bag
+        split = study.train
+        uses = out_of_bag_trees(facts.in_bag(study.model, split.frame), study.task.strata(split.outcomes))
     if ensemble is None or uses is None:
         return None
     usable = np.flatnonzero(uses.any(axis=0) & ~np.isnan(split.outcomes[:, 0]))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
+from explain.analyses.out_of_bag import out_of_bag_trees
 from explain.analyses.rows import Rows, spread_sample, stratified_sample
 from explain.analyses.threshold import Threshold, choose_threshold
 from explain.arrays import Flags, Floats, Ints
@@ -131,8 +132,7 @@ class Study:
         """Which trees never saw each row, once the leaf counts confirm that these are the training rows."""
         if self.origin is not None:
             return None if self.whole.out_of_bag is None else self.whole.out_of_bag[:, self.origin[1]]
-        in_bag = facts.in_bag(self.model, self.data.frame)
-        return None if in_bag is None or in_bag.all() else ~in_bag
+        return out_of_bag_trees(facts.in_bag(self.model, self.data.frame), self.task.strata(self.data.outcomes))
 
     @cached_property
     def is_training_data(self) -> bool:
@@ -225,10 +225,7 @@ class Study:
         """This study on about `size` of its rows, with rare classes kept; itself if it has not many more."""
         if len(self.data.frame) <= 1.5 * size:
             return self
-        outcomes = self.whole.data.outcomes[:, 0]
-        classes = outcomes if self.task.classes else np.zeros_like(outcomes)
-        strata = np.where(np.isnan(outcomes), 0, classes + 1).astype(np.intp)
-        positions, weight = stratified_sample(strata, size, self.seed)
+        positions, weight = stratified_sample(self.task.strata(self.whole.data.outcomes), size, self.seed)
         return replace(self.whole, data=self.whole.data.take(positions), origin=(self.whole, positions, weight))
 
     @property

@@ -60,6 +60,11 @@ class Task:
         wanted = [self.positive] if self.kind == "binary" else np.arange(len(self.classes))
         return np.where(np.isnan(outcomes), np.nan, outcomes == wanted)
 
+    def strata(self, outcomes: Floats) -> Ints:
+        """0 for rows without an outcome, and for the others a number for each class."""
+        first = outcomes[:, 0]
+        return np.where(np.isnan(first), 0, first + 1 if self.classes else 1).astype(np.intp)
+
     def loss(self, truth: Floats, scores: Floats) -> Floats:
         """Log loss or squared error, over any leading axes."""
         if self.kind == "regression":

@@ -176,6 +176,18 @@ def test_a_forest_on_its_training_rows_is_judged_out_of_bag(forest):
     assert not Explainer(model, rows[::-1], "busy").performance().out_of_bag
 
 
+@pytest.mark.parametrize("weighting", ["balanced", "balanced_subsample", "heavy rows", "three trees"])
+def test_out_of_bag_never_drops_the_rows_that_nearly_every_tree_saw(weighting):
+    rows = shop(60).assign(rare=lambda rows: rows["load"] > 1.7)
+    model = RandomForestClassifier(3 if weighting == "three trees" else 40, random_state=0)
+    model.set_params(class_weight=weighting if "balanced" in weighting else None)
+    model.fit(rows[FEATURES], rows["rare"], sample_weight=1 + 40 * rows["rare"] if weighting == "heavy rows" else None)
+    ex = Explainer(model, rows, "rare")
+    assert ex.performance().confusion.sum(axis=1).tolist() == rows["rare"].value_counts().tolist()
+    (finding,) = [finding for finding in ex.checks() if finding.code == "evaluated-on-training-rows"]
+    assert finding.severity == ("note" if ex.performance().out_of_bag else "serious")
+
+
 def test_rows_without_an_outcome_are_explained_and_counted_but_not_judged():
     test, model = splits()[2], fitted("boosting")[0]
     y = test["busy"].where(np.arange(len(test)) >= 7)

@@ -1,0 +1,27 @@
+"""Whether a forest's own training rows can be judged by the trees that never saw them."""
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from explain.arrays import Flags, Ints
+
+_ENOUGH_TREES = 10
+_MOST_LEFT_OUT = 0.05
+_NEGLIGIBLE_SHARE = 0.002
+
+
+def out_of_bag_trees(in_bag: Flags | None, classes: Ints) -> Flags | None:
+    """Which trees never saw each row, shaped (trees, rows); None unless that judges all kinds of row alike.
+
+    Class and sample weights put heavy rows in nearly every tree's sample. Judging the rest would drop just the
+    rows that matter most, so no class may have more thinly judged rows than an even draw would leave.
+    """
+    if in_bag is None:
+        return None
+    n_trees, counts = len(in_bag), len(in_bag) - in_bag.sum(axis=0)
+    too_few = int(np.clip(counts.mean() / 4, 1, _ENOUGH_TREES)) - 1
+    by_chance = bdtr(too_few, n_trees, counts.mean() / n_trees)
+    sizes = np.bincount(classes)
+    thin = np.bincount(classes[counts <= too_few], minlength=len(sizes))
+    is_even = (bdtrc(thin - 1, sizes, max(by_chance, _NEGLIGIBLE_SHARE)) > 1e-4).all()
+    return ~in_bag if is_even and by_chance <= _MOST_LEFT_OUT else None
