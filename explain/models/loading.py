@@ -12,6 +12,7 @@ from explain.inputs.schema import ColumnSchema
 from explain.models.calling.caller import Caller, array_frame
 from explain.models.calling.matching import bind
 from explain.models.calling.sparse import narrowed
+from explain.models.declared import declared
 from explain.models.model import Model
 from explain.models.readers.base import Column, Reader
 from explain.models.sums import NotATreeSum
@@ -20,7 +21,9 @@ from explain.models.verification.rows import telling_rows
 from explain.models.verification.trees import Trial, tried, verified
 
 
-def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int = 1) -> tuple[Model, pd.DataFrame]:
+def load_model(
+    estimator: Any, X: Any, *, spare: Sequence[str] = (), objective: str | None = None, n_jobs: int = 1
+) -> tuple[Model, pd.DataFrame]:
     """Read a fitted model, match it to the columns of `X`, and check the reading on the rows of `X`.
 
     Parameters
@@ -28,6 +31,8 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
     spare : sequence of str
         Columns that are probably not inputs, the likeliest last. They are left out, as far as needed, for a
         model that keeps no column names.
+    objective : str, optional
+        What the score of a custom objective means: one of `OBJECTIVES`.
 
     Returns
     -------
@@ -35,7 +40,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
     frame : DataFrame
         `model.table(X)`.
     """
-    reader = supported_reader(estimator)
+    reader = declared(supported_reader(estimator), objective)
     frame, trial = _first_accepted(_bindings(reader, X, spare), n_jobs)
     caller, sample, own, _ = trial
     try:
@@ -57,6 +62,7 @@ def load_model(estimator: Any, X: Any, *, spare: Sequence[str] = (), n_jobs: int
         features=caller.features,
         schema=tuple(_schema(name, expected[name]) for name in caller.features),
         classes=reader.classes,
+        objective=reader.objective,
         n_outputs=own.shape[1],
         own_threshold=threshold,
         own_positive=positive,
@@ -103,9 +109,9 @@ def column_schema(estimator: Any) -> tuple[ColumnSchema, ...]:
     return _columns_read(supported_reader(estimator))
 
 
-def classes_of(estimator: Any) -> tuple[Any, ...] | None:
+def classes_of(estimator: Any, objective: str | None = None) -> tuple[Any, ...] | None:
     """A fitted model's class labels; None for regression."""
-    return supported_reader(estimator).classes
+    return declared(supported_reader(estimator), objective).classes
 
 
 def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:

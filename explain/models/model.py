@@ -9,6 +9,7 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.inputs.frames import as_frame, is_polars
+from explain.inputs.objective import Objective
 from explain.inputs.schema import ColumnSchema
 from explain.models.calling.caller import Caller
 from explain.models.ensemble import Ensemble
@@ -32,6 +33,8 @@ class Model:
         The source columns that the model reads.
     classes : tuple or None
         In the model's order; None for regression.
+    objective : Objective
+        What the predictions estimate.
     n_outputs : int
         Columns of `predict`.
     own_threshold, own_positive
@@ -53,6 +56,7 @@ class Model:
     features: tuple[str, ...]
     schema: tuple[ColumnSchema, ...]
     classes: tuple[Any, ...] | None
+    objective: Objective
     n_outputs: int
     own_threshold: float | None
     own_positive: int
@@ -75,10 +79,10 @@ class Model:
         """The non-default parameters that are numbers, flags or short words."""
         return settings_of(self.caller.reader)
 
-    @cached_property
+    @property
     def levels(self) -> tuple[float, ...]:
         """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
-        return () if self.classes else self.caller.reader.core.levels
+        return () if self.classes else self.objective.levels
 
     @cached_property
     def versions(self) -> dict[str, str]:

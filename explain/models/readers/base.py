@@ -1,13 +1,15 @@
 """What every reader answers about an estimator. The defaults follow scikit-learn's conventions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 
 from explain.arrays import Floats
+from explain.inputs.objective import Objective
+from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
 Family = Literal["tree", "forest", "boosting", "other"]
@@ -110,12 +112,30 @@ class Reader:
         return int(getattr(self.estimator, "n_outputs_", 1))
 
     @property
-    def levels(self) -> tuple[float, ...]:
-        """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
-        given = self.parameters
-        if "quantile" not in (given.get("loss"), given.get("objective")):
-            return ()
-        return (float(given.get("quantile") or given.get("alpha") or 0.9),)
+    def objective(self) -> Objective:
+        """What the predictions estimate: as the members agree, or else by the estimator's own parameters."""
+        is_classifier = self.classes is not None
+        held = [member.objective for member in self.members]
+        if not held:
+            given = self.parameters
+            name = next((given[key] for key in ("loss", "criterion") if isinstance(given.get(key), str)), "")
+            level = given.get("quantile") or given.get("alpha")
+            levels = [level] if isinstance(level, float) else []
+            own = objective_named(name, SCIKIT_LEARN, is_classifier=is_classifier, levels=levels)
+            if own.estimates != "unknown":
+                return own
+            return Objective(name or self.name, "probability" if is_classifier else "mean")
+        name = held[0].name if len({own.name for own in held}) == 1 else self.name
+        if is_classifier and self.is_conventional and self.core is self:
+            return Objective(name, "probability")
+        if any((member.classes is not None) != is_classifier for member in self.members):
+            return Objective(name, "unknown")
+        if len({replace(own, name=name) for own in held}) == 1:
+            return replace(held[0], name=name)
+        if not all(own.is_judgeable for own in held):
+            return Objective(name, "unknown")
+        kinds = {own.estimates for own in held}
+        return Objective(name, "probability" if is_classifier else "mean" if kinds == {"mean"} else "typical")
 
     @property
     def margin_per_raw(self) -> float:

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, BoosterReader, Column, as_outputs, is_a, plain_values
 from explain.models.readers.cbm import read_nodes
 from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
 _BINARY = ("Logloss", "CrossEntropy", "Focal")
@@ -92,10 +94,15 @@ class CatBoostReader(BoosterReader):
         return 2 if self._loss in _MULTILABEL else 1
 
     @property
-    def levels(self) -> tuple[float, ...]:
-        if self._loss not in ("Quantile", "MultiQuantile", "Expectile"):
-            return ()
-        return tuple(map(float, self._trained_with["loss_function"]["params"].get("alpha", "0.5").split(",")))
+    def objective(self) -> Objective:
+        stored = self._trained_with.get("loss_function", {}).get("params", {})
+        return objective_named(
+            self._loss,
+            CATBOOST,
+            is_classifier=self.classes is not None,
+            levels=numbers_in(stored.get("alpha", "0.5")),
+            power=float(stored["variance_power"]) if "variance_power" in stored else None,
+        )
 
     @property
     def threshold(self) -> tuple[float, int] | None:

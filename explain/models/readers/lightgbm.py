@@ -13,10 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, as_outputs, is_a
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.nodes import Nodes, positions_within
+from explain.models.readers.objectives import LIGHTGBM, numbers_in, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
 _ZERO = float(np.float32(1e-35))
@@ -127,6 +129,19 @@ class LightGBMReader(BoosterReader):
         if self._objective[0] in ("binary", "multiclass", "multiclassova") or self._per_round > 1:
             return tuple(range(max(2, self._per_round)))
         return None
+
+    @property
+    def objective(self) -> Objective:
+        if self._objective[0] == "custom" and not self.is_bare and self.classes is not None:
+            return Objective("custom", "probability")
+        power = self._parameter("tweedie_variance_power")
+        return objective_named(
+            self._objective[0],
+            LIGHTGBM,
+            is_classifier=self.classes is not None,
+            levels=numbers_in(self._parameter("alpha")),
+            power=float(power) if power else None,
+        )
 
     @property
     def reweighted(self) -> bool:

@@ -13,11 +13,13 @@ import pandas as pd
 
 from explain.arrays import Floats, Ints
 from explain.errors import InputError
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers import ubjson
 from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a, is_unaltered
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.nodes import Nodes
+from explain.models.readers.objectives import XGBOOST, numbers_in, objective_named
 from explain.models.sums import SINGLE, TreeSum
 
 _LOGISTIC = ("binary:logistic", "reg:logistic")
@@ -163,10 +165,17 @@ class XGBoostReader(BoosterReader):
         return int(self._config["learner_model_param"].get("num_target", 1))
 
     @property
-    def levels(self) -> tuple[float, ...]:
-        kind = self._objective.removeprefix("reg:").removesuffix("error")
-        stored = self._config["objective"].get(f"{kind}_loss_param", {}).get(f"{kind}_alpha", "")
-        return tuple(float(level) for level in stored.strip("[]()").split(",") if level.strip())
+    def objective(self) -> Objective:
+        name, is_classifier = self._objective, self.classes is not None
+        if name == "reg:squarederror" and callable(getattr(self.estimator, "objective", None)):
+            return Objective("custom", "unknown")
+        if not is_classifier and name in (*_GIVES_NO_PROBABILITY, "multi:softprob"):
+            return Objective(name, "unknown")
+        groups = [group for group in self._config["objective"].values() if isinstance(group, dict)]
+        stored = {key: value for group in groups for key, value in group.items()}
+        levels = numbers_in(stored.get("quantile_alpha") or stored.get("expectile_alpha", ""))
+        power = float(stored.get("tweedie_variance_power", "nan"))
+        return objective_named(name, XGBOOST, is_classifier=is_classifier, levels=levels, power=power)
 
     @property
     def reweighted(self) -> bool:
