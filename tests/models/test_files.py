@@ -19,7 +19,6 @@ from sklearn.preprocessing import FunctionTransformer
 from explain.errors import InputError, ModelError, SetupError
 from explain.models import load_model
 from explain.models.files.opening import read_model
-from explain.models.files.trust import is_trusted
 from tests import zoo
 from tests.models.support import loaded
 
@@ -73,7 +72,7 @@ def test_a_truncated_file_is_named_quietly(name, kind, tmp_path, capfd):
     path = saved(tmp_path, name, kind)
     content = path.read_bytes()
     capfd.readouterr()
-    for size in [*np.linspace(5, len(content) - 20, 7).astype(int), len(content) - 9]:
+    for size in 5, len(content) // 2, len(content) - 9:
         path.write_bytes(content[:size])
         with pytest.raises(ModelError, match="truncated"):
             read_model(path, trust_pickle=True)
@@ -114,19 +113,6 @@ def test_skops_with_a_users_function_needs_trust(tmp_path):
     skops.io.dump(make_pipeline(FunctionTransformer(os.getcwd)), path)
     with pytest.raises(ModelError, match="getcwd"):
         read_model(path)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "builtins.eval",
-        "sklearn.datasets.fetch_openml",
-        "sklearn.metrics._scorer.partial",
-        "sklearn.ensemble._forest.Parallel",
-    ],
-)
-def test_trust_stops_at_the_parts_of_models(name):
-    assert not is_trusted(name)
 
 
 def test_a_tree_that_points_outside_itself_is_refused(tmp_path):

@@ -7,7 +7,9 @@ import os
 import pickle
 import re
 import struct
+import subprocess
 import sys
+import tempfile
 import warnings
 import zipfile
 import zlib
@@ -17,26 +19,34 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import ExplainError, InputError, ModelError, SetupError, listing
-from explain.models.files.trust import has_sound_trees, is_trusted
-from explain.models.readers import cbm, ubjson
-from explain.models.readers.base import REFUSALS
+from explain.models.files import mlflow, soundness, trust
+from explain.models.parts import parts_of, stored
+from explain.models.readers.base import REFUSALS, is_a
 
 # Pickle itself, then the compressions that joblib writes: zlib, gzip, bzip2, xz, lzma and lz4.
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n\w+\n|x[\x01^\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|]\x00\x00|\x04\x22M\x18")
+# UBJSON, JSON and the binary format that XGBoost wrote before 2.1.
+_XGBOOST = re.compile(rb'\{L\0{7}\x07learner|\{\s*"(learner|version)"|binf')
 _DAMAGE = (*REFUSALS, EOFError, OSError, pickle.PickleError, struct.error, zipfile.BadZipFile, zlib.error)
-_PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+_LEAST_SECONDS, _SECONDS_PER_BYTE = 60, 2e-6  # after which a check is taken to be caught in a loop
+_PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "yaml": "pyyaml"}
 
 
 def read_model(path: str | os.PathLike[str], *, trust_pickle: bool = False) -> Any:
-    """The estimator in a skops, XGBoost, LightGBM, CatBoost, pickle or joblib file.
+    """The estimator in a skops, XGBoost, LightGBM, CatBoost, pickle or joblib file, or in MLflow's folder.
 
     Parameters
     ----------
     trust_pickle : bool
-        Allow files that can run code when opened: pickle, joblib, and skops files that hold other types than
-        those of scikit-learn and the boosting libraries.
+        Allow files that can run code when opened: pickle, joblib, and skops files that hold more than the
+        ordinary parts of scikit-learn's and the boosting libraries' models.
     """
     path = Path(path)
+    if path.is_dir():
+        try:
+            path = mlflow.model_file(path)
+        except _failures() as error:
+            raise _failure(path / "MLmodel", error) from error
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -59,11 +69,11 @@ def _opener(path: Path, content: bytes, trust_pickle: bool) -> Callable[[Path, b
     start = content[:4096].lstrip()
     if content.startswith(b"PK\x03\x04"):
         return lambda path, content: _skops(path, content, trust_pickle)
-    if content.startswith(cbm.SIGNATURE) or re.match(rb'\{\s*"(ctr_data|features_info|model_info)"', start):
+    if content.startswith(b"CBM1") or re.match(rb'\{\s*"(ctr_data|features_info|model_info)"', start):
         return _catboost
     if re.match(rb"tree\r?\n", start):
         return _lightgbm
-    if content.startswith(b"{" + ubjson.key("learner")) or re.match(rb'\{\s*"(learner|version)"', start):
+    if _XGBOOST.match(start):
         return _xgboost
     if _PICKLE.match(content):
         if not trust_pickle:
@@ -74,8 +84,6 @@ def _opener(path: Path, content: bytes, trust_pickle: bool) -> Callable[[Path, b
         return _pickled
     if not content:
         raise ModelError(f"{path} is empty. Save the model again.")
-    if content.startswith(b"binf"):
-        raise ModelError(f"{path} is from an old version of XGBoost. Save it from there with a name ending in .json.")
     raise ModelError(
         f"{path} is not a model file, or is truncated. Save the model with skops, or with the save_model of "
         "XGBoost, LightGBM or CatBoost."
@@ -157,51 +165,93 @@ def _skops(path: Path, content: bytes, trust_all: bool) -> Any:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "schema.json" not in archive.namelist():
             raise ModelError(f"{path} is a zip archive but not a skops file. Pass the model file itself.")
+        schema = archive.read("schema.json")
     import skops.io
 
     unknown = skops.io.get_untrusted_types(data=content)
-    if not trust_all and (refused := [name for name in unknown if not is_trusted(name)]):
+    if not trust_all and (doubts := trust.doubts(schema, unknown)):
         raise ModelError(
-            f"{path} holds {listing(refused)}, which could run any code. If you trust its source, add --trust-pickle."
+            f"{path} holds {listing(doubts)}, which could run code or reach other files. "
+            "If you trust its source, add --trust-pickle."
         )
     model = skops.io.loads(content, trusted=unknown)
-    if not has_sound_trees(model):
+    if not all(_has_sound_trees(part) for _, part in parts_of([model])):
         raise _damaged(path)
     return model
+
+
+def _has_sound_trees(model: Any) -> bool:
+    """Of a scikit-learn tree or histogram boosting model; true of anything else."""
+    if is_a(nodes := stored(model).get("tree_"), "sklearn", "Tree"):
+        return nodes.node_count == nodes.capacity and soundness.is_tree(
+            nodes.children_left != -1, nodes.children_left, nodes.children_right, nodes.feature, model.n_features_in_
+        )
+    for tree in (tree for stage in stored(model).get("_predictors", ()) for tree in stage):
+        table, inner = tree.nodes, tree.nodes["is_leaf"] == 0
+        if not soundness.is_tree(inner, table["left"], table["right"], table["feature_idx"], model.n_features_in_):
+            return False
+        if (table["bitset_idx"][inner & (table["is_categorical"] != 0)] >= len(tree.raw_left_cat_bitsets)).any():
+            return False
+    return True
+
+
+def _is_sound(library: str, content: bytes) -> bool:
+    """Whether the library, in a process of its own, opens the file and finds whole trees in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "model")
+        copy.write_bytes(content)
+        with subprocess.Popen(
+            [sys.executable, "-P", soundness.__file__, library, copy],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "TMPDIR": folder},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as check:
+            try:
+                importlib.import_module(library)  # meanwhile
+                return check.wait(_LEAST_SECONDS + _SECONDS_PER_BYTE * len(content)) == 0
+            except subprocess.TimeoutExpired:
+                return False
+            finally:
+                check.kill()
 
 
 def _xgboost(path: Path, content: bytes) -> Any:
-    # XGBoost reads past the end of a truncated file, so we parse it first.
-    document = ubjson.parse(content)[0] if content.startswith(b"{L") else json.loads(content)
-    xgboost = importlib.import_module("xgboost")
+    if not _is_sound("xgboost", content):
+        raise _xgboost_refusal(path, content)
+    xgboost, raw = sys.modules["xgboost"], bytearray(content.lstrip())
+    booster = xgboost.Booster(model_file=raw)
     # A file from an estimator goes back into one, which stops at the best round as it did.
-    kind = json.loads(document["learner"]["attributes"].get("scikit_learn", "{}")).get("_estimator_type")
-    model = {"classifier": xgboost.XGBClassifier, "regressor": xgboost.XGBRegressor}.get(kind, xgboost.Booster)()
-    saved = [int(part) for part in document["version"]]
-    try:
-        model.load_model(bytearray(content.lstrip()))
-    except ValueError as error:
-        if saved[:2] == [int(part) for part in xgboost.__version__.split(".")[:2]]:
-            raise
-        raise _mismatch(path, "xgboost", ".".join(map(str, saved)), xgboost.__version__) from error
+    kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
+    if booster.attr("scikit_learn") is None:
+        return booster
+    is_ranker = kind not in ("classifier", "regressor")
+    model = getattr(xgboost, "XGBRanker" if is_ranker else f"XGB{kind.title()}")()
+    model.load_model(raw)
     return model
 
 
+def _xgboost_refusal(path: Path, content: bytes) -> ModelError:
+    installed = sys.modules["xgboost"].__version__
+    if content.startswith(b"binf"):
+        return ModelError(
+            f"{path} is truncated, or in a format that XGBoost {installed} no longer reads. "
+            "Save it from the version that wrote it, with a name ending in .json."
+        )
+    version = re.search(rb'(?s)"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)|version\[#L\0{7}\x03i(.)i(.)i(.)\}$', content)
+    saved = [str(int(part) if part.isdigit() else ord(part)) for part in version.groups() if part] if version else []
+    if saved and saved[:2] != installed.split(".")[:2]:
+        return _mismatch(path, "xgboost", ".".join(saved), installed)
+    return _damaged(path)
+
+
 def _lightgbm(path: Path, content: bytes) -> Any:
-    text = content.decode().replace("\r\n", "\n")
-    _, ended, rest = text.rpartition("\nend of parameters\n")
-    if not ended or (rest.strip() and not rest.lstrip().startswith("pandas_categorical:")):
+    if not _is_sound("lightgbm", content):
         raise _damaged(path)
-    # Given the trees' sizes, LightGBM parses in threads, where a fault aborts the process.
-    text = re.sub(r"\ntree_sizes=.*", "", text, count=1)
-    return importlib.import_module("lightgbm").Booster(model_str=text)
+    return sys.modules["lightgbm"].Booster(model_str=soundness.lightgbm_text(content))
 
 
 def _catboost(path: Path, content: bytes) -> Any:
-    model = importlib.import_module("catboost").CatBoost()
-    is_binary = content.startswith(cbm.SIGNATURE)
-    if not is_binary:
-        json.loads(content)
-    elif len(content) < 8 + int.from_bytes(content[4:8], "little"):  # the size of the trees' part
+    if not _is_sound("catboost", content):
         raise _damaged(path)
-    return model.load_model(str(path), format="cbm" if is_binary else "json")
+    return sys.modules["catboost"].CatBoost().load_model(str(path), format=soundness.catboost_format(content))
