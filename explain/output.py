@@ -2,10 +2,12 @@
 
 import os
 import secrets
+import shutil
 import signal
+import stat
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
@@ -59,16 +61,38 @@ def _unwinding_on_termination() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+def _copy_permissions(target: Path, scratch: Path) -> None:
+    """Give the scratch file the target's owner, group, mode and access list, as far as this user may."""
+    old = target.stat()
+    for owner, group in [(-1, old.st_gid), (old.st_uid, -1)] if hasattr(os, "chown") else []:
+        with suppress(OSError):
+            os.chown(scratch, owner, group)
+    # Some shared drives refuse every change of mode.
+    with suppress(PermissionError):
+        if scratch.stat().st_gid == old.st_gid:
+            shutil.copystat(target, scratch)
+            os.utime(scratch)
+        else:
+            # What was granted to one group must not pass to another.
+            scratch.chmod(stat.S_IMODE(old.st_mode) & ~stat.S_IRWXG)
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` once the block ends well, and is removed otherwise."""
+    """Yield an empty scratch file that replaces `path` once the block ends well, and is removed otherwise.
+
+    A file that is replaced keeps its permissions. Until then, only this user can open the new content.
+    """
     target = Path(path).expanduser().resolve()
     scratch = target.with_name(f".explain-{secrets.token_hex(6)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _unwinding_on_termination():
             try:
+                scratch.touch(0o600 if target.exists() else 0o666, exist_ok=False)
                 yield scratch
+                if target.exists():
+                    _copy_permissions(target, scratch)
                 scratch.replace(target)
             finally:
                 scratch.unlink(missing_ok=True)
