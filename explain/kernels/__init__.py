@@ -1,6 +1,5 @@
 """Compiled loops over plain arrays."""
 
-from explain.kernels.few_rows import FEW_ROWS, few_rows_shap
 from explain.kernels.interventional import background_shap
 from explain.kernels.means import expected_output, node_means
 from explain.kernels.path_dependent import pair_shap, pair_strength, path_shap
@@ -10,13 +9,11 @@ from explain.kernels.sweep import WhatIf
 from explain.kernels.trees import LEAF, Trees
 
 __all__ = [
-    "FEW_ROWS",
     "LEAF",
     "Trees",
     "WhatIf",
     "background_shap",
     "expected_output",
-    "few_rows_shap",
     "goes_left",
     "leaves",
     "node_means",

@@ -6,8 +6,8 @@ Numba's reference counting, and halves the time to compile.
 
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from functools import wraps
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,7 +15,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -28,26 +27,51 @@ signed = cast(Callable[[Any], int], np.int64)
 
 _CACHE_LINE = 64
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, without the 0.2 s of first loading its runtime, which only code that allocates needs."""
+def _digest(files: Iterable[Path]) -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        return self._load_overload(signature, context)
+
+_SOURCE_DIGEST = _digest(Path(__file__).parent.glob("*.py")).hex()[:12]
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on its first call from Python, and keep the machine code for later processes."""
+    """Compile a function on its first call, and keep the machine code for later processes.
+
+    Only Python can call it, and always with the same types.
+    """
     # Numba names a cache after its function and watches that one file only, but kernels inline other files.
-    function.__qualname__ += f"_{_DIGEST}"
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    # The error means that neither the package's folder nor the user's cache folder can be written.
-    with suppress(RuntimeError):
-        dispatcher._cache = _QuickCache(function)
-    return cast(Function, dispatcher)
+    function.__qualname__ += f"_{_SOURCE_DIGEST}"
+    compiled = None
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with global_compiler_lock:
+                compiled = compiled or _load_or_compile(function, arguments)
+        return compiled(*arguments)
+
+    return cast(Function, run)
+
+
+def _load_or_compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Numba would run damaged machine code unchecked, so its files are held to a checksum."""
+    name = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
+    try:
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        folder, pattern = Path(compiled.stats.cache_path), f"{name}-*.nb[ic]"
+        checksum = folder / f"{name}.sha256"
+        if not checksum.exists() or checksum.read_bytes() != _digest(folder.glob(pattern)):
+            for path in folder.glob(pattern):
+                path.unlink(missing_ok=True)
+        compiled.compile(tuple(map(numba.typeof, arguments)))
+        if compiled.stats.cache_misses:
+            checksum.write_bytes(_digest(folder.glob(pattern)))
+    except (OSError, RuntimeError):  # the second is Numba's, when it finds no folder that it can write
+        return numba.njit(**_OPTIONS)(function)
+    return compiled
 
 
 def inlined(function: Function) -> Function:
@@ -69,7 +93,7 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once. Numba raises the event only when its cache has no answer."""
 
     has_spoken = False
@@ -83,7 +107,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         """Stay silent."""
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompileNotice())
 
 # A child forked while another thread compiles would wait for that thread's lock for ever.
 fork_safe(global_compiler_lock)

@@ -25,18 +25,18 @@ from explain.kernels.lanes import (
 )
 from explain.kernels.plan import Plan, first_rows, plan_by_tree, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
-from explain.kernels.threads import map_blocks, row_blocks, useful_threads
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 8192
 _MOST_SUMS = 2**21
-_MOST_LOTS = 16
-"""Threads share out lots of trees. The lots ignore `n_jobs`, so that the order of the sum does too."""
+_MOST_BATCHES = 16
+"""Threads share out batches of trees. The batches ignore `n_jobs`, so that the order of the sum does too."""
 _KEY_BITS = 32
 _HASH_BITS = 12
 
 
-class _Side(NamedTuple):
+class _RowSet(NamedTuple):
     """The explained rows, or the background rows. A *place* is one of the distinct features on a path."""
 
     n_rows: int
@@ -79,15 +79,14 @@ def background_shap(trees: Trees, inputs: Floats, background: Floats, *, n_jobs:
     check_width(trees, inputs, background)
     plan, values = plan_by_tree(trees), np.zeros((len(inputs), trees.n_features, len(trees.base)))
     n_sums = trees.n_features * len(trees.base)
-    n_jobs = useful_threads(n_jobs, len(plan.splits) * (100 + len(inputs) + len(background)))
-    # Each lot has sums of its own, which must cost little beside its splits.
-    n_lots = min(max(2, len(plan.splits) // (8 * n_sums)), _MOST_LOTS)
-    shares = row_blocks(len(plan.parts), len(plan.parts) + 1, n_lots)
-    lots = [plan._replace(parts=plan.parts[share]) for share in shares]
+    # Each batch has sums of its own, which must cost little beside its splits.
+    n_batches = min(max(2, len(plan.splits) // (8 * n_sums)), _MOST_BATCHES)
+    shares = row_blocks(len(plan.parts), len(plan.parts) + 1, n_batches)
+    batches = [plan._replace(parts=plan.parts[share]) for share in shares]
     for rows in row_blocks(len(inputs), min(max(8 * WIDE, _MOST_SUMS // n_sums), _MOST_ROWS), 1):
-        for others in row_blocks(len(background) if lots else 0, _MOST_ROWS, 1):
+        for others in row_blocks(len(background) if batches else 0, _MOST_ROWS, 1):
             own, other = ((len(part), in_lanes(part)) for part in (inputs[rows], background[others]))
-            values[rows] += reduce(iadd, map_blocks(partial(_credit_lot, trees, own, other), lots, n_jobs)).T
+            values[rows] += reduce(iadd, map_blocks(partial(_credit_batch, trees, own, other), batches, n_jobs)).T
     values /= len(background)
     return values
 
@@ -99,16 +98,16 @@ def _order_chances(most: int) -> Floats:
     return np.cumprod(np.where(b > 0, b / np.maximum(a + b, 1), 1.0), axis=1)
 
 
-def _credit_lot(trees: Trees, explained: tuple[int, Floats], background: tuple[int, Floats], lot: Plan) -> Floats:
+def _credit_batch(trees: Trees, explained: tuple[int, Floats], background: tuple[int, Floats], batch: Plan) -> Floats:
     """Total credit from some of the trees, shaped (outputs, features, rows)."""
-    n_vectors = -(-int(lot.parts["distinct"].max()) // NARROW)
-    n_places, n_slots, width = n_vectors * NARROW, lot.most_slots, trees.value.shape[1]
+    n_vectors = -(-int(batch.parts["distinct"].max()) // NARROW)
+    n_places, n_slots, width = n_vectors * NARROW, batch.most_slots, trees.value.shape[1]
 
-    def side(n_rows: int, blocks: Floats) -> _Side:
+    def side(n_rows: int, blocks: Floats) -> _RowSet:
         shape = -(-n_places // _KEY_BITS), len(blocks) * WIDE
         keys, group_keys = (aligned_zeros(*shape, dtype=np.uint32) for _ in range(2))
         passes = np.full((n_slots, len(blocks)), EVERY_LANE, np.uint32)
-        return _Side(n_rows, blocks, passes, keys, np.empty(n_rows, np.uint32), group_keys)
+        return _RowSet(n_rows, blocks, passes, keys, np.empty(n_rows, np.uint32), group_keys)
 
     rows, others = side(*explained), side(*background)
     scratch = _Scratch(
@@ -126,7 +125,7 @@ def _credit_lot(trees: Trees, explained: tuple[int, Floats], background: tuple[i
     )
     sums = np.zeros((len(trees.base), trees.n_features, rows.n_rows))
     value = frozen(trees.value, np.float64)
-    _credit_parts(routes_of(trees), lot, value, _order_chances(n_places), rows, others, scratch, sums)
+    _credit_parts(routes_of(trees), batch, value, _order_chances(n_places), rows, others, scratch, sums)
     return sums
 
 
@@ -136,8 +135,8 @@ def _credit_parts(
     plan: Plan,
     value: Floats,
     chances: Floats,
-    rows: _Side,
-    others: _Side,
+    rows: _RowSet,
+    others: _RowSet,
     scratch: _Scratch,
     sums: Floats,
 ) -> None:
@@ -175,7 +174,7 @@ def _is_zero(values: Floats) -> bool:
 
 
 @inlined
-def _route(routes: Routes, split: Any, side: _Side) -> None:
+def _route(routes: Routes, split: Any, side: _RowSet) -> None:
     below, column = slots_below(split), routes.nodes[split.node].column
     for block in range(len(side.blocks)):
         first = first_rows(routes, split, load(side.blocks, block * side.blocks.shape[1] + column))
@@ -185,7 +184,7 @@ def _route(routes: Routes, split: Any, side: _Side) -> None:
 
 @inlined
 def _tabulate_leaf(
-    splits: Records, n_places: int, chances: Floats, rows: _Side, others: _Side, scratch: _Scratch
+    splits: Records, n_places: int, chances: Floats, rows: _RowSet, others: _RowSet, scratch: _Scratch
 ) -> None:
     """Fill the table of each group of explained rows, for a leaf of value 1 at the end of `scratch.path`."""
     for place in range(len(scratch.keyed)):
@@ -218,7 +217,7 @@ def _tabulate_leaf(
 
 
 @inlined
-def _write_bit(side: _Side, place: int, slot: int) -> None:
+def _write_bit(side: _RowSet, place: int, slot: int) -> None:
     keys, passes, bit = side.keys[place // _KEY_BITS], side.passes[slot], 1 << place % _KEY_BITS
     for block in range(len(passes)):
         key = load(keys, block)
@@ -226,7 +225,7 @@ def _write_bit(side: _Side, place: int, slot: int) -> None:
 
 
 @inlined
-def _group(side: _Side, n_words: int, recent: Words) -> int:
+def _group(side: _RowSet, n_words: int, recent: Words) -> int:
     """Group the rows and return the number of groups. A key may get several groups, which costs only time."""
     keys, group_keys, n_groups = unchecked(side.keys), unchecked(side.group_keys), 0
     groups, latest = unchecked(side.group), unchecked(recent)

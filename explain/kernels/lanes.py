@@ -20,8 +20,7 @@ from explain.kernels.compiled import aligned_zeros
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 
-HAS_AVX512 = "+avx512f" in _FEATURES
-WIDE = 32 if HAS_AVX512 else 16
+WIDE = 32 if "+avx512f" in _FEATURES else 16
 """Lanes when each holds a row: as many as let a loop's vectors stay in registers."""
 NARROW = 8
 """Lanes when each holds a feature or a quadrature point."""
@@ -118,6 +117,23 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
 
     return types.none(array, index, vector), emit
+
+
+@primitive
+def gather(_: Any, array: Any, indices: Any) -> Any:
+    """The entries of a contiguous array's memory at a vector of indices."""
+    vector = Vector(array.dtype, indices.width)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        found = context.get_value_type(vector)(ir.Undefined)
+        for lane in map(_INT32, range(vector.width)):
+            index = builder.extract_element(values[1], lane)
+            entry = builder.load(builder.gep(data, [builder.zext(index, cgutils.intp_t)]))
+            found = builder.insert_element(found, entry, lane)
+        return found
+
+    return vector(array, indices), emit
 
 
 @primitive

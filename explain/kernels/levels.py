@@ -11,7 +11,7 @@ from explain.kernels.routing import Routes, Words, routes_of, side_taken
 from explain.kernels.trees import Trees
 
 
-class Reach(NamedTuple):
+class LevelRanges(NamedTuple):
     """Which levels of its parent's feature reach each node. All features share one numbering."""
 
     spans: Words
@@ -33,7 +33,7 @@ class _Levels(NamedTuple):
     """For each input and level, the end of the stretch over which the value does not fall."""
 
 
-def reach_of_donors(trees: Trees, donors: Floats, features: Ints) -> Reach:
+def level_ranges(trees: Trees, donors: Floats, features: Ints) -> LevelRanges:
     """Where the donors' values of these features can go."""
     distinct, position = np.unique(features, return_inverse=True)
     levels, donor_levels = _sort_donors(trees, donors, distinct)
@@ -50,7 +50,7 @@ def reach_of_donors(trees: Trees, donors: Floats, features: Ints) -> Reach:
     is_cut = begins.copy()
     is_cut[runs[:n_runs]] = True
     merged = (np.cumsum(is_cut) - 1).astype(np.uint32)
-    return Reach(spans, merged[runs[:n_runs]], begins[is_cut], merged[donor_levels[position]])
+    return LevelRanges(spans, merged[runs[:n_runs]], begins[is_cut], merged[donor_levels[position]])
 
 
 def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels, Ints]:

@@ -6,14 +6,13 @@ import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import aligned_zeros, kernel
-from explain.kernels.few_rows import FEW_ROWS, few_rows_shap
 from explain.kernels.lanes import WIDE, in_lanes, out_of_lanes
 from explain.kernels.memo import per_trees
 from explain.kernels.plan import Plan, plan_by_output
-from explain.kernels.quadrature import NO_PAIRS, add_credit, rules_of
+from explain.kernels.quadrature import NO_PAIRS, add_credit, quadrature_of
 from explain.kernels.routing import Words, check_width, routes_of
-from explain.kernels.tables import Table, add_from_table, tabulated
-from explain.kernels.threads import map_blocks, row_blocks, useful_threads
+from explain.kernels.tables import ShapTable, add_from_table, tabulated
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 2048
@@ -33,12 +32,7 @@ class _Pairs(NamedTuple):
 def path_shap(trees: Trees, inputs: Floats, *, out: Floats | None = None, n_jobs: int = 1) -> Floats:
     """Path-dependent SHAP values, shaped (rows, features, outputs). `out`, if given, must be C-ordered."""
     values = np.empty((len(inputs), trees.n_features, len(trees.base))) if out is None else out
-    if len(inputs) <= FEW_ROWS:
-        values[:] = few_rows_shap(trees, inputs)[0]
-        return values
     tables, others = tabulated(trees, len(inputs))
-    n_splits, n_looked_up = (others.parts["stop"] - others.parts["start"]).sum(), sum(t.counts.sum() for t in tables)
-    n_jobs = useful_threads(n_jobs, len(inputs) * (0.6 * n_splits + 0.2 * n_looked_up))
 
     def run(rows: slice) -> None:
         _fill(values[rows], trees, inputs[rows], others, tables, NO_PAIRS)
@@ -54,7 +48,6 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """
     n, (first, second, _) = trees.n_features, _pairs_of(trees)
     values = np.zeros((len(inputs), n, n, len(trees.base)))
-    n_jobs = useful_threads(n_jobs, trees.value.size * len(inputs) + values.size)
 
     def run(rows: slice) -> None:
         credit, block = _pair_credit(trees, inputs[rows]), values[rows]
@@ -74,7 +67,7 @@ def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
     blocks = _blocks(trees, len(inputs), n + len(first), _BLOCKS_AT_ONCE)
-    total, n_jobs = np.zeros((len(first), len(trees.base))), useful_threads(n_jobs, trees.value.size * len(inputs))
+    total = np.zeros((len(first), len(trees.base)))
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         total += sum(map_blocks(run, blocks[start : start + _BLOCKS_AT_ONCE], n_jobs))
     strength = np.zeros((n, n, len(trees.base)))
@@ -89,13 +82,13 @@ def _pair_credit(trees: Trees, inputs: Floats) -> Floats:
     return credit
 
 
-def _fill(credit: Floats, trees: Trees, inputs: Floats, plan: Plan, tables: list[Table], pair_cells: Words) -> None:
+def _fill(credit: Floats, trees: Trees, inputs: Floats, plan: Plan, tables: list[ShapTable], pair_cells: Words) -> None:
     """Write (rows, cells, outputs) with the total of the plan's parts and the tables'."""
     check_width(trees, inputs)
     blocks = in_lanes(inputs)
     sums = aligned_zeros(len(trees.base), len(blocks), credit.shape[1], WIDE)
     if len(plan.parts):
-        add_credit(routes_of(trees), plan, rules_of(trees), pair_cells, blocks, sums)
+        add_credit(routes_of(trees), plan, quadrature_of(trees), pair_cells, blocks, sums)
     for table in tables:
         add_from_table(trees, table, blocks, sums)
     out_of_lanes(sums.transpose(1, 3, 2, 0), credit)
@@ -103,7 +96,7 @@ def _fill(credit: Floats, trees: Trees, inputs: Floats, plan: Plan, tables: list
 
 def _blocks(trees: Trees, n_rows: int, n_cells: int, n_jobs: int) -> list[slice]:
     # Before the threads start, so that they do not each work it out.
-    rules_of(trees)
+    quadrature_of(trees)
     fitting = _MOST_SUMS // (n_cells * len(trees.base))
     return row_blocks(n_rows, min(_MOST_ROWS, fitting), n_jobs, step=WIDE)
 

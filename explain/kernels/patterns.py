@@ -23,14 +23,12 @@ class Patterns(NamedTuple):
     """(trees, MOST_TESTS): a node that makes each test. A row that goes right there has that bit on."""
     bits: Words
     """For each split among the nodes, the number of its test."""
-    leaves: Words
-    """At a tree's root plus a pattern, the leaf that it leads to, where `lists_leaves`."""
 
 
 @per_trees
 def patterns_of(trees: Trees) -> Patterns:
     n_trees, n_nodes = len(trees.output), len(trees.left)
-    shapes = n_trees, (n_trees, MOST_TESTS), n_nodes, n_nodes
+    shapes = n_trees, (n_trees, MOST_TESTS), n_nodes
     patterns = Patterns(*(np.zeros(shape, np.uint32) for shape in shapes))
     _find_patterns(routes_of(trees), patterns)
     return patterns
@@ -51,11 +49,6 @@ def _find_patterns(routes: Routes, patterns: Patterns) -> None:
                     break
                 tests[bit], patterns.bits[index] = index, bit
         patterns.counts[tree] = count
-        for pattern in range(1 << count if lists_leaves(patterns, tree, stop - root) else 0):
-            index = root
-            while nodes[index].child[0] != index:
-                index = signed(nodes[index].child[pattern >> patterns.bits[index] & 1])
-            patterns.leaves[root + pattern] = index
 
 
 @inlined
@@ -68,12 +61,6 @@ def _ask_the_same(node: Any, other: Any, words: Words) -> Any:
         for word in range(words.shape[1]):
             is_same &= words[node.category_set, word] == words[other.category_set, word]
     return is_same
-
-
-@inlined
-def lists_leaves(patterns: Patterns, tree: int, n_nodes: int) -> Any:
-    """Whether the tree has no more patterns than nodes."""
-    return patterns.counts[tree] <= MOST_TESTS and 1 << signed(patterns.counts[tree]) <= n_nodes
 
 
 @inlined

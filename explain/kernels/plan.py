@@ -21,7 +21,7 @@ from explain.kernels.trees import Trees
 _SPLIT = np.dtype(
     [
         ("share", np.float64),  # of the cover, down the first edge
-        ("reach", np.float64),  # product of the shares of earlier edges on the same feature
+        ("prior_share", np.float64),  # product of the shares of earlier edges on the same feature
         ("value", np.float64, 2),  # of each child that is a leaf
         ("node", np.uint32),
         ("feature", np.uint32),
@@ -132,12 +132,16 @@ def place_on_path(split: Any, splits: Records) -> None:
     parent = splits[edge >> 1]
     split.slot = slots_below(parent) + (edge & 1) if edge else 0
     split.closes = (edge & 1) + 1 == parent.inner
-    split.reach, split.place, split.distinct = 1.0, parent.distinct, parent.distinct + 1
+    split.prior_share, split.place, split.distinct = 1.0, parent.distinct, parent.distinct + 1
     while edge and splits[edge >> 1].feature != split.feature:
         edge = signed(splits[edge >> 1].parent)
     if edge:
         earlier = splits[edge >> 1]
-        split.reach, split.place, split.distinct = reach_of(earlier, edge & 1), earlier.place, parent.distinct
+        split.prior_share, split.place, split.distinct = (
+            share_through(earlier, edge & 1),
+            earlier.place,
+            parent.distinct,
+        )
         split.earlier = slots_below(earlier) + (edge & 1)
 
 
@@ -148,9 +152,9 @@ def slots_below(split: Any) -> Any:
 
 
 @inlined
-def reach_of(split: Any, side: int) -> Any:
+def share_through(split: Any, side: int) -> Any:
     """The product of the shares of this feature's edges, down to and including one below the split."""
-    return split.reach * (1 - split.share if side else split.share)
+    return split.prior_share * (1 - split.share if side else split.share)
 
 
 @inlined

@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
-from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, load, load_narrow, spread_narrow, store, unchecked
-from explain.kernels.lookup import MOST_CHUNKED, gather, look_up
-from explain.kernels.patterns import MOST_TESTS, Patterns, lists_leaves, pattern_of, patterns_of
+from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, gather, load, load_narrow, spread_narrow, store, unchecked
+from explain.kernels.patterns import pattern_of
 from explain.kernels.routing import Routes, Words, check_width, end_of, mark_rights, routes_of, side_taken
-from explain.kernels.threads import map_blocks, row_blocks, useful_threads
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
 _BATCH = 512
@@ -21,6 +20,7 @@ _MOST_CELLS = 2**17
 """In a block's inputs and sums."""
 _SMALL_TREE = 160
 """Up to this many nodes, testing all of them in vectors is quicker than following each row's path."""
+_LEAF_BITS = (_SMALL_TREE // 2).bit_length()
 _NO_USES = frozen(np.empty((0, 0)), np.bool_)
 
 
@@ -69,7 +69,6 @@ def _walk_blocks(
     if uses is not None and uses.shape != (len(trees.output), len(inputs)):
         raise ValueError(f"uses must be shaped (trees, rows), not {uses.shape}.")
     routes, value, output = routes_of(trees), frozen(trees.value, np.float64), frozen(trees.output, np.int32)
-    patterns, n_jobs = patterns_of(trees), useful_threads(n_jobs, len(inputs) * _nanoseconds_per_row(trees))
 
     def run(rows: slice) -> None:
         block = inputs[rows].T
@@ -78,24 +77,19 @@ def _walk_blocks(
         columns[:, : block.shape[1]] = block
         totals = aligned_zeros(sums.shape[1], columns.shape[1])
         reached, moving, places = aligned_zeros(3, _BATCH, dtype=np.uint32)
-        masks = aligned_zeros(MOST_TESTS + _SMALL_TREE, _BATCH // WIDE, dtype=np.uint32)
-        scratch = _Scratch(reached, moving, masks[:MOST_TESTS], masks[MOST_TESTS:], places, np.zeros(MOST_CHUNKED))
+        masks = aligned_zeros(_LEAF_BITS + _SMALL_TREE, _BATCH // WIDE, dtype=np.uint32)
+        scratch = _Scratch(reached, moving, masks[:_LEAF_BITS], masks[_LEAF_BITS:], places, np.zeros(_SMALL_TREE))
         seen = _NO_USES if uses is None else frozen(uses[:, rows], np.bool_)
-        _walk(routes, patterns, value, output, columns, seen, scratch, totals, ends[rows])
+        _walk(routes, value, output, columns, seen, scratch, totals, ends[rows])
         sums[rows] = totals[:, : block.shape[1]].T
 
     fitting = _MOST_CELLS // (inputs.shape[1] + sums.shape[1])
     map_blocks(run, row_blocks(len(inputs), max(_BATCH, fitting), n_jobs), n_jobs)
 
 
-def _nanoseconds_per_row(trees: Trees) -> float:
-    return min(0.035 * len(trees.left), 10.0 * len(trees.output))
-
-
 @kernel
 def _walk(
     routes: Routes,
-    patterns: Patterns,
     value: Floats,
     output: NDArray[np.int32],
     columns: Floats,
@@ -111,23 +105,16 @@ def _walk(
         n_blocks = (n_rows + WIDE - 1) // WIDE
         for tree in range(len(output)):
             root, stop = signed(routes.roots[tree]), end_of(routes, tree)
-            if n_rows >= WIDE and lists_leaves(patterns, tree, stop - root):
-                for bit in range(signed(patterns.counts[tree])):
-                    _mark(routes, patterns.tests[tree, bit], columns, first, scratch.bits[bit, :n_blocks])
-                places = patterns.leaves[root : root + (1 << signed(patterns.counts[tree]))]
-            elif n_rows >= WIDE and stop - root <= _SMALL_TREE:
+            if n_rows >= WIDE and stop - root <= _SMALL_TREE:
+                listed = scratch.leaves[: (stop - root + 1) // 2]
                 _test_every_split(routes, root, stop, columns, first, n_blocks, scratch)
-                places = scratch.leaves[: (stop - root + 1) // 2]
+                if not len(uses) and not ends.shape[1]:
+                    _add_listed(value, listed, first // WIDE, n_blocks, scratch, sums[output[tree] :])
+                    continue
+                for block in range(n_blocks):
+                    store(reached, block, gather(listed, load(reached, block)))
             else:
-                places = scratch.leaves[:0]
                 _follow_paths(routes, root, columns, first, n_rows, scratch)
-            for block in range(n_blocks if len(places) else 0):
-                store(reached, block, pattern_of(scratch.bits, _bits_for(len(places)), block))
-            if 0 < len(places) <= MOST_CHUNKED and not len(uses) and not ends.shape[1]:
-                _add_listed(value, places, first // WIDE, n_blocks, scratch, sums[output[tree] :])
-                continue
-            for block in range(n_blocks if len(places) else 0):
-                store(reached, block, gather(places, load(reached, block)))
             if ends.shape[1]:
                 for row in range(n_rows):
                     ends[first + row, tree] = reached[row]
@@ -146,14 +133,8 @@ def _add_listed(value: Floats, places: Words, first: int, n_blocks: int, scratch
         for place in range(len(places)):
             scratch.values[place] = value[places[place], offset]
         for block in range(n_blocks):
-            found = look_up(scratch.values, len(places), load(scratch.reached, block))
+            found = gather(scratch.values, load(scratch.reached, block))
             store(total, first + block, load(total, first + block) + found)
-
-
-@inlined
-def _mark(routes: Routes, index: int, columns: Floats, first: int, masks: Words) -> None:
-    node = routes.nodes[index]
-    mark_rights(node, columns, (node.column * columns.shape[1] + first) // WIDE, 1, routes.words, masks)
 
 
 @inlined
@@ -168,7 +149,7 @@ def _bits_for(n_places: int) -> int:
 def _test_every_split(
     routes: Routes, root: int, stop: int, columns: Floats, first: int, n_blocks: int, scratch: _Scratch
 ) -> None:
-    """List the leaves, and pass the masks of the rows down to them, hundreds of rows in a step."""
+    """List the leaves, and find each row's place in the list by passing masks of the rows down the tree."""
     arrive, bits, n_bits, n_leaves = scratch.arrive, scratch.bits, _bits_for((stop - root + 1) // 2), 0
     for vector in range(_MASK_VECTORS):
         store(arrive, vector, spread_narrow(np.uint32(EVERY_LANE)))
@@ -185,11 +166,14 @@ def _test_every_split(
             scratch.leaves[n_leaves] = index
             n_leaves += 1
             continue
-        _mark(routes, index, columns, first, arrive[right, :n_blocks])
+        start = (node.column * columns.shape[1] + first) // WIDE
+        mark_rights(node, columns, start, 1, routes.words, arrive[right, :n_blocks])
         for vector in range(_MASK_VECTORS):
             turning = load_narrow(here, vector) & load_narrow(arrive[right], vector)
             store(arrive[right], vector, turning)
             store(arrive[left], vector, load_narrow(here, vector) ^ turning)
+    for block in range(n_blocks):
+        store(scratch.reached, block, pattern_of(bits, n_bits, block))
 
 
 @inlined

@@ -19,15 +19,15 @@ from explain.kernels.lanes import (
     store,
 )
 from explain.kernels.memo import per_trees
-from explain.kernels.plan import Plan, first_rows, plan_by_output, reach_of, slots_below, trace_path
+from explain.kernels.plan import Plan, first_rows, plan_by_output, share_through, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words
 from explain.kernels.trees import Trees
 
 NO_PAIRS = np.zeros((0, 0), np.uint32)
 
 
-class Rules(NamedTuple):
-    """Quadrature rules on [0, 1]. Row `n` is the rule of `n` points, padded with points of no weight."""
+class Quadrature(NamedTuple):
+    """Gauss-Legendre rules on [0, 1]. Row `n` is the rule of `n` points, padded with points of no weight."""
 
     points: Floats
     weights: Floats
@@ -35,13 +35,13 @@ class Rules(NamedTuple):
 
 class _Scratch(NamedTuple):
     factors: Floats
-    """(splits, 2, points): from `node_factors`."""
+    """(splits, 2, points): what a unit of deviation adds to the chance of the first edge, and to the credit."""
     passes: Words
     """(slots,): the rows that pass every test so far of the edge's feature."""
     stack: Floats
     """(slots, points, WIDE): the chance of reaching a split on the way down; its mean leaf on the way up."""
-    turns: Floats
-    """(slots, WIDE)"""
+    deviations: Floats
+    """(slots, WIDE): whether a row takes the first edge, less that edge's share; 0 if it failed the feature above."""
     terms: Floats
     """(points, WIDE): the latest credit, before it is summed over the points."""
     partners: Words
@@ -57,45 +57,53 @@ def _legendre(n_points: int) -> tuple[Floats, Floats]:
 
 
 @per_trees
-def rules_of(trees: Trees) -> Rules:
+def quadrature_of(trees: Trees) -> Quadrature:
     sizes = np.flatnonzero(np.bincount((plan_by_output(trees).parts["distinct"] + 1) // 2))
     most = int(sizes.max(initial=0))
     shape = most + 1, -(-most // NARROW) * NARROW
-    rules = Rules(np.full(shape, 0.5), np.zeros(shape))
+    quadrature = Quadrature(np.full(shape, 0.5), np.zeros(shape))
     for size in sizes.tolist():
-        rules.points[size, :size], rules.weights[size, :size] = _legendre(size)
-    return rules
+        quadrature.points[size, :size], quadrature.weights[size, :size] = _legendre(size)
+    return quadrature
 
 
-def add_credit(routes: Routes, plan: Plan, rules: Rules, pair_cells: Words, blocks: Floats, sums: Floats) -> None:
+def add_credit(
+    routes: Routes, plan: Plan, quadrature: Quadrature, pair_cells: Words, blocks: Floats, sums: Floats
+) -> None:
     """Add what the plan's parts give rows that are `in_lanes` to `sums`, shaped (outputs, blocks, cells, WIDE).
 
     The first cells are the features' SHAP values. Unless `pair_cells` is `NO_PAIRS`, the whole interaction of
     features `i` and `j` goes to cell `pair_cells[i, j]`.
     """
-    n_splits, n_slots, n_points = plan.most_splits, plan.most_slots, rules.points.shape[1]
+    n_splits, n_slots, n_points = plan.most_splits, plan.most_slots, quadrature.points.shape[1]
     n_paired = n_splits if len(pair_cells) else 0
     scratch = _Scratch(
         factors=np.empty((n_splits, 2, n_points)),
         passes=np.full(n_slots, EVERY_LANE, np.uint32),
         stack=aligned_zeros(n_slots, n_points, WIDE),
-        turns=aligned_zeros(n_slots, WIDE),
+        deviations=aligned_zeros(n_slots, WIDE),
         terms=aligned_zeros(n_points, WIDE),
         partners=np.empty((n_paired, 2, 2 * n_points), np.uint32),
         slopes=np.empty((2 * n_paired, n_points)),
     )
-    _credit_parts(routes, plan, rules, pair_cells, blocks, scratch, sums)
+    _credit_parts(routes, plan, quadrature, pair_cells, blocks, scratch, sums)
 
 
 @kernel
 def _credit_parts(
-    routes: Routes, plan: Plan, rules: Rules, pair_cells: Words, blocks: Floats, scratch: _Scratch, sums: Floats
+    routes: Routes,
+    plan: Plan,
+    quadrature: Quadrature,
+    pair_cells: Words,
+    blocks: Floats,
+    scratch: _Scratch,
+    sums: Floats,
 ) -> None:
     for index in range(len(plan.parts)):
         part = plan.parts[index]
         splits, n_points = plan.splits[part.start : part.stop], (part.distinct + 1) // 2
-        points = rules.points[n_points]
-        _tabulate(splits, points, rules.weights[n_points], scratch.factors)
+        points = quadrature.points[n_points]
+        _tabulate(splits, points, quadrature.weights[n_points], scratch.factors)
         if len(pair_cells):
             _tabulate_pairs(splits, points, pair_cells, scratch)
         for block in range(len(blocks)):
@@ -108,16 +116,10 @@ def _tabulate(splits: Records, points: Floats, weights: Floats, factors: Floats)
     for vector in range(n_vectors):
         known, weight = load_narrow(points, vector), load_narrow(weights, vector)
         for index in range(1, len(splits)):
-            pull, worth = node_factors(known, weight, splits[index].reach)
-            store(factors, 2 * index * n_vectors + vector, pull)
-            store(factors, (2 * index + 1) * n_vectors + vector, worth)
-
-
-@inlined
-def node_factors(known: Lanes, weight: Lanes, reach: float) -> tuple[Lanes, Lanes]:
-    """At each point, how far a row's turn pulls the chance of a split's first edge, and what it is worth."""
-    inverse = 1.0 / (known + reach * (1.0 - known))
-    return known * inverse, weight * reach * inverse * inverse
+            share = splits[index].prior_share
+            inverse = 1.0 / (known + share * (1.0 - known))
+            store(factors, 2 * index * n_vectors + vector, known * inverse)
+            store(factors, (2 * index + 1) * n_vectors + vector, weight * share * inverse * inverse)
 
 
 @inlined
@@ -130,10 +132,10 @@ def _tabulate_pairs(splits: Records, points: Floats, pair_cells: Words, scratch:
         for place in range(split.distinct - 1):
             cells[place] = pair_cells[split.feature, splits[edges[place] >> 1].feature]
         for side in range(split.inner):
-            reach = reach_of(split, side)
+            prior_share = share_through(split, side)
             for vector in range(n_vectors):
                 known = load_narrow(points, vector)
-                slope = (1.0 - reach) / (known + reach * (1.0 - known))
+                slope = (1.0 - prior_share) / (known + prior_share * (1.0 - known))
                 store(scratch.slopes, (2 * index + side) * n_vectors + vector, slope)
     # The blank's edge has no slope of its own, so it holds the one that all failing rows share.
     for vector in range(n_vectors):
@@ -150,29 +152,29 @@ def _sweep(routes: Routes, splits: Records, n_points: int, block: Floats, scratc
         split = splits[index]
         share, alive, below = split.share, passes[split.earlier], slots_below(split)
         first = first_rows(routes, split, load(block, routes.nodes[split.node].column))
-        turn = select(alive, select(first, spread(1.0 - share), -share), 0.0)
+        deviation = select(alive, select(first, spread(1.0 - share), -share), 0.0)
         if split.inner:
             passes[below], passes[below + 1] = alive & first, alive & ~first
-            store(scratch.turns, split.slot, turn)
+            store(scratch.deviations, split.slot, deviation)
             own, child, is_fork = split.slot * n_points, below * n_points, split.inner == 2
             for point in range(n_points):
                 chance = load(stack, own + point)
-                onward = chance * (turn * factors[index, 0, point] + share)
+                onward = chance * (deviation * factors[index, 0, point] + share)
                 store(stack, child + point, onward)
                 if is_fork:
                     store(stack, child + n_points + point, chance - onward)
             continue
         done = index
         while True:
-            _close(splits, done, turn, n_points, scratch, sums)
+            _close(splits, done, deviation, n_points, scratch, sums)
             if not splits[done].closes:
                 break
             done = signed(splits[done].parent >> 1)
-            turn = load(scratch.turns, splits[done].slot)
+            deviation = load(scratch.deviations, splits[done].slot)
 
 
 @inlined
-def _close(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Scratch, sums: Floats) -> None:
+def _close(splits: Records, index: int, deviation: Lanes, n_points: int, scratch: _Scratch, sums: Floats) -> None:
     """Credit a split whose children are done, and leave its mean leaf where its chance was."""
     split, factors, stack = splits[index], scratch.factors, scratch.stack
     own, child, share = split.slot * n_points, slots_below(split) * n_points, split.share
@@ -188,16 +190,16 @@ def _close(splits: Records, index: int, turn: Lanes, n_points: int, scratch: _Sc
             term = load(stack, own + point) * gap
             credit = credit + term * factors[index, 1, point]
             if wants_pairs:
-                store(scratch.terms, point, term * factors[index, 1, point] * turn)
-            store(stack, own + point, second + gap * (turn * factors[index, 0, point] + share))
+                store(scratch.terms, point, term * factors[index, 1, point] * deviation)
+            store(stack, own + point, second + gap * (deviation * factors[index, 0, point] + share))
     else:
         # Between two leaves the gap is one number, which can leave the loop.
         step = split.value[0] - split.value[1]
-        turn, middle = turn * step, split.value[1] + share * step
+        deviation, middle = deviation * step, split.value[1] + share * step
         for point in range(n_points):
             credit = credit + load(stack, own + point) * factors[index, 1, point]
-            store(stack, own + point, turn * factors[index, 0, point] + middle)
-    store(sums, split.feature, load(sums, split.feature) + credit * turn)
+            store(stack, own + point, deviation * factors[index, 0, point] + middle)
+    store(sums, split.feature, load(sums, split.feature) + credit * deviation)
     if wants_pairs:
         _credit_pairs(splits, index, n_points, scratch, sums)
 

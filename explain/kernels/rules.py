@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explain.arrays import Flags, Floats, Ints
-from explain.kernels.compiled import inlined, kernel, signed
+from explain.kernels.compiled import frozen, inlined, kernel, signed
 from explain.kernels.lanes import NARROW, WIDE, load, load_narrow, lowest_bit, select, spread_narrow, store
 
 Bytes = NDArray[np.uint8]
@@ -29,17 +29,17 @@ def histogram(codes: Bytes, gains: Floats, rows: Flags, n_bins: int) -> Floats:
     `codes` is (rows, axes).
     """
     totals = np.zeros((codes.shape[1], n_bins, 2))
-    _histogram(codes, gains, _marks(rows, gains), totals)
+    _histogram(frozen(codes, np.uint8), frozen(gains, np.float64), _marks(rows, gains), totals)
     return totals
 
 
 def total_within(values: Floats, rows: Flags) -> float:
-    return _total_within(values, _marks(rows, values), np.empty(NARROW))
+    return _total_within(frozen(values, np.float64), _marks(rows, values), np.empty(NARROW))
 
 
 def overwrite(target: Floats, values: Floats, rows: Flags) -> None:
     """Copy the marked rows' values into `target`, which must be as long."""
-    _overwrite(target, values, _marks(rows, values))
+    _overwrite(target, frozen(values, np.float64), _marks(rows, values))
 
 
 def best_sets(totals: Floats, discounts: Floats, penalties: Floats, sizes: Ints, is_ordered: Flags) -> BestSets:
@@ -58,7 +58,7 @@ def _marks(rows: Flags, values: Floats) -> Bytes:
     """Vectors are loaded from plain memory, and unchecked."""
     if values.shape != rows.shape or not (values.flags.c_contiguous and rows.flags.c_contiguous):
         raise ValueError("The values and their marks must be contiguous and equally long.")
-    return rows.view(np.uint8)
+    return frozen(rows.view(np.uint8), np.uint8)
 
 
 @kernel

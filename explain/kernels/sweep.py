@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from explain.arrays import Flags, Floats, Ints, packed
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import WIDE, Lanes, in_lanes, load, select, spread, store
-from explain.kernels.levels import Reach, reach_of_donors
+from explain.kernels.levels import LevelRanges, level_ranges
 from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
 from explain.kernels.prediction import predict, scale_up
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
-from explain.kernels.threads import map_blocks, row_blocks, useful_threads
+from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 512
@@ -34,7 +34,7 @@ class WhatIf:
 
     def __init__(self, trees: Trees, donors: Floats, features: ArrayLike) -> None:
         check_width(trees, donors)
-        self._trees, self._reach = trees, reach_of_donors(trees, donors, np.asarray(features))
+        self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features))
 
     def __call__(self, inputs: Floats, picks: Ints, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
         """Shaped (features, rows, picks, outputs).
@@ -42,8 +42,8 @@ class WhatIf:
         Entry `[f, r, j]` is for row `r` with all inputs of `features[f]` taken from `donors[picks[r, j]]`.
         `picks` may have one row, for all rows. `uses` is as in `predict`.
         """
-        trees, reach, wanted = self._trees, self._reach, frozen(picks, np.uint32)
-        n_features, n_donors = reach.donor_levels.shape
+        trees, ranges, wanted = self._trees, self._ranges, frozen(picks, np.uint32)
+        n_features, n_donors = ranges.donor_levels.shape
         if len(picks) not in (1, len(inputs)) or wanted.max(initial=0) >= n_donors:
             raise ValueError("The picks must name donors, for each row.")
         routes, plan = routes_of(trees), plan_by_output(trees)
@@ -51,36 +51,35 @@ class WhatIf:
         scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
         seeing = packed(np.ones((1, len(inputs)), np.bool_) if uses is None else uses, WIDE)
         outputs = np.empty((n_features, len(inputs), picks.shape[1], len(trees.base)))
-        n_jobs = useful_threads(n_jobs, 0.2 * trees.value.size * len(inputs) + outputs.size)
 
         def run(rows: slice) -> None:
             blocks, seen = in_lanes(inputs[rows]), frozen(seeing[:, rows.start // WIDE : rows.stop // WIDE], np.uint32)
             masks, visits = np.zeros((plan.most_slots, 3), np.uint32), np.empty((plan.most_splits, 3), np.uint32)
             scratch = _Scratch(masks, visits, aligned_zeros(plan.most_slots, WIDE))
-            changes = aligned_zeros(len(blocks), len(trees.base), len(reach.begins), WIDE)
-            _sweep(routes, plan, reach, blocks, seen, scratch, changes)
-            _look_up(reach, changes, wanted, own[rows], scale[rows], rows.start, outputs)
+            changes = aligned_zeros(len(blocks), len(trees.base), len(ranges.begins), WIDE)
+            _sweep(routes, plan, ranges, blocks, seen, scratch, changes)
+            _look_up(ranges, changes, wanted, own[rows], scale[rows], rows.start, outputs)
 
-        most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(reach.begins) * len(trees.base)))
+        most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(ranges.begins) * len(trees.base)))
         map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
         return outputs
 
 
 @kernel
 def _sweep(
-    routes: Routes, plan: Plan, reach: Reach, blocks: Floats, seeing: Words, scratch: _Scratch, changes: Floats
+    routes: Routes, plan: Plan, ranges: LevelRanges, blocks: Floats, seeing: Words, scratch: _Scratch, changes: Floats
 ) -> None:
     for index in range(len(plan.parts)):
         part = plan.parts[index]
         splits = plan.splits[part.start : part.stop]
         for block in range(len(blocks)):
             scratch.masks[0, 0] = scratch.masks[0, 2] = seeing[part.tree if len(seeing) > 1 else 0, block]
-            n_visits = _go_down(routes, splits, reach, blocks[block], scratch)
-            _come_up(routes, splits, reach, n_visits, scratch, changes[block, part.output])
+            n_visits = _go_down(routes, splits, ranges, blocks[block], scratch)
+            _come_up(routes, splits, ranges, n_visits, scratch, changes[block, part.output])
 
 
 @inlined
-def _go_down(routes: Routes, splits: Records, reach: Reach, block: Floats, scratch: _Scratch) -> int:
+def _go_down(routes: Routes, splits: Records, ranges: LevelRanges, block: Floats, scratch: _Scratch) -> int:
     """List the splits that some row meets with at most one feature changed, and return how many."""
     masks, visits, index, n_visits = scratch.masks, scratch.visits, 1, 0
     while index < len(splits):
@@ -93,7 +92,7 @@ def _go_down(routes: Routes, splits: Records, reach: Reach, block: Floats, scrat
         first, free = first_rows(routes, split, load(block, node.column)), none | one & ~passes
         for side in range(2):
             child, slot, taking = node.child[side ^ split.flipped], slots_below(split) + side, first ^ -side
-            sent = signed(free) if reach.spans[child, 0] < reach.spans[child, 1] else 0
+            sent = signed(free) if ranges.spans[child, 0] < ranges.spans[child, 1] else 0
             masks[slot, 0], masks[slot, 2] = none & taking, passes & taking
             masks[slot, 1] = one & taking | sent & ~taking
         visits[n_visits, 0], visits[n_visits, 1], visits[n_visits, 2] = index, first, free
@@ -103,7 +102,9 @@ def _go_down(routes: Routes, splits: Records, reach: Reach, block: Floats, scrat
 
 
 @inlined
-def _come_up(routes: Routes, splits: Records, reach: Reach, n_visits: int, scratch: _Scratch, changes: Floats) -> None:
+def _come_up(
+    routes: Routes, splits: Records, ranges: LevelRanges, n_visits: int, scratch: _Scratch, changes: Floats
+) -> None:
     """At each split, mark what a row gains on the levels that send it down the other edge."""
     for visit in range(n_visits - 1, -1, -1):
         split, takes_first, free = (
@@ -116,31 +117,31 @@ def _come_up(routes: Routes, splits: Records, reach: Reach, n_visits: int, scrat
         store(scratch.own, split.slot, select(takes_first, first, second))
         children = routes.nodes[split.node].child
         if free & ~takes_first:
-            _mark(reach, children[split.flipped], select(free & ~takes_first, first - second, 0.0), changes)
+            _mark(ranges, children[split.flipped], select(free & ~takes_first, first - second, 0.0), changes)
         if free & takes_first:
-            _mark(reach, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes)
+            _mark(ranges, children[1 - split.flipped], select(free & takes_first, second - first, 0.0), changes)
 
 
 @inlined
-def _mark(reach: Reach, node: int, gain: Lanes, changes: Floats) -> None:
-    for run in range(signed(reach.spans[node, 0]), signed(reach.spans[node, 1])):
-        start, end = reach.runs[run, 0], reach.runs[run, 1]
+def _mark(ranges: LevelRanges, node: int, gain: Lanes, changes: Floats) -> None:
+    for run in range(signed(ranges.spans[node, 0]), signed(ranges.spans[node, 1])):
+        start, end = ranges.runs[run, 0], ranges.runs[run, 1]
         store(changes, start, load(changes, start) + gain)
         store(changes, end, load(changes, end) - gain)
 
 
 @kernel
 def _look_up(
-    reach: Reach, changes: Floats, wanted: Words, own: Floats, scale: Floats, first: int, outputs: Floats
+    ranges: LevelRanges, changes: Floats, wanted: Words, own: Floats, scale: Floats, first: int, outputs: Floats
 ) -> None:
     for block in range(len(changes)):
         for column in range(changes.shape[1]):
             table, total = changes[block, column], spread(0.0)
-            for level in range(len(reach.begins)):
-                total = load(table, level) if reach.begins[level] else total + load(table, level)
+            for level in range(len(ranges.begins)):
+                total = load(table, level) if ranges.begins[level] else total + load(table, level)
                 store(table, level, total)
     for feature in range(len(outputs)):
-        levels = reach.donor_levels[feature]
+        levels = ranges.donor_levels[feature]
         for row in range(len(own)):
             donors, found = wanted[first + row if len(wanted) > 1 else 0], outputs[feature, first + row]
             for column in range(own.shape[1]):

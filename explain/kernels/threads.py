@@ -7,14 +7,6 @@ from typing import TypeVar
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
-_NANOSECONDS_PER_THREAD = 600_000
-"""About twice what starting and joining a pool costs."""
-
-
-def useful_threads(n_jobs: int, nanoseconds: float) -> int:
-    """How many threads repay their start, for work that would take one of them roughly this long."""
-    return max(1, min(n_jobs, int(nanoseconds // _NANOSECONDS_PER_THREAD)))
-
 
 def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block], n_jobs: int) -> list[Result]:
     """Call `function` on every block, on up to `n_jobs` threads, and return the results in order.

@@ -33,12 +33,6 @@ CALLS = {
 every_kernel = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
-@pytest.fixture(autouse=True)
-def threads_and_tables_for_any_work(monkeypatch):
-    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
-    monkeypatch.setattr("explain.kernels.threads._NANOSECONDS_PER_THREAD", 1)
-
-
 def forest():
     return random_trees(0, depths=(5, 2) * 10, width=2, n_outputs=2)
 
@@ -120,12 +114,12 @@ def copy_of_kernels(tmp_path):
     return tmp_path
 
 
-def notices(folder, function, **environment):
+def notices(folder, function, before="", **environment):
     """Check a kernel against the truth in a new process, and return what that printed on standard error."""
+    rows = "" if function == "expected_output" else ", numpy.tile(r.random_rows(0, 40), (15, 1))"
     script = (
-        "import numpy, truth, random_trees as r; from explain import kernels as k;"
-        "trees, rows = r.random_trees(0), r.random_rows(0, 40); k.tables._LEAST_WORK = 0;"
-        f"assert numpy.allclose(k.{function}(trees, numpy.tile(rows, (15, 1)))[-40:], truth.{function}(trees, rows))"
+        f"{before}import numpy, truth, random_trees as r; from explain import kernels as k;"
+        f"given = [r.random_trees(0){rows}]; assert numpy.allclose(k.{function}(*given), truth.{function}(*given))"
     )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     done = subprocess.run(
@@ -136,12 +130,43 @@ def notices(folder, function, **environment):
 
 
 def test_compiling_is_announced_once_and_repeated_only_when_a_source_changes(copy_of_kernels):
-    (notice,) = notices(copy_of_kernels, "predict")
+    (notice,) = notices(copy_of_kernels, "expected_output")
     assert "compiling" in notice
-    assert notices(copy_of_kernels, "predict") == []
+    assert notices(copy_of_kernels, "expected_output") == []
     with (copy_of_kernels / "explain/kernels/lanes.py").open("a") as helper:
         helper.write("# edited\n")
-    assert notices(copy_of_kernels, "predict") == [notice]
+    assert notices(copy_of_kernels, "expected_output") == [notice]
+
+
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "cut short": lambda content: content[: len(content) // 2],
+    "zeros in the middle": lambda content: content[:300] + bytes(len(content[300:900])) + content[900:],
+}
+
+
+def test_a_damaged_cache_is_compiled_again_and_then_used(copy_of_kernels):
+    (notice,) = notices(copy_of_kernels, "expected_output")
+    for pattern, damage in zip(["*.nbi", "*.sha256", "*.nbc"], DAMAGE.values(), strict=True):
+        for path in copy_of_kernels.rglob(pattern):
+            path.write_bytes(damage(path.read_bytes()))
+        assert notices(copy_of_kernels, "expected_output") == [notice]
+    assert notices(copy_of_kernels, "expected_output") == []
+
+
+def test_a_cache_that_cannot_be_read_or_replaced_is_passed_over(copy_of_kernels):
+    (notice,) = notices(copy_of_kernels, "expected_output")
+    for path in list(copy_of_kernels.rglob("*.nbi")):
+        path.unlink()
+        path.mkdir()
+    assert notices(copy_of_kernels, "expected_output") == [notice]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_full_disk_only_leaves_the_kernels_uncached(copy_of_kernels):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000));"
+    assert len(notices(copy_of_kernels, "expected_output", before=limit, PYTHONDONTWRITEBYTECODE="1")) == 1
+    assert not list(copy_of_kernels.rglob("*.nbc"))
 
 
 def test_a_plain_processor_with_nowhere_to_cache_gets_the_same_values(copy_of_kernels):

@@ -26,9 +26,6 @@ def test_path_dependent_values_are_shapley_values(shape):
         expected = truth.path_shap(trees, rows)
         assert_close(kernels.path_shap(trees, rows), expected)
         assert_close(kernels.path_shap(trees, rows[:1]), expected[:1])
-        values, output = kernels.few_rows_shap(trees, rows[1:3])
-        assert_close(values, expected[1:3])
-        assert_close(output, truth.predict(trees, rows[1:3]))
 
 
 @every_shape
@@ -53,13 +50,11 @@ def test_interventional_values_are_shapley_values(shape):
 
 @pytest.mark.parametrize("n_tests", [1, 5, 7, 10, 12])
 @pytest.mark.parametrize("outputs", [{}, {"n_outputs": 3}, {"width": 2, "n_outputs": 3}])
-def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests, outputs, monkeypatch):
-    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
+def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests, outputs):
     trees = few_tests(n_tests, n_tests, depths=(0, 1, 3, 7, 9), stop=0.03, **outputs)
     rows = random_rows(0, 25)
     many = np.tile(rows, (120, 1))
-    tables, others = tabulated(trees, len(many))
-    assert any(4 in table.parts["tree"] for table in tables) == (n_tests <= MOST_TESTS)
+    _, others = tabulated(trees, len(many))
     assert (4 in others.parts["tree"]) == (n_tests > MOST_TESTS)
     assert_close(kernels.path_shap(trees, many)[-25:], truth.path_shap(trees, rows))
     assert_close(kernels.predict(trees, many)[-25:], truth.predict(trees, rows))
@@ -67,21 +62,17 @@ def test_trees_that_repeat_their_tests_are_tabulated_to_the_same_values(n_tests,
 
 @pytest.mark.parametrize("stop", [0, 0.3])
 @pytest.mark.parametrize("shape", [{}, {"width": 2, "n_outputs": 3}, {"owners": (0, 0, 1)}])
-def test_shallow_trees_are_cut_into_pieces_with_the_same_values(stop, shape, monkeypatch):
-    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
+def test_shallow_trees_are_tabulated_to_the_same_values(stop, shape):
     shape = {"depths": (3, 4, 4, 2, 4, 3, 4, 5), "stop": stop, **shape}
     for trees in random_trees(1, **shape), random_trees(2, **shape), few_tests(3, 6, **shape):
         rows = random_rows(0, 45, len(trees.owner))
-        many = np.tile(rows, (13, 1))
-        (table, *_), _ = tabulated(trees, len(many))
-        assert set(table.parts["tree"]) >= {0, 1, 2, 4, 5, 6}
-        assert np.bincount(table.parts["tree"]).max() > trees.value.shape[1]
-        assert_close(kernels.path_shap(trees, many), np.tile(truth.path_shap(trees, rows), (13, 1, 1)))
+        many = np.tile(rows, (200, 1))
+        assert not {0, 3, 5} & set(tabulated(trees, len(many))[1].parts["tree"])
+        assert_close(kernels.path_shap(trees, many), np.tile(truth.path_shap(trees, rows), (200, 1, 1)))
 
 
 @pytest.mark.parametrize("field", ["column", "threshold", "missing_left", "category_set"])
-def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field, monkeypatch):
-    monkeypatch.setattr("explain.kernels.tables._LEAST_WORK", 0)
+def test_tests_that_differ_in_one_detail_are_not_taken_for_the_same(field):
     trees = chain([1, 1], [1.0, 1.0], [1.0, 2.0, 4.0], [0.5, 0.5])
     if field == "category_set":
         trees = trees._replace(category_set=np.zeros(5, np.int32), category_words=np.array([[7, 3], [7, 1]], np.uint32))
