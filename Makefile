@@ -3,15 +3,24 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint pytest bench system browser
+.PHONY: demo test lint pytest floors pytest-floors bench system test-system
 
 demo: system $(VENV)/.installed
 	$(BIN)/python reports/bikeshare.py
 
 test: lint pytest
 
-pytest: system browser $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
+PYTEST := $(BIN)/python -m pytest -n auto --dist loadgroup
+
+pytest: test-system $(VENV)/.installed-dev
+	$(PYTEST) $(ARGS)
+
+# The oldest libraries that pyproject.toml allows. They need Python 3.11, and an environment of their own.
+floors:
+	@$(MAKE) --no-print-directory pytest-floors VENV=.venv-floors
+
+pytest-floors: test-system $(VENV)/.installed-floors
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -25,8 +34,8 @@ bench: system $(VENV)/.installed-dev
 system:
 	@sh scripts/install-system.sh pango graphviz
 
-browser:
-	@sh scripts/install-system.sh chromium
+test-system:
+	@sh scripts/install-system.sh pango graphviz chromium postgresql
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "explain needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
@@ -43,4 +52,11 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/uv
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+# The test tools have no floors. They come second, and may replace nothing.
+$(VENV)/.installed-floors: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --resolution lowest-direct --upgrade --editable '.[parquet,dask,serve,xgboost,lightgbm,catboost]'
+	$(BIN)/uv pip freeze --python $(BIN)/python --exclude-editable --exclude setuptools > $(VENV)/floors.txt
+	$(INSTALL) --constraint $(VENV)/floors.txt --editable '.[test]'
 	@touch $@

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the named programs and libraries (pango, graphviz, chromium, venv) where they are missing.
+# Install the named programs and libraries (pango, graphviz, chromium, postgresql, venv) where they are missing.
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -8,6 +8,7 @@ is_present() {
   case $1 in
     graphviz) has dot ;;
     chromium) has chromium || has chromium-browser || has google-chrome || [ -d "/Applications/Google Chrome.app" ] ;;
+    postgresql) has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ;;
     venv) "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null ;;
     pango)
       if [ "$(uname)" = Darwin ]; then
