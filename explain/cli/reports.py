@@ -106,37 +106,47 @@ def _raised(checks: Any, fatal: set[str]) -> list[str]:
     epilog="""\b
 Examples:
   explain rules model.skops test.csv --target high --train train.csv
-  explain rules model.skops test.csv --max-rules 5 --format sql
+  explain rules model.skops test.csv --max-rules 5 --format sql --dialect postgres
   explain rules model.skops test.csv -o rules.sql -o rules.csv"""
 )
 @options.model_and_data
 @options.outputs(".txt, .sql or .csv")
 @click.option("--format", "form", type=click.Choice(["text", "sql", "csv"]), default="text", help="What to print.")
+@click.option("--dialect", metavar="NAME", help="The database for SQL: sqlite, duckdb, postgres, mysql and others.")
 @click.option("--max-rules", type=click.IntRange(1), metavar="N", help="Default: 10, or every leaf of one tree.")
 @click.option("--max-conditions", type=click.IntRange(1), metavar="N", help="In each rule. Default: 4.")
 @options.explainer
 def rules(
-    model: str, outputs: tuple[str, ...], form: str, max_rules: int | None, max_conditions: int | None, **shared: Any
+    model: str,
+    outputs: tuple[str, ...],
+    form: str,
+    dialect: str | None,
+    max_rules: int | None,
+    max_conditions: int | None,
+    **shared: Any,
 ) -> None:
     """Say in short rules what a model decides."""
+    from explain.analyses.rules.sql import dialect_named
     from explain.cli.job import Job, given
     from explain.output import output_format, write_atomically
     from explain.scoring.destination import as_csv
 
     job, endings = Job(**shared), ("txt", "sql", "csv")
     job.check_outputs(outputs, endings, [model])
+    dialect_named(dialect)  # a mistyped one fails before the search
     found = job.load(model).explainer.rules(**given(max_rules=max_rules, max_conditions=max_conditions))
 
     def written_as(kind: str) -> str:
         if kind == "csv":
             return as_csv(found.frame())
-        text = found.to_sql() if kind == "sql" else found.text(lang=job.report_options["lang"])
+        text = found.to_sql(dialect=dialect) if kind == "sql" else found.text(lang=job.report_options["lang"])
         return text.rstrip("\n") + "\n"
 
+    texts = {kind: written_as(kind) for kind in {form, *(output_format(path, endings) for path in outputs)}}
     for path in outputs:
-        write_atomically(path, written_as(output_format(path, endings)))
+        write_atomically(path, texts[output_format(path, endings)])
         status(f"Wrote {path}")
-    show(written_as(form))
+    show(texts[form])
 
 
 @click.command(

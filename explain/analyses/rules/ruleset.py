@@ -93,7 +93,7 @@ class Rules(Result):
         """What the rules decide: class labels, booleans for one class against the rest, or target values."""
         return self._answers()[self.covering(self.study.model.table(X))]
 
-    def to_sql(self, *, table: str | None = None, output: object = None) -> str:
+    def to_sql(self, *, table: str | None = None, output: object = None, dialect: str | None = None) -> str:
         """One CASE expression that gives what `predict` gives.
 
         Parameters
@@ -102,17 +102,27 @@ class Rules(Result):
             A table's name, for a whole SELECT that adds the column "prediction".
         output
             Which of several targets to predict; the first by default.
+        dialect
+            The database: "sqlite", "duckdb", "postgres", "mysql", "bigquery", "databricks", "redshift", "snowflake",
+            "spark", "trino" or "tsql". By default standard SQL, in which only NULL is missing.
         """
+        target, study = sql.dialect_named(dialect), self.study
+        subjects = {
+            (name, part): sql.subject_of(condition, study.reference[name], study.column(name).values, target)
+            for (name, part), condition in {(c.feature, c.part): c for rule in self for c in rule.conditions}.items()
+        }
         answers = self._answers()
         if answers.ndim == 2:
             answers = answers[:, 0 if output is None else self.study.task.output_position(output)]
-        values = [sql.literal(answer) for answer in answers]
+        values = [sql.answer(answer, target) for answer in answers]
         lines = [
-            f"  WHEN {sql.conjunction(rule.conditions)} THEN {value}"
+            f"  WHEN {sql.conjunction(rule.conditions, lambda c: subjects[c.feature, c.part], target)} THEN {value}"
             for rule, value in zip(self.rules, values, strict=False)
         ] or [f"  WHEN 1 = 1 THEN {values[-1]}"]
         case = "\n".join(["CASE", *lines, *([f"  ELSE {values[-1]}"] if self.default else []), "END"])
-        return case if table is None else f'SELECT *, {case} AS "prediction"\nFROM {sql.identifier(table)}'
+        if table is None:
+            return case
+        return f"SELECT *, {case} AS {sql.identifier('prediction', target)}\nFROM {sql.identifier(table, target)}"
 
     def text(self, *, lang: str = "en") -> str:
         """The rules as sentences."""
