@@ -84,11 +84,28 @@ Examples:
 )
 @click.option("--reasons", type=click.IntRange(0), default=3, metavar="N", help="Reasons for each row. Default: 3.")
 @click.option("--shap", is_flag=True, help="Add every SHAP value.")
+@click.option(
+    "--background", type=options.FILE, metavar="FILE", help="Ordinary rows against which reasons are measured."
+)
+@click.option(
+    "--allow-unknown",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column that may be wholly empty, or hold only unseen categories. Repeatable.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers can read DATA, as Parquet.")
 @options.decision
 @options.general
 def score(
-    model: str, output: str, ids: tuple[str, ...], reasons: int, shap: bool, scheduler: str | None, **shared: Any
+    model: str,
+    output: str,
+    ids: tuple[str, ...],
+    reasons: int,
+    shap: bool,
+    background: str | None,
+    allow_unknown: tuple[str, ...],
+    scheduler: str | None,
+    **shared: Any,
 ) -> None:
     """Give every row its prediction, action and main reasons."""
     from explain import scoring
@@ -106,6 +123,8 @@ def score(
         ids=ids or None,
         reasons=reasons,
         shap=shap,
+        background=background,
+        allow_unknown=allow_unknown,
         validation=job.split(job.validation, estimator) if job.validation else None,
         lang=job.report_options["lang"],
         read=job.reading,

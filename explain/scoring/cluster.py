@@ -12,6 +12,7 @@ import pandas as pd
 from explain.errors import SetupError
 from explain.inputs.tables import DataFile
 from explain.scoring.scorer import Scorer
+from explain.scoring.unknown_columns import Tally
 
 CONNECT_SECONDS = 15
 _POLL_SECONDS = 1
@@ -32,6 +33,16 @@ def first_rows(data: Any, count: int) -> pd.DataFrame:
             break
         parts.append(partition.map_partitions(pd.DataFrame.head, lacking, meta=data._meta).compute())
     return pd.concat(parts)
+
+
+def tally(data: Any, columns: pd.Index, names: list[str]) -> Tally:
+    """Count the values of some columns in one pass. `columns` is what the model calls each of `data`'s."""
+    from dask.base import compute
+
+    own = dict(zip(columns, data.columns, strict=True))
+    together: Any = compute
+    n_rows, *counts = together(data.shape[0], *(data[own[name]].value_counts() for name in names))
+    return n_rows, dict(zip(names, counts, strict=True))
 
 
 def score_lazily(scorer: Scorer, data: Any) -> Any:

@@ -44,6 +44,8 @@ def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
             ) from error
 
     first = as_arrow(next(blocks))
+    # A column of objects that starts with gaps alone has no type yet.
+    first = first.cast(pa.schema(own.with_type(pa.string()) if own.type == pa.null() else own for own in first.schema))
     repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
     with pq.ParquetWriter(path, first.schema, use_dictionary=repeating) as writer:
         for table in chain([first], (as_arrow(block, first.schema) for block in blocks)):
@@ -68,6 +70,6 @@ def as_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
 
 def _defused(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    text = cells.astype("str")
-    risky = text.str.match(_FORMULA_START) & ~text.str.fullmatch(_PLAIN_NUMBER)
+    text = cells.astype("string")
+    risky = text.str.match(_FORMULA_START, na=False) & ~text.str.fullmatch(_PLAIN_NUMBER, na=False)
     return text.mask(risky, "'" + text) if risky.any() else text

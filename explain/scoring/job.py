@@ -2,31 +2,35 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from explain.analyses.binding import Options, bind
+from explain.analyses.contributions import default_background
 from explain.analyses.study import Study
 from explain.errors import InputError
 from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
-from explain.inputs.labels import Labels
+from explain.inputs.labels import Labels, as_labels
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table
-from explain.models import column_schema
+from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table, read_table
+from explain.models import column_schema, respelled
 from explain.output import PathLike, check_destination
 from explain.scoring import cluster
 from explain.scoring.destination import scores_format, write_blocks
-from explain.scoring.scorer import Scorer
+from explain.scoring.scorer import Scorer, require_rowwise
+from explain.scoring.unknown_columns import Tally, UnknownColumns, tally
 
-# The model is verified on these first rows, and an estimated one takes its background from them.
+# Without a background, the model is verified on these first rows.
 FIRST_ROWS = 2_000
 
 
@@ -49,6 +53,8 @@ class Request:
     ids: str | Sequence[str] | None = None
     reasons: int = 3
     shap: bool = False
+    background: Any = None
+    allow_unknown: str | Sequence[str] = ()
     lang: str = "en"
     read: ReadOptions | None = None
     scheduler: Any = None
@@ -70,6 +76,8 @@ def score(
     ids: str | Sequence[str] | None = None,
     reasons: int = 3,
     shap: bool = False,
+    background: Any = None,
+    allow_unknown: str | Sequence[str] = (),
     threshold: float | None = None,
     costs: Costs | None = None,
     validation: Any = None,
@@ -98,6 +106,12 @@ def score(
         How many features to name for each row, largest effect first.
     shap
         Whether to add every SHAP value.
+    background
+        Ordinary rows, such as a sample of the training ones, against which reasons are measured: a frame, an array
+        or a path. A model that is not a sum of trees needs it; for others the reference is by default the training
+        data as the trees remember it.
+    allow_unknown
+        Columns that may be empty in every row, or hold only categories that the model never saw.
     threshold, costs, validation, positive, labels, random_state, n_jobs
         As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
     lang
@@ -124,53 +138,101 @@ def score(
     ['0', 'petal width (cm)', '0.2']
     """
     request = Request(
-        output=output, ids=ids, reasons=reasons, shap=shap, lang=lang,
-        read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
+        output=output, ids=ids, reasons=reasons, shap=shap, background=background, allow_unknown=allow_unknown,
+        lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
     )  # fmt: skip
     options = Options(
         threshold=threshold, costs=costs, validation=validation, positive=positive,
-        labels=labels, random_state=random_state, n_jobs=n_jobs,
+        random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
-    schema = column_schema(model)
+    return _run(partial(_bound_scorer, model, options, labels, request), column_schema(model), data, request)
 
-    def make_scorer(first: Any) -> Scorer:
+
+def _bound_scorer(model: object, options: Options, labels: Any, request: Request, first: Any) -> Scorer:
+    """Bind the model to the background, so that nothing is learned from the batch; failing that, to its first rows."""
+    columns = as_frame(first).columns.tolist() if has_names(first) else []
+    background = _background(model, request)
+    if columns and not column_schema(model):
         # A model that keeps no names takes whichever columns are not identifiers.
-        if not schema and request.id_names and has_names(first):
-            first = first.drop(columns=[find_column(name, first.columns) for name in request.id_names])
-        study = bind(model, first, None, options)
-        if not study.task.positive_is_guessed:
-            return _scorer(study, request, per_class=study.task.kind == "multiclass")
+        first = first.drop(columns=[find_column(name, first.columns) for name in request.id_names or ()])
+        if background is not None:
+            background = as_frame(background, names=(inputs := list(map(str, first.columns))))
+            background = background[inputs] if set(inputs) <= set(background.columns) else background
+    with _naming_background(background is not None):
+        study = bind(model, first if background is None else background, None, options)
+    frame = study.data.frame
+    if background is None and study.model.ensemble is None and (request.reasons or request.shap):
+        require_rowwise(study.model)
+        raise InputError(
+            "This model's reasons are estimated against reference rows. Give 50 to 100 ordinary ones, such as a sample "
+            "of the training rows, as background= (--background FILE), or ask for no reasons with reasons=0."
+        )
+    labels = as_labels(labels, [*columns, *frame.columns, *study.task.targets])
+    # Validation rows that are also among the study's own would be left out when the threshold is chosen.
+    threshold = replace(study, data=study.data.take(np.arange(0))).threshold
+    study = replace(study, labels=labels, given_threshold=None if threshold is None else threshold.value)
+    per_class = study.task.kind == "multiclass" or study.task.positive_is_guessed
+    if study.task.positive_is_guessed:
         # Which class is the rarer one could change from one batch to the next, so neither is singled out.
-        task = replace(study.task, positive=study.model.own_positive)
-        return _scorer(replace(study, task=task), request, per_class=True)
-
-    return _run(make_scorer, schema, data, request)
+        study = replace(study, task=replace(study.task, positive=study.model.own_positive))
+    stated = None if background is None else frame
+    return _scorer(study, request, background=stated, reference=stated, per_class=per_class)
 
 
 def score_study(study: Study, data: Any = None, **options: Any) -> Any:
     """`score` with a study's model, threshold and labels; by default for its own rows.
 
-    The options are `output`, `ids`, `reasons`, `shap`, `lang`, `read`, `scheduler` and `progress`.
+    The options are `output`, `ids`, `reasons`, `shap`, `background`, `allow_unknown`, `lang`, `read`, `scheduler`
+    and `progress`.
     """
     known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
-    scorer = _scorer(study, request, per_class=study.task.kind == "multiclass")
+    reference = study.train.frame if study.train else None if data is None else study.data.frame
+    if (background := _background(study.model.estimator, request)) is not None:
+        with _naming_background():
+            reference = background = study.model.table(background)
+    elif study.model.ensemble is None:
+        background = default_background(study)
+    scorer = _scorer(
+        study, request, background=background, reference=reference, per_class=study.task.kind == "multiclass"
+    )
     return _run(lambda _: scorer, study.model.schema, study.data.frame if data is None else data, request)
 
 
-def _scorer(study: Study, request: Request, *, per_class: bool) -> Scorer:
+def _background(model: object, request: Request) -> Any:
+    rows = request.background
+    if _is_path(rows):
+        return respelled(model, read_table(rows, column_schema(model), options=request.read or ReadOptions()))
+    rows = rows.compute() if cluster.is_dask_frame(rows) else rows
+    if rows is not None and np.shape(rows)[:1] == (0,):
+        raise InputError("The background has no rows. Give at least one.")
+    return rows
+
+
+@contextmanager
+def _naming_background(applies: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if not applies:
+            raise
+        raise InputError(f"With the background: {error}") from error
+
+
+def _scorer(study: Study, request: Request, *, reference: pd.DataFrame | None, **options: Any) -> Scorer:
+    require_rowwise(study.model)
+    guard = UnknownColumns(study.model, reference, study.feature_names(request.allow_unknown or ()))
     return Scorer.of(
-        study, ids=(), n_reasons=request.reasons, with_shap=request.shap, per_class=per_class, lang=request.lang
+        study, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options
     )
 
 
 def _run(make_scorer: Callable[[Any], Scorer], schema: Sequence[ColumnSchema], data: Any, request: Request) -> Any:
     whole_number("reasons", request.reasons, least=0)
-    is_path = isinstance(data, str | os.PathLike)
     if request.output is not None:
         scores_format(request.output)
-        check_destination(request.output, [data] if is_path else [])
-    if is_path:
+        check_destination(request.output, filter(_is_path, [data, request.background]))
+    if _is_path(data):
         return _score_file(make_scorer, _open(data, schema, request), request)
     if request.scheduler is not None:
         raise InputError("A scheduler scores Parquet files. Give their folder, or leave out the scheduler.")
@@ -178,7 +240,10 @@ def _run(make_scorer: Callable[[Any], Scorer], schema: Sequence[ColumnSchema], d
         if request.output is not None:
             raise InputError("Scores of a Dask DataFrame are lazy. Leave out output, and call their to_parquet.")
         first = cluster.first_rows(data, FIRST_ROWS)
-        return cluster.score_lazily(_for_workers(_with_ids(make_scorer(first), first, request), request), data)
+        scorer = _with_ids(make_scorer(first), first, request)
+        table = scorer.table(first)
+        scorer.check_columns(table, lambda names: [cluster.tally(data, table.columns, names)])
+        return cluster.score_lazily(_for_workers(scorer, request), data)
     return _score_frame(make_scorer, data, request)
 
 
@@ -190,6 +255,7 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
         scorer = make_scorer((data.tocsr() if is_sparse(data) else data)[:FIRST_ROWS])
         frame = scorer.study.model.table(data)
     scorer = _with_ids(scorer, frame, request)
+    scorer.check_columns(scorer.table(frame.iloc[:FIRST_ROWS]), partial(_tallies, scorer, scorer.batches([frame])))
     if request.output is not None:
         levels = [name for name in frame.index.names if name is not None and str(name) not in frame.columns]
         frame = frame.reset_index(levels).rename(columns=str) if levels else frame
@@ -213,15 +279,25 @@ def _score_file(make_scorer: Callable[[Any], Scorer], table: DataFile, request: 
             raise InputError(f"{table.path} is not Parquet, which a cluster needs. Leave out the scheduler.")
         else:
             client = stack.enter_context(cluster.connected(request.scheduler))
-            n_rows, frames = table.n_rows, chain.from_iterable(part.stream()[1] for part in table.parts())
+            n_rows, frames = table.n_rows, _blocks(table)
         seen = _take(frames, FIRST_ROWS)
         first = pd.concat(seen, ignore_index=True).iloc[:FIRST_ROWS]
         scorer = replace(_with_ids(make_scorer(first), first, request), from_file=True)
+        scorer.check_columns(scorer.table(first), partial(_tallies, scorer, _blocks(table)))
         if request.scheduler is None:
             return _deliver(scorer, map(scorer, scorer.batches(chain(seen, frames))), n_rows, request)
         blocks = cluster.score_on_cluster(_for_workers(scorer, request), table, client)
         result = _deliver(scorer, blocks, n_rows, request)
         return result.reset_index(drop=True) if isinstance(result, pd.DataFrame) else result
+
+
+def _blocks(table: DataFile) -> Iterator[pd.DataFrame]:
+    for part in table.parts():
+        yield from part.stream()[1]
+
+
+def _tallies(scorer: Scorer, frames: Iterable[pd.DataFrame], names: list[str]) -> Iterator[Tally]:
+    return (tally(scorer.table(frame), names) for frame in frames)
 
 
 def _take(frames: Iterator[pd.DataFrame], n_rows: int) -> list[pd.DataFrame]:
@@ -242,6 +318,10 @@ def _with_ids(scorer: Scorer, frame: pd.DataFrame, request: Request) -> Scorer:
         ids = [find_column(name, frame.columns) for name in request.id_names]
     require_unique(frame, ids)
     return replace(scorer, ids=tuple(dict.fromkeys(ids)))
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
 
 
 def _for_workers(scorer: Scorer, request: Request) -> Scorer:

@@ -11,6 +11,8 @@ from explain.inputs.labels import Label, in_language
 
 # Differences below this share of a row's largest effect are rounding, and must not decide a rank.
 _RESOLUTION = 1e-9
+TEXT = pd.Series(["text"]).dtype
+"""pandas' own type for text. Before version 3 that is object, and "str" would turn a gap into "None"."""
 
 
 def reason_columns(
@@ -32,8 +34,8 @@ def reason_columns(
             chosen = np.flatnonzero(feature == position)
             values[chosen] = _as_text(frame[study.features[position]].iloc[chosen], labels[position], lang)
         columns += [
-            (f"reason_{rank}{suffix}", pd.array(names, dtype="str").take(feature, allow_fill=True)),
-            (f"reason_{rank}_value{suffix}", pd.array(values, dtype="str")),
+            (f"reason_{rank}{suffix}", pd.array(names, dtype=TEXT).take(feature, allow_fill=True)),
+            (f"reason_{rank}_value{suffix}", pd.array(values, dtype=TEXT)),
             (f"reason_{rank}_effect{suffix}", np.where(feature >= 0, effects[rows, feature], np.nan)),
         ]
     return columns

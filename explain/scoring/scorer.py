@@ -1,27 +1,40 @@
 """Score one block of rows. The same object serves a frame, a file and a cluster."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explain.analyses.contributions import Shap, default_background, shap
+from explain.analyses.contributions import Shap, shap
+from explain.analyses.rows import spread_sample
 from explain.analyses.study import Split, Study
 from explain.arrays import Floats, Ints
 from explain.errors import ModelError
 from explain.inputs.labels import in_language
 from explain.inputs.tables.header import distinct_names
 from explain.inputs.task import find_label
-from explain.models import respelled
-from explain.scoring.reasons import reason_columns
+from explain.models import Model, respelled
+from explain.scoring.reasons import TEXT, reason_columns
+from explain.scoring.unknown_columns import Tally, UnknownColumns
 
 # A block's SHAP values then take 8 MB, and each of the few copies made on the way to the output as much.
 BLOCK_VALUES = 1_000_000
 _ESTIMATED_BLOCK_ROWS = 500
+MOST_ESTIMATED_BACKGROUND = 1_000
+_ROWS_TRIED_APART = 16
 # Libraries that add up in float32 differ from our float64 sums by about a hundredth of this.
 _TOLERANCE = 1e-4
+_MIXES_ROWS = (
+    "The model's prediction for a row changes with the other rows that it is given, so scores would depend on the "
+    "batch. Replace any step that learns from the rows at hand, such as fillna(median), by a fitted one."
+)
+
+
+def require_rowwise(model: Model) -> None:
+    if model.why_estimated == "mixed-rows":
+        raise ModelError(_MIXES_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +50,40 @@ class Scorer:
     with_shap: bool
     per_class: bool
     lang: str
+    background: pd.DataFrame | None
+    guard: UnknownColumns | None
     from_file: bool = False
 
     @classmethod
-    def of(cls, study: Study, **options: Any) -> "Scorer":
-        """Keep the threshold in force and a few background rows, so that no other data goes to a worker."""
-        background = default_background(study)
+    def of(cls, study: Study, *, background: pd.DataFrame | None, **options: Any) -> "Scorer":
+        """Keep the threshold in force, the background and one row, so that no other data goes to a worker."""
+        features = list(study.features)
+        if background is not None:
+            most = MOST_ESTIMATED_BACKGROUND if study.model.ensemble is None else len(background)
+            background = background[features].iloc[spread_sample(len(background), most, study.seed)]
         lean = Study(
             study.model,
             study.task,
-            Split(background, np.full((len(background), 1), np.nan)),
+            Split(study.data.frame.iloc[:1][features].copy(), np.full((1, 1), np.nan)),
             given_threshold=None if study.threshold is None else study.threshold.value,
             labels=study.labels,
             seed=study.seed,
             n_jobs=study.n_jobs,
         )
-        return cls(lean, **options)
+        return cls(lean, background=background, **options)
 
     def for_workers(self, n_jobs: int) -> "Scorer":
         """A copy with nothing cached, to be pickled."""
-        return replace(self, study=replace(self.study, n_jobs=n_jobs))
+        return replace(self, study=replace(self.study, n_jobs=n_jobs), guard=None)
+
+    def table(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows in the model's names and spellings."""
+        model = self.study.model
+        return model.table(respelled(model.estimator, rows) if self.from_file else rows)
+
+    def check_columns(self, first: pd.DataFrame, tallies: Callable[[list[str]], Iterable[Tally]]) -> None:
+        if self.guard is not None and len(first):
+            self.guard.check(first, tallies)
 
     @property
     def block_rows(self) -> int:
@@ -79,8 +106,7 @@ class Scorer:
 
     def __call__(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The result for any number of rows, with their index."""
-        model = self.study.model
-        frame = model.table(respelled(model.estimator, rows) if self.from_file else rows)
+        frame = self.table(rows)
         result = pd.concat(map(self._score, self.batches([frame])), ignore_index=True)
         # `frame` holds plain copies of nullable columns; an identifier keeps the type that it came in.
         written = rows.set_axis(frame.columns, axis=1)
@@ -91,22 +117,33 @@ class Scorer:
         if not len(frame):
             return self._score(self.study.data.frame.iloc[:1]).iloc[:0]
         scores = self.study.scores(frame)
+        self._check_rows_apart(frame, scores)
         decided = self.study.decide(scores)
         columns = self._decisions(scores, decided)
         if self.n_reasons or self.with_shap:
-            explained = shap(self.study, frame)
+            explained = shap(self.study, frame, background=self.background)
             self._check_sums(explained, scores)
-            for suffix, effects in self._effects(explained.in_units, decided).items():
+            for suffix, effects in self._effects(np.atleast_3d(explained.in_units), decided).items():
                 columns += reason_columns(self.study, frame, effects, self.n_reasons, suffix, self.lang)
             if self.with_shap:
                 columns += self._shap_columns(explained)
         names = distinct_names(name for name, _ in columns)
         return pd.DataFrame({name: values for name, (_, values) in zip(names, columns, strict=True)}, copy=False)
 
+    def _check_rows_apart(self, frame: pd.DataFrame, scores: Floats) -> None:
+        """A step that fills gaps from the rows at hand shows only where there are gaps, so those rows come first."""
+        if len(frame) > 1:
+            complete = frame[list(self.study.features)].notna().all(axis=1).to_numpy()
+            order, count = np.argsort(complete, kind="stable"), min(_ROWS_TRIED_APART, len(frame) // 2)
+            few = np.append(order[: count - 1], order[-1])
+            slack = _TOLERANCE * np.abs(scores[few]).max()
+            if not np.allclose(self.study.scores(frame.iloc[few]), scores[few], rtol=0, atol=slack, equal_nan=True):
+                raise ModelError(_MIXES_ROWS)
+
     def _check_sums(self, explained: Shap, scores: Floats) -> None:
-        ensemble = self.study.model.ensemble
-        gap = np.abs(explained.start + np.einsum("rfo->ro", explained.in_units) - scores)
-        size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(explained.in_units))
+        ensemble, effects = self.study.model.ensemble, np.atleast_3d(explained.in_units)
+        gap = np.abs(explained.start + np.einsum("rfo->ro", effects) - scores)
+        size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(effects))
         wrong = ~(gap <= _TOLERANCE * size + (0 if ensemble is None else 10 * ensemble.max_error) + 1e-12)
         if wrong.any() or explained.exact != (ensemble is not None):
             row = explained.data.index[int(wrong.any(axis=1).argmax())]
@@ -121,7 +158,7 @@ class Scorer:
             return [(f"prediction{suffix}", scores[:, at]) for at, suffix in enumerate(self._suffixes)]
         if not self.per_class:
             action = in_language(self.study.labels.action, self.lang) or "flag"
-            actions = pd.array(["no action", action], dtype="str").take(decided)
+            actions = pd.array(["no action", action], dtype=TEXT).take(decided)
             return [("prediction", scores[:, 0]), ("flagged", decided == 1), ("action", actions)]
         if task.kind == "binary":
             is_positive = np.arange(2) == task.positive
@@ -129,7 +166,7 @@ class Scorer:
             decided = np.where(decided == 1, task.positive, 1 - task.positive)
         return [
             ("prediction", pd.Series(list(task.classes)).array.take(decided)),
-            ("action", pd.array([self._class_name(label) for label in task.classes], dtype="str").take(decided)),
+            ("action", pd.array([self._class_name(label) for label in task.classes], dtype=TEXT).take(decided)),
             *((f"probability_{label}", scores[:, at]) for at, label in enumerate(task.classes)),
         ]
 

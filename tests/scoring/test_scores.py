@@ -76,9 +76,10 @@ def test_results_do_not_depend_on_the_blocks(fit, boosting, rides, monkeypatch, 
     model = boosting
     if estimated:
         model = fit(CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3, random_state=0), cv=2), rides["high"])
-    whole = score(model, rides[:40], shap=True)
+    options = {"shap": True, "background": rides[250:] if estimated else None}
+    whole = score(model, rides[:40], **options)
     monkeypatch.setattr(scorer, "BLOCK_VALUES", 30 * 13)
-    assert_frame_equal(score(model, rides[:40], shap=True), whole, atol=1e-12)
+    assert_frame_equal(score(model, rides[:40], **options), whole, atol=1e-12)
     assert_allclose(whole["prediction"], model.predict_proba(rides[:40])[:, 1])
 
 
@@ -115,8 +116,8 @@ def test_an_explainer_scores_at_its_own_threshold(boosting, rides):
 
 
 def test_reasons_that_do_not_add_up_are_never_given(boosting, rides, monkeypatch):
-    def stretched(study, frame, honest=scorer.shap):
-        result = honest(study, frame)
+    def stretched(study, frame, background, honest=scorer.shap):
+        result = honest(study, frame, background=background)
         return replace(result, _raw=(result._raw[0] * 1.01, result._raw[1]))
 
     monkeypatch.setattr(scorer, "shap", stretched)

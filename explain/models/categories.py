@@ -1,0 +1,30 @@
+"""Which categories a model met in training."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from explain.models.model import Model
+from explain.models.readers.catboost import CatBoostReader
+from explain.models.readers.cbm import _ROOT, _TREES, _tests
+from explain.models.readers.flat import Table
+
+
+def are_all_unseen(model: Model, name: str, labels: Sequence[object]) -> bool:
+    """Whether the model shows that it met none of these distinct values of a feature."""
+    column = model.schema[model.features.index(name)]
+    if column.categories:
+        return not pd.Index(labels, dtype=object).isin(column.categories).any()
+    reader = model.caller.reader.core
+    if column.kind != "category" or not isinstance(reader, CatBoostReader) or name not in (reader.names or ()):
+        return False
+    booster, position = reader.estimator, (reader.names or ()).index(name)
+    if booster.get_text_feature_indices() or booster.get_embedding_feature_indices():
+        return False
+    if not booster.get_feature_importance(type="PredictionValuesChange")[position]:
+        return False
+    # Of a one-hot column CatBoost keeps only the categories that it tests, which may be one of two.
+    if len(labels) == 1 and position in _tests(Table(booster._serialize_model(), _ROOT).table(_TREES))[-1]:
+        return False
+    texts = [str(int(label) if isinstance(label, float) and label.is_integer() else label) for label in labels]
+    return not reader.known_labels(position, texts)
