@@ -14,7 +14,7 @@ def are_all_unseen(model: Model, name: str, labels: Sequence[object]) -> bool:
     """Whether the model shows that it met none of these distinct values of a feature."""
     column = model.schema[model.features.index(name)]
     if column.categories:
-        return not pd.Index(labels, dtype=object).isin(column.categories).any()
+        return not pd.Series(list(labels), dtype=object).isin(column.categories).any()
     reader = model.caller.reader.core
     if column.kind != "category" or not isinstance(reader, CatBoostReader) or name not in (reader.names or ()):
         return False

@@ -11,7 +11,7 @@ from explain.inputs.labels import Label, in_language
 
 # Differences below this share of a row's largest effect are rounding, and must not decide a rank.
 _RESOLUTION = 1e-9
-TEXT = pd.Series(["text"]).dtype
+TEXT: Any = pd.Series(["text"]).dtype
 """pandas' own type for text. Before version 3 that is object, and "str" would turn a gap into "None"."""
 
 
