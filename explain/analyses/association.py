@@ -64,6 +64,8 @@ def associations(study: Study) -> Floats:
 
 
 def _basis(column: Column, points: Floats) -> Floats:
+    if column.is_free_text:
+        return np.zeros((len(points), 1))
     if column.kind == "category":
         codes = np.nan_to_num(points, nan=-2)
         levels, counts = np.unique(codes, return_counts=True)

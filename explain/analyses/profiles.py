@@ -68,7 +68,8 @@ def profile(
     rows, column = study.rows, study.column(feature)
     points = default_grid(column) if grid is None else np.array(grid)
     if not len(points):
-        raise InputError(f"The column {feature!r} holds no values, so it has no profile. Choose another.")
+        held = "free text or identifiers" if column.is_free_text else "no values"
+        raise InputError(f"The column {feature!r} holds {held}, so it has no profile. Choose another.")
     if split == feature:
         raise InputError(f"A profile of {feature!r} cannot be split by itself. Choose another column.")
     if split is None:
@@ -93,7 +94,8 @@ def grid_points(column: Column, values: Iterable[Any]) -> tuple[float, ...]:
         points = np.unique(column.to_points(given))
     except (TypeError, ValueError) as error:
         raise InputError(problem) from error
-    if not len(points) or not np.isfinite(points).all() or (column.kind == "category" and UNSEEN in points):
+    is_usable = np.isfinite(points) | np.isin(points, column.infinite_points)
+    if not len(points) or not is_usable.all() or (column.kind == "category" and UNSEEN in points):
         raise InputError(problem)
     return tuple(points.tolist())
 
@@ -115,8 +117,11 @@ def _nearby(study: Study, feature: str, grid: Floats, groups: Ints) -> tuple[Flo
     """The mean outcome, and the count, of the rows nearest each point of the grid."""
     rows = study.rows
     points = study.points(rows.frame, feature)
-    step = np.minimum(np.searchsorted((grid[1:] + grid[:-1]) / 2, points), len(grid) - 1)
-    near = grid[step] == points if study.column(feature).kind == "category" else ~np.isnan(points)
+    # An infinite step counts as the largest float here, so that no finite row is nearest to it.
+    middles = np.nan_to_num(grid[1:]) / 2 + np.nan_to_num(grid[:-1]) / 2
+    step = np.minimum(np.searchsorted(middles, points), len(grid) - 1)
+    is_between_steps = np.isfinite(points) & np.isfinite(grid[step]) & (study.column(feature).kind != "category")
+    near = is_between_steps | (grid[step] == points)
     shape = (groups.max() + 1, len(grid))
 
     def total(values: Floats) -> Floats:

@@ -75,11 +75,7 @@ def typical_case(study: Study) -> Case | None:
         rows = rows.where(chosen) if chosen.sum() >= 4 * SMALLEST_SHOWN else rows
     if len(rows) < 2 * SMALLEST_SHOWN:
         return None
-    cells = {}
-    for name in study.features:
-        column = study.column(name)
-        among = describe(name, rows.frame[name], categorical=column.kind == "category")
-        cells[name] = _middle(among)
+    cells = {name: _middle(study.column(name).among(rows.frame[name])) for name in study.features}
     return Case(pd.DataFrame(cells), "typical")
 
 
@@ -135,10 +131,14 @@ def _cell(column: Column, value: Any) -> Any:
         return column.from_points(np.array([np.nan])).array
     if column.kind == "category":
         return [value]
+    problem = f"The input {column.name!r} is {value!r}. Give a {column.kind}."
     try:
-        return column.from_points(column.to_points(pd.Series([value]))).array
+        points = column.to_points(pd.Series([value]))
     except (TypeError, ValueError) as error:
-        raise InputError(f"The input {column.name!r} is {value!r}. Give a {column.kind}.") from error
+        raise InputError(problem) from error
+    if np.isnan(points[0]) and column.time_format is not None:
+        raise InputError(f"{problem.removesuffix('.')} like {column.values[0]!r}.")
+    return column.from_points(points).array
 
 
 def _by_label(frame: pd.DataFrame, label: object) -> int:

@@ -35,12 +35,17 @@ class Sweep:
 
 
 def default_grid(column: Column) -> Floats:
-    """Every value where there are few; else round numbers spread as the data is, or the commonest categories."""
+    """Every value where there are few; else round numbers spread as the data is, or the commonest categories.
+
+    An infinity that occurs is a step of its own. Free text has no steps.
+    """
+    if column.is_free_text:
+        return np.empty(0)
     if column.kind == "category":
         return column.points[np.sort(np.argsort(-column.counts, kind="stable")[:_MOST_CATEGORIES])]
-    if len(column.points) <= _MOST_STEPS:
-        return column.points[np.isfinite(column.points)]
-    return column.spread_points
+    return (
+        column.points if len(column.points) <= _MOST_STEPS else np.union1d(column.spread_points, column.infinite_points)
+    )
 
 
 @once

@@ -1,5 +1,6 @@
 """How rows and values stand to those that the model was trained on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from explain.inputs.overlap import shared_rows
 def trained_on(study: Study, feature: str) -> Column | None:
     """The feature in all training rows; without them, the categories that the model remembers, if any."""
     if study.train is not None:
-        is_category = study.column(feature).kind == "category"
-        return describe(feature, study.train.frame[feature], categorical=is_category)
+        return study.column(feature).among(study.train.frame[feature])
     remembered = next((entry.categories for entry in study.model.schema if entry.name == feature), ())
-    return describe(feature, pd.Series(remembered), categorical=True) if remembered else None
+    if not remembered:
+        return None
+    labels = describe(feature, pd.Series(remembered), categorical=True)
+    return replace(labels, is_free_text=study.column(feature).is_free_text)
 
 
 @once
@@ -30,10 +33,12 @@ def trained_on_rows(study: Study) -> Flags:
 
 
 def is_outside(trained: Column, values: "pd.Series[Any]") -> Flags:
-    """Below or above every training value, or a category that training never saw."""
-    points = trained.to_points(values)
+    """Beyond every finite training value, or a category or an infinity that training never saw.
+
+    Free text is new in every row, and never outside.
+    """
+    points, known = trained.to_points(values), trained.finite_points
     if trained.kind == "category":
-        return np.asarray(points == UNSEEN)
-    if not len(trained.points):
-        return np.asarray(~np.isnan(points))
-    return np.asarray((points < trained.points[0]) | (points > trained.points[-1]))
+        return np.asarray((points == UNSEEN) & (not trained.is_free_text))
+    is_beyond = (points < known.min(initial=np.inf)) | (points > known.max(initial=-np.inf))
+    return np.asarray(is_beyond & ~np.isin(points, trained.infinite_points))

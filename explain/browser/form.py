@@ -49,12 +49,12 @@ def _entry(w: Words, case: Case, position: int, given: Mapping[str, str]) -> Ent
     column, original = w.study.column(feature), case.frame[feature].iloc[0]
     offered = _offered(w, column, original)
     choices = tuple((str(place), w.value(feature, value)) for place, value in enumerate(offered))
-    shown = _as_typed(original)
+    shown = _as_typed(original.start_time if isinstance(original, pd.Period) else original)
     if offered:
         shown = next(str(i) for i, v in enumerate(offered) if (pd.isna(v) if pd.isna(original) else v == original))
     key = f"input-{position}"
     entry = Entry(feature, key, w.titled(feature), given.get(key, shown)[:_LONGEST], choices)
-    if entry.text == shown:
+    if entry.text == shown[:_LONGEST]:
         return entry
     try:
         value = offered[list(dict(choices)).index(entry.text)] if offered else _parsed(column, entry.text)
@@ -66,7 +66,7 @@ def _entry(w: Words, case: Case, position: int, given: Mapping[str, str]) -> Ent
 def _offered(w: Words, column: Column, original: Any) -> list[Any]:
     """The values to choose from, or none where a value is typed."""
     is_choice = column.kind == "category" or w.has_named_values(column.name)
-    if not is_choice or len(column.values) > _MOST_CHOICES:
+    if not is_choice or column.is_free_text or len(column.values) > _MOST_CHOICES:
         return []
     unlisted = [] if pd.isna(original) or original in list(column.values) else [original]
     return [*column.values, *unlisted, *([np.nan] if column.n_missing or pd.isna(original) else [])]
@@ -78,10 +78,17 @@ def _as_typed(value: Any) -> str:
 
 def _parsed(column: Column, text: str) -> Any:
     if column.kind == "time":
-        return pd.to_datetime(text, format="ISO8601")
+        as_held = column.to_points(pd.Series([text])) if column.time_format else [np.nan]
+        return pd.to_datetime(text, format="ISO8601") if np.isnan(as_held[0]) else text
+    if column.kind == "duration":
+        if text.strip().lstrip("-").replace(".", "").isdigit():
+            raise ValueError("a duration needs a unit")
+        return pd.Timedelta(text.strip() or "NaT")
+    if column.is_free_text:
+        return text or None
     known = tuple(column.values) if column.kind == "category" else ()
     value = parse_value(text, ColumnSchema(column.name, column.kind, known))
-    if isinstance(value, float) and np.isinf(value):
+    if isinstance(value, float) and np.isinf(value) and value not in column.infinite_points:
         raise OverflowError(text)
     return value
 

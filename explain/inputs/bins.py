@@ -26,7 +26,10 @@ class Rest(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Each row's group. A key is a value, a half-open `pd.Interval` of points, `Rest.OTHER`, or None (missing)."""
+    """Each row's group. A key is a value, a half-open `pd.Interval` of points, `Rest.OTHER`, or None (missing).
+
+    An interval holds finite points only: each infinity is a value of its own.
+    """
 
     column: Column
     keys: tuple[object, ...]
@@ -36,12 +39,17 @@ class Bins:
 def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest: int = 1) -> Bins:
     """One group per value where there are at most `most`; else `ranges` ranges, or the commonest categories."""
     present = ~np.isnan(points)
-    if column.kind == "category":
-        keys: list[object] = [*column.values, Rest.OTHER]
-        codes: Ints = np.where(present & (points >= 0), points, len(keys) - 1).astype(np.intp)
+    if column.is_free_text:
+        keys: list[object] = [Rest.OTHER]
+        codes: Ints = np.zeros(len(points), dtype=np.intp)
+    elif column.kind == "category":
+        keys = [*column.values, Rest.OTHER]
+        codes = np.where(present & (points >= 0), points, len(keys) - 1).astype(np.intp)
     else:
         keys, codes = _ordered_groups(column, points, most, ranges, smallest)
-        keys.append(Rest.OTHER)
+        keys = [-np.inf, *keys, np.inf, Rest.OTHER]
+        codes = np.select([points == -np.inf, points == np.inf], [0, len(keys) - 2], codes + 1)
+        most += len(np.unique(points[np.isinf(points)]))
     other = len(keys) - 1
     codes[~present] = len(keys)
     keys.append(None)
@@ -52,10 +60,10 @@ def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest
 
 
 def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smallest: int) -> tuple[list[Any], Ints]:
-    exact = len(column.points) <= most
-    edges = column.points[1:] if exact else column.round_quantiles(np.arange(1, ranges) / ranges)
+    known, values = column.finite_points, column.values[np.isfinite(column.points)]
+    edges = known[1:] if len(known) <= most else column.round_quantiles(np.arange(1, ranges) / ranges)
     steps = np.searchsorted(edges, points, "right")
-    counts = np.bincount(steps[~np.isnan(points)], minlength=len(edges) + 1)
+    counts = np.bincount(steps[np.isfinite(points)], minlength=len(edges) + 1)
     kept, gathered = [], 0
     for position in range(len(edges)):
         gathered += counts[position]
@@ -65,9 +73,8 @@ def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smal
     bounds = [-np.inf, *edges[kept], np.inf]
     keys: list[Any] = []
     for low, high in pairwise(bounds):
-        first, stop = np.searchsorted(column.points, [low, high])
-        alone = (len(column.points) if high == np.inf else stop) - first == 1
-        keys.append(column.values[first] if alone else pd.Interval(float(low), float(high), closed="left"))
+        first, stop = np.searchsorted(known, [low, high])
+        keys.append(values[first] if stop - first == 1 else pd.Interval(float(low), float(high), closed="left"))
     return keys, np.searchsorted(kept, np.arange(len(counts)))[steps]
 
 

@@ -1,8 +1,7 @@
 """What kind of values a column holds, and one numeric view for all kinds."""
 
-import re
-import unicodedata
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,10 +10,17 @@ import pandas as pd
 from pandas.api import types
 
 from explain.arrays import Floats, Ints
+from explain.inputs import times
+from explain.inputs.names import is_clock
+from explain.inputs.names import name_words as name_words
+
+Kind = Literal["number", "category", "time", "duration"]
 
 UNSEEN = -1.0
-_HOUR_WORDS = {"hour", "hr", "hora", "hod", "hourofday"}
-_RATE_WORDS = {"per", "por"}
+LARGEST = sys.float_info.max
+"""As a bound, this parts infinite values from finite ones."""
+_WORDS_OF_A_SENTENCE = 4
+_MANY_LABELS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,28 +28,46 @@ class Column:
     """The distinct values of a column, in order, with their counts.
 
     `points` places each value on a line: a number as it is, a time as seconds since 1970 on the wall clock,
-    a category as its position.
+    a duration as seconds, a category as its position. `values` keep the form in which the model takes them.
     """
 
     name: str
-    kind: Literal["number", "category", "time"]
+    kind: Kind
     values: pd.Index
     points: Floats
     counts: Ints
     n_missing: int
+    time_format: str | None = None
+    """For times that are held as text."""
+    is_free_text: bool = False
+    """For sentences and identifiers: the values can be told apart, but no group or list of them means anything."""
+
+    @cached_property
+    def finite_points(self) -> Floats:
+        return self.points[np.isfinite(self.points)]
+
+    @cached_property
+    def infinite_points(self) -> Floats:
+        return self.points[np.isinf(self.points)]
 
     @cached_property
     def is_whole(self) -> bool:
-        """Whether every value is a whole number, as categories may be too."""
-        if self.kind == "time" or not len(self.values) or types.is_bool_dtype(self.values.dtype):
+        """Whether every finite value is a whole number, as categories may be too."""
+        if not types.is_numeric_dtype(self.values.dtype) or types.is_bool_dtype(self.values.dtype):
             return False
-        return types.is_numeric_dtype(self.values.dtype) and _are_whole(self.values.to_numpy(dtype=float))
+        numbers = self.finite_points if self.kind == "number" else self.values.to_numpy(dtype=float)
+        return len(numbers) > 0 and _are_whole(numbers)
 
     @cached_property
     def is_hour(self) -> bool:
         """Whether this is the hour of the day, by its name and its values."""
-        named = is_named_like_an_hour(self.name)
-        return named and self.is_whole and 0 <= self.values.min() <= self.values.max() <= 24
+        return self.is_whole and is_clock(self.name, self.values.to_numpy(dtype=float), self.counts)
+
+    def among(self, series: "pd.Series[Any]") -> "Column":
+        """The same column in other rows, read in the same way."""
+        if self.kind in ("time", "duration") and series.notna().any():
+            return _on_a_line(_tallied(self.name, series), self.kind, self.time_format)
+        return replace(describe(self.name, series, categorical=self.kind == "category"), is_free_text=self.is_free_text)
 
     def to_points(self, series: "pd.Series[Any]") -> Floats:
         """NaN where a value is missing, and `UNSEEN` for a category that this column does not have."""
@@ -51,11 +75,7 @@ class Column:
             codes, distinct = pd.factorize(series)
             # As objects, so that values match as Python compares them, whatever the two columns' types.
             return np.append(self._as_objects.get_indexer(distinct.astype(object)), np.nan)[codes]
-        if self.kind == "time":
-            elapsed = pd.to_datetime(series).dt.tz_localize(None) - pd.Timestamp(0)
-            return np.asarray(elapsed.dt.total_seconds(), dtype=float)
-        numbers = series if series.dtype.kind in "iuf" else pd.to_numeric(series)
-        return numbers.to_numpy(dtype=float, na_value=np.nan)
+        return to_line(series, self.kind, self.time_format)
 
     def from_points(self, points: Floats) -> "pd.Series[Any]":
         """Values that the model can be given, missing where a point is NaN."""
@@ -63,9 +83,14 @@ class Column:
             positions = np.where(np.isnan(points), -1, points).astype(int)
             return pd.Series(self.values).reindex(positions).reset_index(drop=True)
         if self.kind == "time":
-            times = pd.Series(pd.to_datetime(points, unit="s"))
-            zone = getattr(self.values, "tz", None)
-            return times.dt.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+            made = times.held_like(times.moments(points), self.values, self.time_format)
+            if self.time_format is None:
+                return made
+            # A known time keeps its own spelling, which a format cannot always give back.
+            at = np.minimum(np.searchsorted(self.points, points), len(self.points) - 1)
+            return made.mask(self.points[at] == points, self.values.to_numpy()[at])
+        if self.kind == "duration":
+            return pd.Series(pd.to_timedelta(points, unit="s"))
         keeps_integers = types.is_integer_dtype(self.values.dtype) and _are_whole(points)
         return pd.Series(points.astype(np.int64) if keeps_integers else points)
 
@@ -98,39 +123,54 @@ class Column:
 
     def round_quantiles(self, shares: Floats) -> Floats:
         """Distinct quantiles, each rounded as far as its neighbours allow, so that none is one row's value."""
-        points = np.unique(self.quantiles(shares))
+        return self.round_points(np.unique(self.quantiles(shares)))
+
+    def round_points(self, points: Floats) -> Floats:
+        """Rising points, moved to round numbers, round durations or round dates of the calendar."""
         if not len(points):
             return points
-        gaps = np.diff(points) if len(points) > 1 else np.abs(points) / 10 + (points == 0)
+        alone = np.full(1, float(times.DAY)) if self.kind == "time" else np.abs(points) / 10 + (points == 0)
+        gaps = np.diff(points) if len(points) > 1 else alone
         room = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[: len(points)]
+        if self.kind in ("time", "duration"):
+            return np.unique(list(map(self.roundest, points - room / 2, points + room / 2)))
         digits = np.ceil(-np.log10(room / 2)).astype(int)
         digits = np.minimum(digits, 0) if self.is_whole else digits
         return np.unique([round(float(point), int(n)) for point, n in zip(points, digits, strict=True)])
 
+    def roundest(self, low: float, high: float) -> float:
+        """The roundest time or duration from `low` to `high`."""
+        return (times.roundest_time if self.kind == "time" else times.roundest_duration)(float(low), float(high))
+
 
 def describe(name: str, series: "pd.Series[Any]", *, categorical: bool = False) -> Column:
-    """Describe a column. `categorical` says that the model treats even numbers as categories."""
+    """Describe a column. `categorical` says that the model takes its values as labels, whatever they look like."""
     if isinstance(series.dtype, pd.ArrowDtype) or series.dtype == object:
-        series = _plain(series)
-    is_number = types.is_numeric_dtype(series.dtype) and not types.is_bool_dtype(series.dtype)
-    if is_number and isinstance(series.dtype, np.dtype):
-        cells = series.to_numpy()
-        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-        values = pd.Index(distinct.astype(float) if distinct.dtype.kind == "f" else distinct)
-    else:
-        tally = series.value_counts(sort=False)
-        tally = _in_order(tally[tally > 0])
-        values, counts = (
-            tally.index if tally.index.dtype == "str" else pd.Index(tally.index.tolist()),
-            np.asarray(tally, dtype=np.intp),
-        )
-    n_missing = len(series) - int(counts.sum())
-    if types.is_datetime64_any_dtype(series.dtype) and len(values):
-        seconds = (pd.DatetimeIndex(values).tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
-        return Column(name, "time", values, seconds, counts, n_missing)
-    if is_number and not categorical:
-        return Column(name, "number", values, values.to_numpy(dtype=float), counts, n_missing)
-    return Column(name, "category", values, np.arange(len(values), dtype=float), counts, n_missing)
+        series = series.astype(object).where(series.notna(), np.nan).infer_objects()
+    column = _tallied(name, series)
+    held = column.values.inferred_type if len(column.values) else "empty"
+    if series.dtype.kind == "M" and len(column.values):
+        return _on_a_line(column, "time")
+    if not categorical and not isinstance(series.dtype, pd.CategoricalDtype):
+        if types.is_numeric_dtype(series.dtype) and not types.is_bool_dtype(series.dtype):
+            return replace(column, kind="number", points=column.values.to_numpy(dtype=float))
+        if held in ("date", "datetime", "datetime64", "period", "timedelta64"):
+            return _on_a_line(column, "duration" if held == "timedelta64" else "time")
+        if held == "string" and (time_format := times.text_format(column.values)):
+            return _on_a_line(column, "time", time_format)
+    return replace(column, is_free_text=held == "string" and _is_free_text(column, categorical))
+
+
+def to_line(series: "pd.Series[Any]", kind: Kind, time_format: str | None = None) -> Floats:
+    """Numbers, times or durations as points."""
+    if kind == "time":
+        return times.seconds_since_1970(times.wall_clock(series, time_format))
+    if kind == "duration":
+        if series.dtype.kind in "iuf" and series.notna().any():
+            raise ValueError("a duration needs a unit")
+        return np.asarray(pd.to_timedelta(series) / pd.Timedelta(seconds=1), dtype=float)
+    numbers = series if series.dtype.kind in "iuf" else pd.to_numeric(series)
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
 
 
 def scalar_cells(series: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -138,17 +178,6 @@ def scalar_cells(series: "pd.Series[Any]") -> "pd.Series[Any]":
     if series.dtype == object and not all(map(types.is_scalar, series.iloc[:100])):
         return series.map(str, na_action="ignore")
     return series
-
-
-def name_words(name: str) -> list[str]:
-    """The lower-case, unaccented words of a name such as "pickupHour" or "día_2"."""
-    plain = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", plain)]
-
-
-def is_named_like_an_hour(name: str) -> bool:
-    words = set(name_words(name))
-    return bool(words & _HOUR_WORDS) and not words & _RATE_WORDS
 
 
 def shortest_between(low: float, high: float) -> float:
@@ -164,11 +193,41 @@ def _are_whole(numbers: Floats) -> bool:
     return bool(((numbers == numbers.round()) & (np.abs(numbers) < 2**63)).all())
 
 
-def _plain(series: "pd.Series[Any]") -> "pd.Series[Any]":
-    cells = series.astype(object).where(series.notna(), np.nan)
-    if types.infer_dtype(cells, skipna=True) in ("date", "datetime"):
-        return pd.to_datetime(cells, utc=len({getattr(cell, "tzinfo", None) for cell in cells.dropna()}) > 1)
-    return cells.infer_objects()
+def _tallied(name: str, series: "pd.Series[Any]") -> Column:
+    """The column as categories."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        cells = series.to_numpy()
+        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        values = pd.Index(distinct.astype(float) if distinct.dtype.kind == "f" else distinct)
+    else:
+        tally = series.value_counts(sort=False)
+        tally = _in_order(tally[tally > 0])
+        is_plain = tally.index.dtype == "str" or isinstance(tally.index, pd.DatetimeIndex | pd.TimedeltaIndex)
+        values, counts = tally.index if is_plain else pd.Index(tally.index.tolist()), np.asarray(tally, dtype=np.intp)
+    return Column(
+        name, "category", values, np.arange(len(values), dtype=float), counts, len(series) - int(counts.sum())
+    )
+
+
+def _on_a_line(labels: Column, kind: Kind, time_format: str | None = None) -> Column:
+    """Times or durations in their own order. Two spellings of one moment count as one value."""
+    places = to_line(pd.Series(labels.values), kind, time_format)
+    known = ~np.isnan(places)
+    points, first, same = np.unique(places[known], return_index=True, return_inverse=True)
+    counts = np.bincount(same, labels.counts[known]).astype(np.intp)
+    n_missing = labels.n_missing + int(labels.counts[~known].sum())
+    return Column(labels.name, kind, labels.values[known][first], points, counts, n_missing, time_format)
+
+
+def _is_free_text(column: Column, categorical: bool) -> bool:
+    """Labels repeat. Identifiers hardly do, and sentences are too many or too varied to be labels."""
+    are_many = len(column.values) >= _MANY_LABELS
+    share_alone = (column.counts == 1).sum() / column.counts.sum()
+    if categorical:
+        return bool(are_many and share_alone >= 0.9)
+    some = column.values[:: 1 + len(column.values) // 1000]
+    are_sentences = np.mean([len(text.split()) for text in some]) >= _WORDS_OF_A_SENTENCE
+    return bool((are_many or share_alone >= 0.5) if are_sentences else (are_many and share_alone >= 0.5))
 
 
 def _in_order(tally: "pd.Series[int]") -> "pd.Series[int]":

@@ -11,16 +11,14 @@ from pandas.api import types
 
 from explain.arrays import Ints
 from explain.errors import InputError, suggestion
-from explain.inputs.columns import describe, is_named_like_an_hour, name_words, scalar_cells
+from explain.inputs.columns import describe, scalar_cells
+from explain.inputs.names import is_named_like_a_day, is_named_like_a_month, is_named_like_an_hour, may_date_the_row
+from explain.inputs.times import wall_clock
 
 HOUR_OF_TIMESTAMP = "hour of day"
 """The name under which a timestamp's hour is looked up like any column."""
 
-_DAY_WORDS = {"day", "dia"}
-_DATE_WORDS = {"date", "fecha", "dteday"}
-_FILLERS = {"of", "year", "del", "ano", "id", "index", "number", "num", "no"}
-_NOT_A_CALENDAR_DAY = {"week", "semana", "working", "work", "is", "type", "time", "per", "birth", "nacimiento"}
-_PEEK = 1000
+_PEEK = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +28,7 @@ class Grouping:
     kind: Literal["rows", "column", "calendar-day", "given"]
     codes: Ints
     column: str | None = None
-
-    @property
-    def is_daily(self) -> bool:
-        return self.kind == "calendar-day" or _is_named_like_a_day(self.column or "")
+    is_daily: bool = False
 
 
 def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
@@ -69,34 +64,50 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
     if groups is False:
         return Grouping("rows", np.arange(len(frame)))
     if isinstance(groups, str | int):
-        return _by_values(lookup(frame, groups))
+        return _by_values(lookup(frame, groups), frame)
     if groups is not None:
         if np.shape(groups) != (len(frame),):
             raise InputError(f"groups must name a column or hold one value for each of {len(frame):,} rows.")
         return Grouping("given", pd.factorize(np.asarray(groups), use_na_sentinel=False)[0])
     names = [*unique_columns(frame), *filter(None, frame.index.names)]
-    days = [lookup(frame, name) for name in names if name not in features and _is_named_like_a_day(str(name))]
+    days = [lookup(frame, name) for name in names if name not in features and is_named_like_a_day(str(name))]
     for series in chain(days, _timestamps(frame)):
-        # A column that never changes, such as the date of an export, says nothing of which rows belong together.
-        if (grouping := _by_values(series)).codes.any():
+        grouping = _by_values(series, frame)
+        # A column that hardly changes, such as the date of an export, says nothing of which rows belong together.
+        if grouping.is_daily and np.bincount(grouping.codes).max(initial=0) < 0.9 * len(frame):
             return grouping
     return Grouping("rows", np.arange(len(frame)))
 
 
-def _is_named_like_a_day(name: str) -> bool:
-    words = name_words(name)
-    named = [word for word in words if word not in _FILLERS]
-    # "order_day" is a day, and "day_calls" is not.
-    is_day = bool(named) and (named[-1] in _DAY_WORDS or not _DATE_WORDS.isdisjoint(named))
-    return is_day and _NOT_A_CALENDAR_DAY.isdisjoint(words)
-
-
-def _by_values(series: "pd.Series[Any]") -> Grouping:
+def _by_values(series: "pd.Series[Any]", frame: pd.DataFrame) -> Grouping:
     name = None if series.name is None else str(series.name)
     times = _as_times(series)
     if times is not None:
-        return Grouping("calendar-day", pd.factorize(times.dt.normalize(), use_na_sentinel=False)[0], name)
-    return Grouping("column", pd.factorize(series, use_na_sentinel=False)[0], name)
+        return Grouping("calendar-day", pd.factorize(times.dt.normalize(), use_na_sentinel=False)[0], name, True)
+    is_daily = is_named_like_a_day(name or "") and _counts_days(series.dropna(), frame)
+    return Grouping("column", pd.factorize(series, use_na_sentinel=False)[0], name, is_daily)
+
+
+def _counts_days(series: "pd.Series[Any]", frame: pd.DataFrame) -> bool:
+    """Whether each value is one day: not a yes or no, an amount, or a day of the week or month, which comes again."""
+    sizes = series.value_counts().loc[lambda sizes: sizes > 0]
+    labels = pd.Series(sizes.index.astype(str))
+    days = pd.to_numeric(labels, errors="coerce")
+    if days.isna().any() or not len(days):
+        # Labels such as "D17" or "1/2/24".
+        return (
+            len(labels) > 2 and bool(labels.str.contains(r"\d").all()) and not labels.str.contains("(?i)mon|lun").any()
+        )
+    if (days % 1 != 0).any() or days.max() <= 7:
+        return False
+    is_in_order = (series != series.shift()).sum() == len(sizes)
+    if days.min() >= 1 and days.max() <= 31:
+        months = [name for name in unique_columns(frame) if is_named_like_a_month(name)]
+        spans_a_month = days.min() <= 3 and days.max() >= 28
+        if any(lookup(frame, name).nunique() > 1 for name in months) or (spans_a_month and not is_in_order):
+            return False
+    # An amount, such as cigarettes a day, piles up on a few values.
+    return bool(is_in_order or sizes.max() <= 5 * sizes.median() + 5)
 
 
 def unique_columns(frame: pd.DataFrame) -> list[str]:
@@ -106,20 +117,21 @@ def unique_columns(frame: pd.DataFrame) -> list[str]:
 def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
     unique = set(unique_columns(frame))
     names = [name for name, dtype in frame.dtypes.items() if name in unique and not types.is_numeric_dtype(dtype)]
-    candidates = [
-        frame[name] for name in names if _NOT_A_CALENDAR_DAY.isdisjoint(set(name_words(str(name))) - {"time"})
-    ]
-    if isinstance(frame.index, pd.DatetimeIndex):
+    candidates = [frame[name] for name in names if may_date_the_row(str(name))]
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and may_date_the_row(str(frame.index.name)):
         candidates.append(frame.index.to_series())
     return [times for times in map(_as_times, candidates) if times is not None]
 
 
 def _as_times(series: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    """Times, also from ISO text, which is how a plain `read_csv` leaves them."""
-    if types.is_datetime64_any_dtype(series.dtype):
+    """Times on the wall clock, also from text, which is how a plain `read_csv` leaves them."""
+    if series.dtype.kind == "M":
         return series
-    first = series.iloc[:_PEEK].dropna().astype(str)
-    if not len(first) or not first.str.match(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d|$)").all():
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
+    first = scalar_cells(series.dropna().iloc[:_PEEK])
+    # The first rows alone may leave day and month in doubt.
+    if describe("", first).kind != "time" and not first.astype(str).str.match(r"\d+[-/.]\d+[-/.]\d{4}").any():
         return None
-    # Cutting off the zone keeps the wall clock, which is what an hour of the day means.
-    return pd.to_datetime(series.astype(str).str[:16], format="ISO8601", errors="coerce")
+    column = describe("", scalar_cells(series))
+    return wall_clock(series, column.time_format) if column.kind == "time" else None

@@ -12,7 +12,7 @@ _MOST_VALUES = 5
 
 def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | None = None) -> str:
     """Such as "hour is 16:00 to 19:59 and weather is clear"."""
-    parts = [condition_text(w, condition) for condition in conditions]
+    parts = [condition_text(w, condition) for condition in conditions if not condition.is_always_true]
     if most is not None and len(parts) > most + 1:
         parts[most:] = [w("condition.more", len(parts) - most)]
     return w("condition.joiner").join(parts) if parts else w("condition.always")
@@ -31,14 +31,18 @@ def question_text(w: Words, condition: Condition) -> str:
 def _worded(w: Words, condition: Condition, mood: str) -> str:
     column = condition.feature
     reading = condition.reading(w.study.column(column))
-    options, negated = _options(w, column, reading)
-    form = "is-not" if negated else "is"
-    if reading.missing != negated and (not negated or not options):
+    if w.study.column(column).is_free_text and reading.values:
+        options, negated = [w("value.texts", len(reading.values))], reading.negated
+    else:
+        options, negated = _options(w, column, reading)
+    passes_all = negated and not options and condition.missing
+    form = "is-not" if negated and not passes_all else "is"
+    if passes_all:
+        options = [w("value.seen")]
+    elif reading.missing != negated and (not negated or not options):
         options.append(w("value.missing"))
     elif negated and not reading.missing and w.study.column(column).n_missing:
         form = "is-known-not"
-    elif negated and not options:
-        form, options = "is", [w("value.any")]
     values = w.join(options, either=True, most=_MOST_VALUES) if options else w("value.unseen")
     feature = w.name(column) if reading.part is None else w(f"part.{reading.part}", feature=w.name(column))
     return w(f"{mood}.{form}", feature=feature, values=values)
@@ -58,7 +62,7 @@ def _part_range(w: Words, part: Part, low: float | None, high: float | None) -> 
 def _options(w: Words, column: str, reading: Reading) -> tuple[list[str], bool]:
     """The values or ranges that the condition names, and whether it excludes them."""
     described = w.study.column(column)
-    if reading.ranges == ((None, None),):
+    if reading.ranges == ((None, None),) and not reading.only_finite:
         return [], True
     if reading.part is not None:
         return [_part_range(w, reading.part, low, high) for low, high in reading.ranges], False
@@ -71,13 +75,21 @@ def _options(w: Words, column: str, reading: Reading) -> tuple[list[str], bool]:
         inside = [p for p in points if any((a is None or a <= p) and (b is None or p <= b) for a, b in reading.ranges)]
         if 0 < len(inside) <= 2:
             return [w.point(column, point) for point in inside], False
-    return [_range(w, column, low, high) for low, high in reading.ranges], False
+    ranges = [_range(w, column, low, high) for low, high in reading.ranges]
+    if reading.only_finite:
+        ranges = [
+            w("range.finite", range=text) if pair.count(None) == 1 else text
+            for text, pair in zip(ranges, reading.ranges, strict=True)
+        ]
+    return [*ranges, *(w.value(column, end) for end in reading.values)], False
 
 
 def _range(w: Words, column: str, low: float | None, high: float | None) -> str:
     described = w.study.column(column)
+    if low is None and high is None:
+        return w("value.finite")
     if described.is_hour:
-        return w.between(column, low or 0, 23 if high is None else high)
+        return w.between(column, low or 0, 24 if high is None else high)
     if w.has_named_values(column) and described.is_whole:
         low, high = described.points[0] if low is None else low, described.points[-1] if high is None else high
     kind = "time" if described.kind == "time" else "whole" if described.is_whole else "number"

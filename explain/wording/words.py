@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from babel.dates import format_date
 
 from explain.analyses.resampling import Estimate
 from explain.analyses.study import Study
@@ -15,9 +14,12 @@ from explain.inputs.bins import SMALLEST_SHOWN, Rest
 from explain.inputs.labels import Text, in_language
 from explain.inputs.structure import HOUR_OF_TIMESTAMP
 from explain.inputs.task import find_label, is_bare_label
+from explain.inputs.times import DAY
+from explain.wording.times import duration_text, time_text
 from explain.wording.voice import Voice, decimals_for, printable
 
 _GENERIC_TARGETS = {"y", "target", "label", "class", "outcome"}
+_LONGEST_TEXT = 80
 _SHARES = {"sensitivity", "specificity", "precision", "accuracy", "balanced_accuracy"}
 
 
@@ -76,7 +78,7 @@ class Words(Voice):
         if isinstance(value, pd.Interval) and self.study.column(column).kind != "category":
             return self._interval(column, value)
         if value is Rest.OTHER:
-            return self("value.other")
+            return self("value.text" if self.study.column(column).is_free_text else "value.other")
         if pd.isna(value):
             return self("value.missing")
         described = self.study.column(column)
@@ -86,10 +88,11 @@ class Words(Voice):
             return self("value.yes" if value else "value.no")
         if described.is_hour and isinstance(value, int | float | np.number) and value == round(float(value)):
             return f"{int(value)}:00"
-        if described.kind == "time":
-            moment = pd.Timestamp(value)
-            clock = "" if moment == moment.normalize() else f" {moment.hour}:{moment.minute:02}"
-            return format_date(moment.date(), "medium", self.locale) + clock
+        if described.kind in ("time", "duration"):
+            return self.point(column, described.to_points(pd.Series([value]))[0], digits=digits)
+        if described.is_free_text:
+            text = printable(value)
+            return self("value.text") if self.discreet else text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
         if described.kind == "category":
             return self("value.rare") if self.discreet and self.is_rare(column, value) else printable(value)
         is_year = described.is_whole and 1800 <= described.points[0] <= described.points[-1] <= 2200
@@ -98,8 +101,21 @@ class Words(Voice):
 
     def point(self, column: str, point: float, *, unit: bool = True, digits: int = 7) -> str:
         described = self.study.column(column)
+        if described.kind == "time" and not math.isnan(point):
+            return time_text(self, point, with_seconds=digits > 7)
+        if described.kind == "duration" and not math.isnan(point):
+            return duration_text(self, point)
         value = point if described.kind == "number" else described.from_points(np.array([point])).iloc[0]
         return self.value(column, value, unit=unit, digits=digits)
+
+    def blurred(self, column: str, value: Any) -> str:
+        """A value; where it would point to a few rows in a discreet report, a round one near it."""
+        described = self.study.column(column)
+        if not self.discreet or described.kind == "category" or not self.is_rare(column, value):
+            return self.value(column, value)
+        point = described.to_points(pd.Series([value]))
+        near = float(f"{point[0]:.2g}") if described.kind == "number" else described.round_points(point)[0]
+        return self("value.about", value=self.point(column, near))
 
     def is_rare(self, column: str, value: Any) -> bool:
         described = self.study.column(column)
@@ -108,11 +124,11 @@ class Words(Voice):
     def runs(self, column: str, keys: Sequence[Any], chosen: Iterable[bool]) -> list[str]:
         """The chosen keys, with neighbours of an ordered column joined: "7:00 to 9:59"."""
         described = self.study.column(column)
-        is_ordered = described.is_hour or (described.kind == "number" and not self.has_named_values(column))
+        is_ordered = described.is_hour or (described.kind != "category" and not self.has_named_values(column))
         runs: list[list[Any]] = []
         follows = False
         for key, is_chosen in zip(keys, chosen, strict=True):
-            joins = is_ordered and key is not Rest.OTHER and not pd.isna(key)
+            joins = is_ordered and key is not Rest.OTHER and not pd.isna(key) and key not in (math.inf, -math.inf)
             if is_chosen and follows and joins:
                 runs[-1].append(key)
             elif is_chosen:
@@ -120,13 +136,24 @@ class Words(Voice):
             follows = bool(is_chosen) and joins
         return [self._run(column, run[0], run[-1]) for run in runs]
 
+    def where(self, column: str, keys: Sequence[Any], chosen: Iterable[bool], *, most: int = 3) -> str:
+        """Such as "at 7:00 to 9:59", "where age is under 30", or "throughout" if every key is chosen."""
+        chosen = list(chosen)
+        if all(chosen):
+            return self("where.everywhere")
+        runs, is_hour = self.runs(column, keys, chosen), self.study.column(column).is_hour
+        places = self.join(runs, either=not is_hour, most=most)
+        return self("where.hours" if is_hour else "where.values", len(runs), feature=self.name(column), values=places)
+
     def has_named_values(self, column: str) -> bool:
         return bool(self.study.labels.column(column).values)
 
     def between(self, column: str, low: float, high: float) -> str:
         """From one point to another, both included."""
-        if self.study.column(column).is_hour:
-            return self.span(f"{int(low)}:00", f"{int(high)}:59")
+        described = self.study.column(column)
+        if described.is_hour:
+            first, last = (1, 24) if described.values.max() == 24 else (0, 23)
+            return self.span(f"{int(max(low, min(first, described.values.min())))}:00", f"{int(min(high, last))}:59")
         return self.span(self.point(column, low, unit=False), self.point(column, high))
 
     @property
@@ -264,22 +291,33 @@ class Words(Voice):
         described = self.study.column(column)
         low, high = float(key.left), float(key.right)
         if described.is_hour:
-            return self.between(column, max(low, 0), min(high - 1, 23))
+            return self.between(column, low, high - 1)
         if self.has_named_values(column):
             inside = described.points[(described.points >= low) & (described.points < high)]
             return self.join((self.point(column, point) for point in inside), either=True, most=3)
         if math.isinf(low) and math.isinf(high):
-            return self("value.any")
+            return self("value.finite" if len(described.infinite_points) else "value.known")
         if math.isinf(low) or math.isinf(high):
             side, end = ("under", high) if math.isinf(low) else ("from", low)
-            return self(f"value.{side}.{described.kind}", value=self.point(column, end))
+            return self(
+                f"value.{side}.{'time' if described.kind == 'time' else 'number'}", value=self.point(column, end)
+            )
+        if described.kind == "time" and low % DAY == high % DAY == 0:
+            return self.point(column, low) if high - low == DAY else self.between(column, low, high - DAY)
         return self.between(column, low, high - 1 if described.is_whole else high)
 
     def _run(self, column: str, first: Any, last: Any) -> str:
         if first is last:
             return self.value(column, first)
-        if not isinstance(first, pd.Interval) and not isinstance(last, pd.Interval):
-            return self.between(column, float(first), float(last))
-        low = first.left if isinstance(first, pd.Interval) else first
-        high = last.right if isinstance(last, pd.Interval) else last + self.study.column(column).is_whole
-        return self._interval(column, pd.Interval(float(low), float(high), closed="left"))
+        described = self.study.column(column)
+
+        def place(key: Any) -> float:
+            return float(key if described.is_hour else described.to_points(pd.Series([key]))[0])
+
+        low = first.left if isinstance(first, pd.Interval) else place(first)
+        if isinstance(last, pd.Interval):
+            return self._interval(column, pd.Interval(float(low), float(last.right), closed="left"))
+        if math.isfinite(low):
+            return self.between(column, low, place(last))
+        later = described.finite_points[described.finite_points > place(last)]
+        return self._interval(column, pd.Interval(-math.inf, float(later.min(initial=math.inf)), closed="left"))

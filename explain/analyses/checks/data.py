@@ -12,6 +12,7 @@ from explain.analyses.study import Study, once
 from explain.analyses.training_range import is_outside, trained_on, trained_on_rows
 from explain.arrays import Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.columns import LARGEST
 
 _MOST_FINDINGS = 5
 _SERIOUS_SHARE = 0.2
@@ -64,14 +65,16 @@ def _outside(study: Study, feature: str) -> Iterator[Finding]:
         return Finding(study, "outside-training-range", variant, severity, (feature,), {"share": share, **evidence})
 
     outside = is_outside(trained, values)
-    if trained.kind == "category" or not len(trained.points):
-        if outside.any():
-            counts = values[outside].value_counts()
-            named = tuple(counts.index[counts >= SMALLEST_SHOWN][:3])
-            yield finding("categories" if named else "rare-categories", float(outside.mean()), values=named)
+    is_label = trained.kind == "category" or not len(trained.finite_points)
+    unseen = outside if is_label else outside & np.isinf(trained.to_points(values))
+    if unseen.any():
+        counts = values[unseen].value_counts()
+        named = tuple(counts.index[counts >= SMALLEST_SHOWN][:3])
+        yield finding("categories" if named else "rare-categories", float(unseen.mean()), values=named)
+    outside = outside & ~unseen
     # Two rows in every n+1 fall outside n others by chance.
-    elif outside.mean() > max(0.02, 10 / trained.counts.sum()) and outside.sum() >= SMALLEST_SHOWN:
-        low, high = (float(point) for point in trained.points[[0, -1]])
+    if outside.sum() >= SMALLEST_SHOWN and outside.mean() > max(0.02, 10 / trained.counts.sum()):
+        low, high = (float(point) for point in trained.finite_points[[0, -1]])
         beyond = trained.to_points(values[outside])
         steps, sizes = np.unique(beyond, return_counts=True)
         if trained.is_whole and len(steps) <= 3 and sizes.min() >= SMALLEST_SHOWN:
@@ -106,6 +109,9 @@ def _feature_gap(study: Study, feature: str, then: Rows, now: Rows) -> float:
     column = study.column(feature)
     is_ordered = column.kind != "category"
     edges = np.unique(column.quantiles(np.linspace(0.1, 0.9, 9))) if is_ordered else column.points[:100]
+    if column.is_free_text:
+        edges = np.empty(0)
+    edges = np.union1d(edges, np.sign(column.infinite_points) * LARGEST)
     size = len(edges) + 2
 
     def codes(rows: Rows) -> Ints:

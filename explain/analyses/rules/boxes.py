@@ -13,7 +13,7 @@ from explain.analyses.rules.conditions import PART_VALUES, Condition, Part, posi
 from explain.analyses.study import Study
 from explain.arrays import Flags, Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.inputs.columns import Column
+from explain.inputs.columns import LARGEST, Column
 from explain.inputs.structure import lookup
 from explain.kernels import rules as rule_kernels
 
@@ -50,7 +50,9 @@ class Axis:
             return Condition(column.name, "category", (), listed, bool(inside[-1]), missing)
         bounds = np.concatenate([[-inf], self.marks, [inf]])[np.diff(inside, prepend=False, append=False)].tolist()
         ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
-        return Condition(column.name, column.kind, ranges, missing=missing, part=self.part)
+        return Condition(
+            column.name, column.kind, ranges, missing=missing, part=self.part, time_format=column.time_format
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +125,11 @@ def without(box: Box, axis: int) -> Box:
 
 
 def _views(column: Column, frame: pd.DataFrame) -> Iterator[tuple[Part | None, Floats]]:
+    if column.is_free_text:
+        return
     series = lookup(frame, column.name)
     for part in PART_VALUES if column.kind == "time" else ():
-        yield part, positions(series, "time", part)
+        yield part, positions(series, "time", part, column.time_format)
     yield None, column.to_points(series)
 
 
@@ -135,6 +139,8 @@ def _marks(column: Column, part: Part | None, points: Floats, most: int, emphasi
     if column.kind == "category":
         commonest = np.argsort(-counts, kind="stable")[: most - 1]
         return np.sort(distinct[commonest[(counts[commonest] >= SMALLEST_SHOWN) & (distinct[commonest] >= 0)]])
+    apart = [sign * LARGEST for sign in (-1, 1) if (points == sign * inf).sum() >= SMALLEST_SHOWN]
+    most -= len(apart)
     ends = np.arange(len(distinct) - 1)
     if len(distinct) > most:
         below = np.cumsum(np.bincount(place, emphasis[present]))
@@ -145,11 +151,16 @@ def _marks(column: Column, part: Part | None, points: Floats, most: int, emphasi
             kept.append(end)
             passed = reached[end]
     if not kept:
-        return np.empty(0)
+        return np.array(apart)
     # A cut may move a little towards its neighbours in order to be round.
     at, edges = np.array(kept), np.array([0, *kept, len(distinct) - 1])
     low, high = distinct[at - np.diff(edges)[:-1] // 3], distinct[at + 1 + (np.diff(edges)[1:] - 1) // 3]
-    return _round_cuts(low, high, is_whole=column.is_whole or part is not None)
+    if column.kind == "time" and part is None:
+        # A day or a month begins at its round moment, so the cut comes just before.
+        return np.nextafter(list(map(column.roundest, np.nextafter(low, inf), high)), -inf)
+    if column.kind == "duration":
+        return np.array(list(map(column.roundest, low, np.nextafter(high, -inf))))
+    return np.union1d(_round_cuts(low, high, is_whole=column.is_whole or part is not None), apart)
 
 
 def _round_cuts(low: Floats, high: Floats, *, is_whole: bool) -> Floats:

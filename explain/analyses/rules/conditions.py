@@ -1,7 +1,7 @@
 """One test on one source column: exact for machines, and rounded for readers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, inf, isfinite, isinf
 from typing import Any, Literal
 
@@ -10,8 +10,9 @@ import pandas as pd
 
 from explain.arrays import Flags, Floats
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.inputs.columns import Column, shortest_between
+from explain.inputs.columns import LARGEST, Column, Kind, shortest_between, to_line
 from explain.inputs.structure import lookup
+from explain.inputs.times import wall_clock
 
 Part = Literal["hour", "weekday", "month", "day"]
 """A part of a timestamp: 0 to 23, 0 (Monday) to 6, 1 to 12, or the day of the month."""
@@ -31,33 +32,41 @@ class Reading:
     """
 
     values: tuple[object, ...] = ()
-    """Categories, or the values of a two-valued or small coded numeric column."""
+    """Categories, or the values of a two-valued or small coded numeric column; beside ranges, infinities."""
     negated: bool = False
     """Whether the column is none of `values`."""
     ranges: tuple[tuple[float | None, float | None], ...] = ()
-    """In the column's points, None for an open end. Inclusive for whole numbers; else low < x <= high."""
+    """In the column's points, None for an open end.
+
+    Inclusive for whole numbers; low <= x < high for times; else low < x <= high.
+    """
     missing: bool = False
     """Whether to say "or missing"."""
     part: Part | None = None
     """If set, `ranges` are inclusive whole numbers of this part of a timestamp, and not points."""
+    only_finite: bool = False
+    """Whether an open end stops short of an infinity that the column holds."""
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
     """A test on one source column.
 
-    A number or a time passes when `low < x <= high` for one of `ranges`, where infinite bounds are open ends.
+    A number, a time or a duration passes when `low < x <= high` for one of `ranges`, where infinite bounds are
+    open ends. Times and durations are in seconds.
     A category passes when it is one of `categories`, or, if `unseen` values pass, when it is none of them.
     """
 
     feature: str
-    kind: Literal["number", "category", "time"]
+    kind: Kind
     ranges: tuple[Range, ...] = ()
     categories: tuple[object, ...] = ()
     unseen: bool = False
     missing: bool = False
     part: Part | None = None
     """If set, the ranges apply to this part of a timestamp."""
+    time_format: str | None = None
+    """How to read times that are held as text."""
 
     def holds(self, frame: pd.DataFrame) -> Flags:
         """Which rows of a table pass."""
@@ -66,7 +75,7 @@ class Condition:
             codes, distinct = pd.factorize(series)
             listed = set(self.categories)
             return np.array([*((value in listed) != self.unseen for value in distinct), self.missing])[codes]
-        points = positions(series, self.kind, self.part)
+        points = positions(series, self.kind, self.part, self.time_format)
         return np.where(np.isnan(points), self.missing, self._within(points))
 
     @property
@@ -78,14 +87,14 @@ class Condition:
             return Condition(self.feature, self.kind, (), self.categories, not self.unseen, not self.missing)
         bounds = [-inf, *(bound for pair in self.ranges for bound in pair), inf]
         gaps = tuple((low, high) for low, high in zip(bounds[::2], bounds[1::2], strict=True) if low < high)
-        return Condition(self.feature, self.kind, gaps, (), False, not self.missing, self.part)
+        return replace(self, ranges=gaps, missing=not self.missing)
 
     def __and__(self, other: "Condition") -> "Condition":
         """Both tests, which must be on the same column."""
         missing = self.missing and other.missing
         if self.kind != "category":
             overlaps = [(max(a, c), min(b, d)) for a, b in self.ranges for c, d in other.ranges if a < d and c < b]
-            return Condition(self.feature, self.kind, tuple(overlaps), (), False, missing, self.part)
+            return replace(self, ranges=tuple(overlaps), missing=missing)
         if self.unseen and other.unseen:
             excluded = tuple(dict.fromkeys(self.categories + other.categories))
             return Condition(self.feature, self.kind, (), excluded, True, missing)
@@ -108,7 +117,18 @@ class Condition:
             if 0 < passes.sum() < len(passes):
                 negated = bool(passes.sum() > 2 and (~passes).sum() == 1)
                 return Reading(tuple(column.values[passes != negated].tolist()), negated, missing=missing)
-        return Reading(ranges=_readable_ranges(self.ranges, column), missing=missing)
+        return self._range_reading(column, missing)
+
+    def _range_reading(self, column: Column, missing: bool) -> Reading:
+        opened = [(-inf if low <= -LARGEST else low, inf if high >= LARGEST else high) for low, high in self.ranges]
+        finite = tuple((low, high) for low, high in opened if low < LARGEST and high > -LARGEST)
+        ends = column.infinite_points
+        passes = self._within(ends)
+        ranges = _readable_ranges(finite, column)
+        if ranges == ((None, None),) and passes.all():
+            return Reading(ranges=ranges, missing=missing)
+        only_finite = any(end in pair for end in ends[~passes] for pair in finite)
+        return Reading(tuple(ends[passes].tolist()), ranges=ranges, missing=missing, only_finite=only_finite)
 
     def _within(self, points: Floats) -> Flags:
         bounds = [bound for pair in self.ranges for bound in pair]
@@ -142,12 +162,12 @@ def narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Conditi
     return conditions if new.is_always_true else (*conditions, new)
 
 
-def positions(series: "pd.Series[Any]", kind: Literal["number", "time"], part: Part | None = None) -> Floats:
+def positions(series: "pd.Series[Any]", kind: Kind, part: Part | None = None, time_format: str | None = None) -> Floats:
     """The numbers that a condition's ranges speak of."""
     if part is not None:
-        numbers = getattr(pd.to_datetime(series).dt, "day_of_week" if part == "weekday" else part)
+        numbers = getattr(wall_clock(series, time_format).dt, "day_of_week" if part == "weekday" else part)
         return np.asarray(numbers.to_numpy(dtype=float, na_value=np.nan))
-    return Column("", kind, pd.Index([]), np.empty(0), np.empty(0, dtype=int), 0).to_points(series)
+    return to_line(series, kind, time_format)
 
 
 def _is_coded(column: Column) -> bool:
@@ -163,7 +183,8 @@ def _inclusive(low: float, high: float) -> tuple[float | None, float | None]:
 def _readable_ranges(ranges: tuple[Range, ...], column: Column) -> tuple[tuple[float | None, float | None], ...]:
     if len(ranges) > 1:
         ranges = _occupied(ranges, column)
-    trimmed = column.points[len(column.points) // 50 : len(column.points) - len(column.points) // 50]
+    known = column.finite_points
+    trimmed = known[len(known) // 50 : len(known) - len(known) // 50]
     spread = float(trimmed[-1]) - float(trimmed[0]) if len(trimmed) else 0.0
     spread = spread if isfinite(spread) else 0.0
     shown = []
@@ -185,7 +206,8 @@ def _occupied(ranges: tuple[Range, ...], column: Column) -> tuple[Range, ...]:
             start = kept.pop()[0] if first == reached else low if first else -inf
             kept.append((start, high if stop < len(column.points) else inf))
             reached = stop
-    return tuple(kept) or ranges
+    # Where every known value passes, what the test is about lies in the gaps.
+    return ranges if kept in ([], [(-inf, inf)]) else tuple(kept)
 
 
 def _rounded(cut: float, column: Column, leeway: float) -> float:
@@ -198,6 +220,10 @@ def _rounded(cut: float, column: Column, leeway: float) -> float:
         low, high = floor(cut) - floor(leeway), floor(cut) + floor(leeway) + 1
     low = max(low, float(column.points[place - 1])) if place else low
     high = min(high, float(column.points[place])) if place < len(column.points) else high
+    if column.kind == "time":
+        return column.roundest(np.nextafter(low, inf), high)
+    if column.kind == "duration":
+        return column.roundest(low, np.nextafter(high, -inf))
     # A bound that is round already stays, so that the words match the SQL.
     rounded = 0.0 - shortest_between(-high, -low)
     return min(float(floor(cut)) if column.is_whole else cut, rounded, key=_n_digits)

@@ -49,7 +49,7 @@ class Options:
         for place, column in enumerate(self.columns):
             cell = cells[column.name]
             if column.kind != "category" and self.starts[place] < self.starts[place + 1] and not pd.isna(cell):
-                point = column.to_points(frame_row[column.name]) if column.kind == "time" else np.array([float(cell)])
+                point = np.array([float(cell)]) if column.kind == "number" else column.to_points(frame_row[column.name])
                 own[place] = _ranks(column, point)[0]
         sizes = np.diff(self.members[self.starts])
         moved = np.abs(self.ranks - np.repeat(own, sizes))
@@ -100,6 +100,8 @@ def _ranks(column: Column, points: Floats) -> Floats:
 
 def _tried(column: Column, *, is_exact: bool) -> Ints:
     """Positions among the column's values: numbers in order, categories with the commonest first."""
+    if column.is_free_text:
+        return np.empty(0, dtype=np.intp)
     if column.kind == "category":
         return np.argsort(-column.counts, kind="stable")[:_MOST_VALUES]
     finite = np.flatnonzero(np.isfinite(column.points))

@@ -21,7 +21,8 @@ def source_values(study: Study, name: str, points: Floats) -> "pd.Series[Any]":
     is_narrow = dtype == np.float32 or isinstance(dtype, pd.Float32Dtype)
     if values.dtype.kind == "f" and is_narrow:
         return values.astype(np.float32)
-    return values.dt.as_unit(study.data.frame[name].dt.unit) if dtype.kind == values.dtype.kind == "M" else values
+    has_unit = dtype.kind == values.dtype.kind and dtype.kind in "mM"
+    return values.dt.as_unit(study.data.frame[name].dt.unit) if has_unit else values
 
 
 def with_columns(base: pd.DataFrame, columns: Mapping[str, "pd.Series[Any]"], length: int) -> pd.DataFrame:

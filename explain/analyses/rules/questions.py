@@ -14,13 +14,14 @@ from explain.analyses.rules.probes import by_input, encoded, flips, owned_inputs
 from explain.analyses.study import Study
 from explain.arrays import Flags, Floats, Ints
 from explain.errors import InputError
-from explain.inputs.columns import Column
+from explain.inputs.columns import LARGEST, Column
 from explain.models import Ensemble
 
 _LADDER = np.append(1.1 ** np.arange(-70, 70), 4.0 ** np.arange(5, 40))
 """Distances beyond the known values, in multiples of their range."""
 _YEAR = 365 * 86_400.0
 _YEARS_AWAY = np.array([1, 2, 4, 16, 64])
+_LONGEST_DURATION = 200 * _YEAR
 _MOST_WHOLE_NUMBERS = 2000
 _PROBES_A_ROUND = 2048
 
@@ -62,12 +63,31 @@ def left_conditions(study: Study, ensemble: Ensemble, nodes: Ints) -> dict[int, 
     categorical = {name: tested[name] for name in tested if study.column(name).kind == "category"}
     ordered = {name: tested[name] for name in tested if name not in categorical}
     found = dict(_on_categories(study, ensemble, categorical)) | _on_numbers(study, ensemble, ordered)
+    found |= _at_infinity(study, ensemble, ordered, found)
     gaps = encoded(study, ensemble, {name: _missing_cell(study, name) for name in tested})
     for name, inputs in gaps.items():
         for entry in tested[name]:
             for node in entry.nodes[kernels.goes_left(trees, entry.nodes, inputs[0, entry.place])].tolist():
                 found[node] = replace(found[node], missing=True)
     return {node: found[first] for node, first in same_as.items()}
+
+
+def _at_infinity(
+    study: Study, ensemble: Ensemble, tested: dict[str, list[_Input]], found: dict[int, Condition]
+) -> dict[int, Condition]:
+    """An infinity need not go with the largest numbers: a tree may split it off, or a pipeline replace it."""
+    ends = {name: points for name in tested if len(points := study.column(name).infinite_points)}
+    amended: dict[int, Condition] = {}
+    for name, inputs in encoded(study, ensemble, {n: source_values(study, n, own) for n, own in ends.items()}).items():
+        for entry, node in ((own, number) for own in tested[name] for number in own.nodes.tolist()):
+            condition = found[node]
+            for end, left in zip(
+                ends[name], kernels.goes_left(ensemble.trees, node, inputs[:, entry.place]), strict=True
+            ):
+                others = Condition(name, "number", ((-inf, LARGEST) if end > 0 else (-LARGEST, inf),), missing=True)
+                condition = ~(~condition & others) if left else condition & others
+            amended[node] = condition
+    return amended
 
 
 def _missing_cell(study: Study, name: str) -> "pd.Series[Any]":
@@ -144,7 +164,8 @@ def _on_numbers(study: Study, ensemble: Ensemble, tested: dict[str, list[_Input]
         for node, cut in zip(bracket.node.tolist(), bracket.low.tolist(), strict=True):
             cuts[node].append(cut + 0.0)
     for node, (name, left) in starts.items():
-        found[node] = Condition(name, study.column(name).kind, _alternating(cuts[node], left))
+        column = study.column(name)
+        found[node] = Condition(name, column.kind, _alternating(cuts[node], left), time_format=column.time_format)
     return found
 
 
@@ -165,7 +186,7 @@ def _accepted_grids(study: Study, ensemble: Ensemble, names: list[str]) -> dict[
 
 def _grids(study: Study, column: Column) -> Iterator[Floats]:
     """Ever narrower grids, down to the known values, which the model has already taken."""
-    known = column.points[np.isfinite(column.points)]
+    known = column.finite_points
     low, high = _dense_zone(study, column)
     if column.kind == "time":
         # Steps of 7 hours and some minutes meet every hour, weekday and day of the month.
@@ -181,6 +202,8 @@ def _grids(study: Study, column: Column) -> Iterator[Floats]:
             np.array([-1e-30, 0, 1e-30]),
         ]
     grid = np.unique(np.concatenate([known, *extra]))
+    if column.kind == "duration":
+        grid = grid[(np.abs(grid) <= _LONGEST_DURATION) | np.isin(grid, known)]
     yield grid
     yield grid[(grid > 0) | (grid >= known.min(initial=inf))]
     yield known if len(known) else np.array([np.nan])
@@ -189,7 +212,7 @@ def _grids(study: Study, column: Column) -> Iterator[Floats]:
 
 def _dense_zone(study: Study, column: Column) -> Range:
     """Where the training values are likely to have been."""
-    known = column.points[np.isfinite(column.points)]
+    known = column.finite_points
     low, high = (float(known[0]), float(known[-1])) if len(known) else (0.0, 0.0)
     if column.is_hour:
         return 0.0, max(23.0, high)
@@ -214,16 +237,17 @@ def _on_time_part(
     study: Study, trees: kernels.Trees, name: str, entry: _Input, probe: tuple[Floats, Floats]
 ) -> dict[int, Condition]:
     """Tests on an input that repeats with the calendar hold on any new date only if stated on that part."""
-    if study.column(name).kind != "time":
+    column = study.column(name)
+    if column.kind != "time":
         return {}
     times = source_values(study, name, probe[0])
     for part, numbers in PART_VALUES.items():
-        grouped = pd.Series(probe[1]).groupby(positions(times, "time", part))
+        grouped = pd.Series(probe[1]).groupby(positions(times, "time", part, column.time_format))
         if grouped.ngroups == len(numbers) and grouped.nunique(dropna=False).max() == 1:
             first, which, where = flips(trees, entry.nodes, np.array(grouped.first(), dtype=np.float64))
             cuts = [(where[which == place] + float(numbers[0])).tolist() for place in range(len(first))]
             return {
-                node: Condition(name, "time", _alternating(own, left), part=part)
+                node: Condition(name, "time", _alternating(own, left), part=part, time_format=column.time_format)
                 for node, own, left in zip(entry.nodes.tolist(), cuts, first.tolist(), strict=True)
             }
     return {}

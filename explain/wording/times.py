@@ -1,0 +1,28 @@
+"""Moments and durations in words."""
+
+from datetime import datetime, timedelta
+
+from babel.dates import format_date
+
+from explain.inputs.times import DAY
+from explain.wording.voice import Voice
+
+
+def time_text(say: Voice, seconds: float, *, with_seconds: bool = False) -> str:
+    """The date, and the time of day unless it is midnight."""
+    moment = datetime(1970, 1, 1) + timedelta(seconds=float(seconds))
+    clock = f" {moment.hour}:{moment.minute:02}" if seconds % DAY else ""
+    if with_seconds and seconds % 60:
+        clock += f":{'0' * (moment.second < 10)}{say.exact(moment.second + moment.microsecond / 1e6)}"
+    return format_date(moment.date(), "medium", say.locale) + clock
+
+
+def duration_text(say: Voice, seconds: float) -> str:
+    """Such as "3 days" or "2 h 30 min"."""
+    days, rest = divmod(abs(seconds), DAY)
+    hours, rest = divmod(rest, 3600)
+    minutes, rest = divmod(rest, 60)
+    parts = [say("duration.days", int(days))] if days else []
+    clock = (("h", hours), ("min", minutes), ("s", round(rest, 9 if abs(seconds) < 1 else 6)))
+    parts += [f"{say.exact(size)}\N{NO-BREAK SPACE}{unit}" for unit, size in clock if size]
+    return "−" * bool(seconds < 0) + " ".join(parts) if parts else "0"
