@@ -60,6 +60,9 @@ class Explainer:
         date column; False for single rows.
     positive
         The class that calls for action. With several classes, that one is judged against the rest.
+    objective
+        What the score of a model with a custom objective means: "binary" (log-odds), "probability", "multiclass",
+        "regression", or "poisson" or "gamma" (the logarithm of the mean).
     labels
         Readers' names for columns, classes, the action and the rows: `Labels`, or a mapping like it.
     random_state, n_jobs
@@ -88,6 +91,7 @@ class Explainer:
         by: str | int | None = None,
         groups: Any = None,
         positive: object = None,
+        objective: str | None = None,
         labels: Labels | Mapping[str, Any] | None = None,
         random_state: int = 0,
         n_jobs: int | None = None,
@@ -100,6 +104,7 @@ class Explainer:
             by=by,
             groups=groups,
             positive=positive,
+            objective=objective,
             labels=labels,
             random_state=random_state,
             n_jobs=n_jobs,

@@ -32,6 +32,7 @@ class Options:
     by: Any = None
     groups: Any = None
     positive: object = None
+    objective: str | None = None
     labels: Any = None
     random_state: int = 0
     n_jobs: int | None = None
@@ -40,8 +41,8 @@ class Options:
 def bind(estimator: object, X: Any, y: Any, options: Options) -> Study:
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
-    spare = [name for name in (y, options.by, options.groups) if isinstance(name, str)]
-    model, frame = load_model(estimator, X, spare=spare, n_jobs=n_jobs)
+    spare = [name for name in (options.by, options.groups, y) if isinstance(name, str)]
+    model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = None if y is None else outcome_table(y, frame, name="y")
     data = _split(model, frame, table, "y")

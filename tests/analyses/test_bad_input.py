@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
 
 from explain import Costs, Explainer, ExplainError
 from tests.samples import FEATURES, explainer, fitted, splits
@@ -54,3 +55,9 @@ def test_a_mistake_gets_one_line_that_names_it(message):
     with pytest.raises(ExplainError, match=message) as caught:
         MISTAKES[message]()
     assert "\n" not in str(caught.value)
+
+
+def test_a_model_without_names_is_never_handed_the_outcome():
+    rows = splits()[2][["hour", "load", "sales"]]
+    model = DecisionTreeRegressor(max_depth=3).fit(rows[["hour", "load"]].to_numpy(), rows["sales"])
+    assert Explainer(model, rows, "sales", by="hour").features == ("hour", "load")
