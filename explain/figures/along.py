@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.figures.chart import Chart, Panel
-from explain.figures.ruler import Ruler
+from explain.figures.chart import LINE, Chart, Panel
+from explain.figures.column_axis import ColumnAxis
 from explain.figures.scales import Scale, padded_range
 from explain.figures.style import (
     CONTEXT,
@@ -24,9 +24,10 @@ from explain.figures.style import (
     QUIET,
     RULE,
     SERIES,
-    shortened,
+    full_width,
     text_width,
 )
+from explain.figures.text import shortened_names
 from explain.wording.words import Words
 
 _GUTTER = 14.0
@@ -51,18 +52,18 @@ class Curves:
 
 def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats | None = None) -> Chart:
     """`individual` holds single rows' curves, drawn faintly behind."""
-    ruler = Ruler.of_grid(w, curves.feature, curves.grid)
+    axis = ColumnAxis.of_grid(w, curves.feature, curves.grid)
     values = [*curves.predicted.ravel(), *curves.observed.ravel(), *([] if individual is None else individual.ravel())]
     left = _scale_room(w, values, curves.output)
-    right = FULL - _name_room(curves.names)
-    chart = Chart(w, FULL, 250 + ruler.extra_room(right - left))
+    right = full_width() - _name_room(curves.names)
+    chart = Chart(w, full_width(), 250 + axis.extra_room(right - left))
     panel = chart.panel(left, 20, right, 220)
     panel.heading(heading, indent=left)
-    ruler.draw(panel, w.titled(curves.feature))
-    _level_scale(w, panel, values)
-    if individual is not None and ruler.is_ordered:
-        panel.segments([np.column_stack([ruler.x, curve]) for curve in individual], RULE, 0.6)
-    ends = _draw_curves(panel, ruler, curves)
+    axis.draw(panel, w.titled(curves.feature))
+    _prediction_scale(w, panel, values)
+    if individual is not None and axis.is_ordered:
+        panel.segments([np.column_stack([axis.x, axis.joined(curve)]) for curve in individual], RULE, 0.6)
+    ends = _draw_curves(panel, axis, curves)
     for line, (observed, (_, _, colour)) in enumerate(zip(curves.observed, ends, strict=True)):
         look: dict[str, Any] = {
             "marker": _MARKERS[line % 4][0],
@@ -71,131 +72,133 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
             "mew": 0.8,
         }
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
-        panel.line(ruler.x + 0.12 * (not ruler.is_ordered), observed, colour, linestyle="", clip_on=False, **look)
+        panel.line(axis.x + 0.12 * (not axis.is_ordered), observed, colour, linestyle="", clip_on=False, **look)
     panel.end_labels(ends)
-    panel.hover_columns(ruler.x)
+    panel.hover_columns(axis.x)
     return chart
 
 
 def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     """Small multiples on one scale, each above a strip that shows where the rows lie."""
-    across = 3 if len(profiles) in (3, 5, 6) else 2
+    across = 3 if len(profiles) in (3, 5, 6) and full_width() >= FULL else 2
     values = [value for curves in profiles for value in curves.predicted.ravel()]
     left, is_keyed = _scale_room(w, values, profiles[0].output), len(profiles[0].names) > 1
-    share = (FULL - left) / across
-    rulers = [Ruler.of_grid(w, curves.feature, curves.grid) for curves in profiles]
-    rooms = [ruler.extra_room(share - _GUTTER) for ruler in rulers]
+    share = (full_width() - left) / across
+    column_axes = [ColumnAxis.of_grid(w, curves.feature, curves.grid) for curves in profiles]
+    rooms = [axis.extra_room(share - _GUTTER) for axis in column_axes]
     tops = np.cumsum([14 * is_keyed, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
-    chart = Chart(w, FULL, tops[-1])
-    for position, (curves, ruler) in enumerate(zip(profiles, rulers, strict=True)):
+    chart = Chart(w, full_width(), tops[-1])
+    headings = shortened_names([w.titled(curves.feature) for curves in profiles], share - _GUTTER + 8)
+    for position, (curves, axis) in enumerate(zip(profiles, column_axes, strict=True)):
         x, y = left + position % across * share, tops[position // across]
         panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 116)
-        panel.heading(w.titled(curves.feature), color=INK)
-        ruler.draw(panel)
-        _level_scale(w, panel, values, ticks=3)
+        panel.heading(headings[position], color=INK)
+        axis.draw(panel)
+        _prediction_scale(w, panel, values, ticks=3)
         low, high = panel.y.low, panel.y.high
         floor = low - 0.2 * (high - low)
         panel.y = Scale(floor, high) if position % across else replace(panel.y, low=floor)
-        density = ruler.density(curves.counts)
-        panel.boxes(*ruler.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
-        ends = _draw_curves(panel, ruler, curves)
-        if ruler.is_ordered or not position:
+        density = axis.density(curves.counts)
+        panel.boxes(*axis.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
+        ends = _draw_curves(panel, axis, curves)
+        if axis.is_ordered or not position:
             key = ends
-        panel.hover_columns(ruler.x)
+        panel.hover_columns(axis.x)
     if is_keyed:
-        for position, (_, name, colour) in enumerate(key):
-            chart.write(
-                left + position * (FULL - left) / len(ends),
-                6,
-                shortened(name, (FULL - left) / len(ends) - 6),
-                color=colour,
-            )
+        room = (full_width() - left) / len(key)
+        for position, name in enumerate(shortened_names([name for _, name, _ in key], room - 6)):
+            chart.write(left + position * room, 6, name, color=key[position][2])
     return chart
 
 
 def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
-    ruler = Ruler.of_keys(w, by, list(table.index))
+    axis = ColumnAxis.of_keys(w, by, list(table.index))
     ends = [0, *table["bias"], *table[["bias_low", "bias_high"]].stack().clip(*_reach(table["bias"]))]
     left = _scale_room(w, ends, output)
-    chart = Chart(w, FULL, 150 + ruler.extra_room(FULL - left))
-    panel = chart.panel(left, 20, FULL - 6, 120)
+    chart = Chart(w, full_width(), 150 + axis.extra_room(full_width() - left))
+    panel = chart.panel(left, 20, full_width() - 6, 120)
     panel.heading(
         w(f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}", unit=w.change_unit(output)),
         indent=left,
     )
-    ruler.draw(panel, w.titled(by))
+    axis.draw(panel, w.titled(by))
     panel.y_scale(ends, factor=w.change_factor)
-    panel.level(0)
+    panel.horizontal_line(0)
     is_clear = (table["biased"] != 0).to_numpy()
-    panel.whiskers(ruler.x, table["bias_low"], table["bias_high"], np.where(is_clear, MODEL, CONTEXT))
-    panel.dots(ruler.x[~is_clear], table["bias"][~is_clear], QUIET, size=3.5)
-    panel.dots(ruler.x[is_clear], table["bias"][is_clear], MODEL, size=6, marker="D")
-    panel.hover_columns(ruler.x)
+    panel.whiskers(axis.x, table["bias_low"], table["bias_high"], np.where(is_clear, MODEL, CONTEXT))
+    panel.dots(axis.x[~is_clear], table["bias"][~is_clear], QUIET, size=3.5)
+    panel.dots(axis.x[is_clear], table["bias"][is_clear], MODEL, size=6, marker="D")
+    panel.hover_columns(axis.x)
     return chart
 
 
 def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
     """What went wrong in each group, above the loss with its interval."""
-    ruler = Ruler.of_keys(w, by, list(table.index))
+    axis = ColumnAxis.of_keys(w, by, list(table.index))
     kind = w.task.kind
     left = 34 if kind != "regression" else _scale_room(w, table["mae"], output)
     has_loss = kind != "regression"
-    chart = Chart(w, FULL, 140 + 78 * has_loss + ruler.extra_room(FULL - left))
-    panel = chart.panel(left, 20, FULL - 6, 110)
-    panel.heading(w(f"mistakes.axis.{kind}", unit=w.change_unit(output)), indent=left)
-    ruler.draw(panel, "" if has_loss else w.titled(by), labelled=not has_loss)
+    chart = Chart(w, full_width(), 140 + 78 * has_loss + axis.extra_room(full_width() - left))
+    heading = w(f"mistakes.axis.{kind}", unit=w.change_unit(output))
+    panel = chart.panel(left, 20, full_width() - 6, 110)
+    panel.heading(heading, indent=left)
+    axis.draw(panel, "" if has_loss else w.titled(by), labelled=not has_loss)
     emphasis = np.where(table["weak"], MODEL, MODEL_PALE)
     if kind == "binary":
         missed, wrong = table["misses"] / table["n"], table["error_rate"]
         panel.y_scale([0, *wrong], factor=100)
-        panel.boxes(*ruler.cells(), 0, missed, MISS)
-        panel.boxes(*ruler.cells(), missed, wrong, FALSE_ALARM)
+        panel.boxes(*axis.cells(), 0, missed, MISS)
+        panel.boxes(*axis.cells(), missed, wrong, FALSE_ALARM)
         names = w("column.misses"), w("column.false_alarms")
-        chart.key(FULL - 36 - sum(map(text_width, names)), 10, list(zip((MISS, FALSE_ALARM), names, strict=True)))
+        x = chart.width - 36 - sum(map(text_width, names))
+        chart.headroom += LINE * (x < text_width(heading) + 8)
+        chart.key(x, 10 - chart.headroom, list(zip((MISS, FALSE_ALARM), names, strict=True)))
     else:
         heights = table["mae" if kind == "regression" else "error_rate"]
         panel.y_scale([0, *heights], factor=w.change_factor)
-        panel.boxes(*ruler.cells(), 0, heights, emphasis)
-    panel.hover_columns(ruler.x)
+        panel.boxes(*axis.cells(), 0, heights, emphasis)
+    panel.hover_columns(axis.x)
     if has_loss:
-        below = chart.panel(left, 136, FULL - 6, 188)
+        below = chart.panel(left, 136, full_width() - 6, 188)
         below.heading(w("mistakes.axis.loss"), indent=left)
-        ruler.draw(below, w.titled(by))
+        axis.draw(below, w.titled(by))
         below.y_scale([0, *table["loss"], *table["loss_high"].clip(upper=1.6 * table["loss"].max())], ticks=2)
-        below.boxes(*ruler.cells(), 0, table["loss"], emphasis)
-        below.whiskers(ruler.x, table["loss_low"], table["loss_high"])
+        below.boxes(*axis.cells(), 0, table["loss"], emphasis)
+        below.whiskers(axis.x, table["loss_low"], table["loss_high"])
     return chart
 
 
 def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[float]"], heading: str) -> Chart:
-    ruler = Ruler.of_keys(w, by, list(next(iter(lines.values())).index))
+    axis = ColumnAxis.of_keys(w, by, list(next(iter(lines.values())).index))
     values = np.array(list(lines.values()), dtype=np.float64)
-    left, right = text_width(w.count(values.max())) + 16, FULL - _name_room(list(lines))
-    chart = Chart(w, FULL, 180 + ruler.extra_room(right - left))
+    left, right = text_width(w.count(values.max())) + 16, full_width() - _name_room(list(lines))
+    chart = Chart(w, full_width(), 180 + axis.extra_room(right - left))
     panel = chart.panel(left, 20, right, 150)
     panel.heading(heading, indent=left)
-    ruler.draw(panel, w.titled(by))
+    axis.draw(panel, w.titled(by))
     panel.y_scale([0, *values.ravel()])
-    panel.end_labels(_draw_curves(panel, ruler, Curves(by, ruler.x, list(lines), values, values, values[0])))
-    panel.hover_columns(ruler.x)
+    panel.end_labels(_draw_curves(panel, axis, Curves(by, axis.x, list(lines), values, values, values[0])))
+    panel.hover_columns(axis.x)
     return chart
 
 
-def _draw_curves(panel: Panel, ruler: Ruler, curves: Curves) -> list[tuple[float, str, str]]:
+def _draw_curves(panel: Panel, axis: ColumnAxis, curves: Curves) -> list[tuple[float, str, str]]:
     looks = cycle(SERIES if len(curves.names) > 1 else [(MODEL, "-")])
     ends = []
     for line, (name, values, (colour, dashes)) in enumerate(zip(curves.names, curves.predicted, looks, strict=False)):
-        if ruler.is_ordered:
-            panel.line(ruler.x, values, colour, linestyle=dashes, clip_on=False)
+        if axis.is_ordered:
+            panel.line(axis.x, axis.joined(values), colour, linestyle=dashes, clip_on=False)
+            if apart := list(axis.apart):
+                panel.dots(axis.x[apart], values[apart], colour, size=6)
         else:
-            panel.dots(ruler.x, values, colour, size=6, marker=_MARKERS[line % 4][0])
+            panel.dots(axis.x, values, colour, size=6, marker=_MARKERS[line % 4][0])
         # Lines that end together are told apart by a sample of their dashes.
-        sample = (_SAMPLES[dashes] if ruler.is_ordered else _MARKERS[line % 4][1]) if len(curves.names) > 1 else ""
+        sample = (_SAMPLES[dashes] if axis.is_ordered else _MARKERS[line % 4][1]) if len(curves.names) > 1 else ""
         ends.append((float(values[-1]), f"{sample} {name}".strip(), colour))
     return ends
 
 
-def _level_scale(w: Words, panel: Panel, values: Sequence[float], ticks: int = 4) -> None:
+def _prediction_scale(w: Words, panel: Panel, values: Sequence[float], ticks: int = 4) -> None:
     is_share = w.task.kind != "regression"
     panel.y_scale([*values, *([0] if is_share else [])], percent=is_share, ticks=ticks)
 
@@ -205,7 +208,7 @@ def _scale_room(w: Words, values: Any, output: int) -> float:
 
 
 def _name_room(names: Sequence[str]) -> float:
-    return min(140, max(map(text_width, names)) + (32 if len(names) > 1 else 10))
+    return min(0.3 * full_width(), max(map(text_width, names)) + (32 if len(names) > 1 else 10))
 
 
 def _reach(bias: "pd.Series[float]") -> tuple[float, float]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explain.arrays import Floats
-from explain.figures.chart import Chart, Panel, name_margin
-from explain.figures.style import FULL, INK, MODEL, MODEL_PALE, QUIET, shortened, text_width
+from explain.figures.chart import LINE, Chart, Panel, name_margin
+from explain.figures.style import FULL, INK, MODEL, MODEL_PALE, QUIET, full_width, text_width
+from explain.figures.text import shortened_names, wrapped
 from explain.wording.voice import Voice
 
 ROW = 15.0
@@ -25,8 +26,9 @@ class Bar:
 
 
 def bar_chart(
-    say: Voice, bars: Sequence[Bar], axis: str, *, width: float = FULL, caution: bool = False, factor: float = 1
+    say: Voice, bars: Sequence[Bar], axis: str, *, width: float | None = None, caution: bool = False, factor: float = 1
 ) -> Chart:
+    width = width or full_width()
     names, margin = name_margin([bar.name for bar in bars], width * 0.45)
     bottom = ROW * max(len(bars), 1) + 4
     chart = Chart(say, width, bottom + AXIS, caution=caution)
@@ -43,8 +45,8 @@ def draw_bars(panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1
     values, low, high = np.array([(bar.value, bar.low, bar.high) for bar in bars]).reshape(-1, 3).T
     panel.x_scale([0, *values, *low, *high, *span], axis, factor=factor, ticks=int(panel.right - panel.left) // 70 + 1)
     panel.boxes(0, values, rows - 0.33, rows + 0.33, [bar.color for bar in bars])
-    _level_whiskers(panel, low, high, INK)
-    panel.upright(0)
+    _horizontal_whiskers(panel, low, high, INK)
+    panel.vertical_line(0)
     for row, bar in enumerate(bars):
         end = np.nanmax([0, bar.value, bar.high])
         panel.chart.write(panel.x_of(end) + 4, panel.y_of(row), bar.text, color=QUIET)
@@ -52,15 +54,15 @@ def draw_bars(panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1
 
 def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
     """Dots with intervals around a zero line."""
-    names, margin = name_margin([bar.name for bar in bars], FULL * 0.45)
+    names, margin = name_margin([bar.name for bar in bars], full_width() * 0.45)
     bottom = (ROW + 3) * len(bars) + 6
-    chart = Chart(say, FULL, bottom + AXIS)
-    panel = chart.panel(margin, 2, FULL - _text_room(bars), bottom)
+    chart = Chart(say, full_width(), bottom + AXIS)
+    panel = chart.panel(margin, 2, full_width() - _text_room(bars), bottom)
     values, low, high = np.array([(bar.value, bar.low, bar.high) for bar in bars]).T
     panel.y_names(names)
     panel.x_scale([-0.1 * np.nanmax(np.abs([*values, *high])), *values, *low, *high], axis)
-    panel.upright(0)
-    _level_whiskers(panel, low, high, MODEL)
+    panel.vertical_line(0)
+    _horizontal_whiskers(panel, low, high, MODEL)
     panel.dots(values, range(len(bars)), MODEL, size=6)
     for row, bar in enumerate(bars):
         chart.write(panel.right + 4, panel.y_of(row), bar.text, color=QUIET)
@@ -70,22 +72,27 @@ def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
 
 def bar_columns(say: Voice, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1) -> Chart:
     """The same names ranked for several models or classes, on one scale."""
+    width = full_width()
     names, margin = name_margin([bar.name for bar in columns[0][1]], 120)
-    bottom = ROW * len(names) + 18
-    chart = Chart(say, FULL, bottom + AXIS, caution=True)
-    share = (FULL - margin) / len(columns)
+    across = len(columns) if width >= FULL else min(2, len(columns))
+    height, share = ROW * len(names) + 18, (width - margin) / across
+    bottom = (height + 18) * ((len(columns) - 1) // across) + height
+    title = wrapped(axis, width - margin)
+    chart = Chart(say, width, bottom + AXIS + LINE * (len(title) - 1), caution=True)
     ends = [end for _, bars in columns for bar in bars for end in (bar.value, bar.low, bar.high)]
-    for position, (heading, bars) in enumerate(columns):
-        left = margin + position * share
-        panel = chart.panel(left, 16, left + share - min(_text_room(bars), share / 2), bottom)
-        panel.y_names(names if position == 0 else [""] * len(names))
+    headings = shortened_names([heading for heading, _ in columns], share - 6)
+    for position, (_, bars) in enumerate(columns):
+        left, top = margin + position % across * share, position // across * (height + 18)
+        panel = chart.panel(left, top + 16, left + share - min(_text_room(bars), share / 2), top + height)
+        panel.y_names([""] * len(names) if position % across else names)
         draw_bars(panel, bars, "", factor=factor, span=ends)
-        chart.write(left, 6, shortened(heading, share - 6))
-    chart.write((margin + FULL) / 2, bottom + 22, shortened(axis, FULL - margin), ha="center", color=QUIET)
+        chart.write(left, top + 6, headings[position])
+    for number, line in enumerate(title):
+        chart.write((margin + width) / 2, bottom + 22 + number * LINE, line, ha="center", color=QUIET)
     return chart
 
 
-def _level_whiskers(panel: Panel, low: Floats, high: Floats, color: str) -> None:
+def _horizontal_whiskers(panel: Panel, low: Floats, high: Floats, color: str) -> None:
     known = np.flatnonzero(~np.isnan(low + high))
     panel.segments([[(low[row], row), (high[row], row)] for row in known], color, 1.0)
 

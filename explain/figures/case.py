@@ -8,7 +8,7 @@ import numpy as np
 from explain.analyses.trace import Trace
 from explain.figures.bars import AXIS
 from explain.figures.chart import Chart, Panel, name_margin
-from explain.figures.style import CONTEXT, FULL, INK, LOWERS, MODEL, MODEL_PALE, QUIET, RAISES, text_width
+from explain.figures.style import CONTEXT, INK, LOWERS, MODEL, MODEL_PALE, QUIET, RAISES, full_width, text_width
 from explain.wording.words import Words
 
 _ROW = 13.5
@@ -26,16 +26,18 @@ class Step:
 
 def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequence[float]) -> Chart:
     """The scale also fits `span`."""
-    names, margin = name_margin([step.name for step in steps], FULL * 0.45)
+    names, margin = name_margin([step.name for step in steps], full_width() * 0.45)
     top = 2 if trace.threshold is None else 13
     bottom = top + _ROW * len(steps) + 2
-    chart = Chart(w, FULL, bottom + AXIS, caution=True)
-    panel = chart.panel(margin, top, FULL - max(text_width(step.text) for step in steps) - 22, bottom)
+    chart = Chart(w, full_width(), bottom + AXIS, caution=True)
+    panel = chart.panel(margin, top, full_width() - max(text_width(step.text) for step in steps) - 22, bottom)
     panel.y_names(names)
     levels = [*span, *(step.after for step in steps)] + ([] if trace.threshold is None else [trace.threshold])
     panel.x_scale(levels, w.level_name(trace.output), percent=w.task.kind != "regression")
     for row, step in enumerate(steps):
-        chart.write(FULL - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET)
+        chart.write(
+            full_width() - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET
+        )
     rows = np.array([row for row, step in enumerate(steps) if step.before is not None], dtype=int)
     before, after = np.array([(steps[row].before, steps[row].after) for row in rows], dtype=float).reshape(-1, 2).T
     panel.boxes(before, after, rows - 0.34, rows + 0.34, np.where(after > before, RAISES, LOWERS))
@@ -45,7 +47,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
     if trace.threshold is not None:
         panel.segments([[(trace.threshold, -0.6), (trace.threshold, len(steps))]], INK, 0.8, linestyle="--")
         label = _threshold_label(w, trace.threshold)
-        x = np.clip(panel.x_of(trace.threshold), 0, FULL - text_width(label) / 2)
+        x = np.clip(panel.x_of(trace.threshold), 0, full_width() - text_width(label) / 2)
         chart.write(float(x), 6, label, ha="center")
     panel.hover_rows(len(steps))
     return chart
@@ -57,7 +59,7 @@ def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence
     panel.x_scale(edges, w.level_name(trace.output), percent=w.task.kind != "regression")
     panel.y_scale([0, 1.25 * max(counts)], ticks=2)
     panel.boxes(low + 0.05 * (high - low), high - 0.05 * (high - low), 0, counts, MODEL_PALE)
-    panel.upright(trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL)
+    panel.vertical_line(trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL)
     panel.hover_columns((low + high) / 2)
     return panel.chart
 
@@ -78,7 +80,7 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
 
 
 def _strip(w: Words, heading: str, *, left: float = 32, right: float = 10) -> Panel:
-    panel = Chart(w, FULL, 104).panel(left, 18, FULL - right, 74)
+    panel = Chart(w, full_width(), 104).panel(left, 18, full_width() - right, 74)
     panel.heading(heading, indent=left)
     return panel
 

@@ -1,6 +1,6 @@
 """A chart laid out in points, with the few marks that all our charts share.
 
-The marks are matplotlib's artists. `svg` draws them for a page, and `plotting` puts them on a figure's axes.
+`plotting` draws it as a matplotlib figure. To add a kind of chart, take a `Panel`, set its two scales and add marks.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,16 +16,18 @@ from matplotlib.path import Path
 from numpy.typing import ArrayLike, NDArray
 
 from explain.figures.scales import Scale, fitted_scale
-from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, shortened, text_width
+from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, text_width
+from explain.figures.text import shortened, shortened_names, wrapped
 from explain.wording.voice import Voice
 
 LINE = 11.0
 """The height of a line of text."""
+_SMALL = 7.5
 _GRID, _BOXES, _LINES, _BACKING = 0, 1, 2, 3
 
 
 @dataclass(frozen=True)
-class Writing:
+class Annotation:
     """One line of text, whose middle is at height `y`."""
 
     x: float
@@ -34,6 +36,7 @@ class Writing:
     color: str = INK
     ha: str = "left"
     size: float = FONT_SIZE
+    weight: str = "normal"
 
 
 class Chart:
@@ -41,23 +44,39 @@ class Chart:
 
     def __init__(self, say: Voice, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
-        self.say, self.width, self.height = say, width, height + caution * (LINE + 4)
+        self.say, self.width = say, width
+        self.caution = wrapped(say("not-causal.short"), width * FONT_SIZE / _SMALL) if caution else []
+        self.headroom = self.footroom = 0.0
+        """Added above and below, for titles that need more than one line."""
+        self._height = height
         self.panels: list[Panel] = []
-        self.writings: list[Writing] = []
+        self.annotations: list[Annotation] = []
         self.regions: list[tuple[float, float, float, float]] = []
-        if caution:
-            self.write(0, self.height - 6, say("not-causal.short"), color=QUIET, size=7.5)
+
+    @property
+    def height(self) -> float:
+        return self._height + self.footroom + (LINE * len(self.caution) + 4 if self.caution else 0)
+
+    @property
+    def footer(self) -> list[Annotation]:
+        top = self.height - LINE * len(self.caution) + 5
+        return [Annotation(0, top + n * LINE, line, QUIET, size=_SMALL) for n, line in enumerate(self.caution)]
 
     def panel(self, left: float, top: float, right: float, bottom: float) -> "Panel":
         self.panels.append(Panel(self, (left, top, right, bottom)))
         return self.panels[-1]
 
     def write(self, x: float, y: float, text: str, **look: Any) -> None:
-        self.writings.append(Writing(x, y, text, **look))
+        if text and np.isfinite(x + y):
+            self.annotations.append(Annotation(x, y, text, **look))
 
     def key(self, x: float, y: float, entries: Sequence[tuple[str, str]]) -> None:
         """A one-line legend of (colour, name), for marks that cannot be labelled where they stand."""
-        for colour, name in entries:
+        names = shortened_names([name for _, name in entries], self.width - 20)
+        x = start = max(0, min(x, self.width + 10 - sum(20 + text_width(name) for name in names)))
+        for (colour, _), name in zip(entries, names, strict=True):
+            if x + 10 + text_width(name) > self.width + 1:
+                x, y = start, y + LINE
             self.write(x, y, "●", color=colour)
             self.write(x + 10, y, name, color=QUIET)
             x += 20 + text_width(name)
@@ -74,22 +93,21 @@ class Panel:
         self.chart = chart
         self.left, self.top, self.right, self.bottom = box
         self.x, self.y = Scale(), Scale()
-        self.x_slant, self.y_color = 0.0, QUIET
+        self.x_slant, self.y_color, self.has_axis = 0.0, QUIET, True
         self.title, self.title_drop = "", 16.0
         """What the horizontal axis shows, and how far below it that is written."""
         self.artists: list[Artist] = []
         self.picture: NDArray[np.uint8] | None = None
         """RGBA pixels, top row first, that cover the panel."""
 
-    @property
-    def x_side(self) -> str:
-        """Which part of a label stands under its mark."""
-        return "right" if self.x_slant else "center"
-
     def heading(self, text: str, *, indent: float = 0, color: str = QUIET) -> None:
         """What the vertical axis shows, written level above it."""
         x = self.left - indent
-        self.chart.write(x, self.top - 10, shortened(text, self.right - x + 8), color=color)
+        room = min(self.right + 8, self.chart.width) - x
+        lines = wrapped(text, room) if indent and self is self.chart.panels[0] else [shortened(text, room)]
+        self.chart.headroom = max(self.chart.headroom, LINE * (len(lines) - 1))
+        for number, line in enumerate(reversed(lines)):
+            self.chart.write(x, self.top - 10 - number * LINE, line, color=color)
 
     def y_scale(self, values: ArrayLike, *, factor: float = 1, percent: bool = False, ticks: int = 4) -> None:
         """Fit the values, with level grid lines. Labels show them times `factor`."""
@@ -110,7 +128,8 @@ class Panel:
         kept = places[::step].tolist()
         self.x = Scale(min([low, *kept]), max([high, *kept]), kept, labels[::step])
         middle = (self.left + self.right) / 2
-        self.title = shortened(title, 2 * min(middle, self.chart.width - middle))
+        lines = wrapped(title, 2 * min(middle, self.chart.width - middle))
+        self.title, self.chart.footroom = "\n".join(lines), max(self.chart.footroom, LINE * (len(lines) - 1))
 
     def y_names(self, names: Sequence[str]) -> None:
         """One row a name, the first on top."""
@@ -136,14 +155,14 @@ class Panel:
     def dots(self, x: ArrayLike, y: ArrayLike, color: str, *, size: float = 4, marker: str = "o") -> None:
         self.line(x, y, color, linestyle="", marker=marker, markersize=size, mew=0, clip_on=False)
 
-    def level(self, y: float, color: str = QUIET) -> None:
+    def horizontal_line(self, y: float, color: str = QUIET) -> None:
         self.segments([[(self.x.low, y), (self.x.high, y)]], color, 0.8)
 
-    def upright(self, x: float, label: str = "", color: str = QUIET) -> None:
+    def vertical_line(self, x: float, label: str = "", color: str = QUIET) -> None:
         """A vertical reference line, labelled at its top on the side with more room."""
         self.segments([[(x, self.y.low), (x, self.y.high)]], color, 0.8, linestyle="--" if label else "-")
         if label:
-            is_left = self.x.share(x) < 0.5
+            is_left = self.x_of(x) < self.chart.width / 2
             place = self.x_of(x) + (3 if is_left else -3)
             self.chart.write(place, self.top + 5, label, ha="left" if is_left else "right", color=color)
 
@@ -163,8 +182,8 @@ class Panel:
         for position in reversed(range(len(places))):
             floor = self.bottom - 3 if position == len(places) - 1 else places[position + 1] - LINE + 1
             places[position] = min(places[position], floor)
-        for place, (_, name, colour) in zip(places, ordered, strict=True):
-            label = shortened(name, self.chart.width - self.right - 5)
+        labels = shortened_names([name for _, name, _ in ordered], self.chart.width - self.right - 5)
+        for place, label, (_, _, colour) in zip(places, labels, ordered, strict=True):
             self.chart.write(self.right + 4, place, label, color=QUIET if colour == CONTEXT else colour)
 
     def hover_columns(self, x: ArrayLike) -> None:
@@ -194,5 +213,5 @@ class Panel:
 
 def name_margin(names: Sequence[str], most: float = 150) -> tuple[list[str], float]:
     """The names, cut to fit, and the margin that they need."""
-    short = [shortened(name, most) for name in names]
+    short = shortened_names(names, most)
     return short, max(map(text_width, short), default=0) + FONT_SIZE

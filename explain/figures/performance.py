@@ -7,7 +7,8 @@ import pandas as pd
 
 from explain.analyses.curves import Calibration, Residuals
 from explain.figures.chart import Chart, Panel
-from explain.figures.style import CONTEXT, HALF, MODEL, MODEL_PALE, OBSERVED, QUIET, shortened, text_width
+from explain.figures.style import CONTEXT, HALF, MODEL, MODEL_PALE, OBSERVED, QUIET, text_width
+from explain.figures.text import shortened_names
 from explain.wording.words import Words
 
 HEIGHT = 150.0
@@ -26,7 +27,7 @@ def cost_by_threshold_chart(w: Words, table: pd.DataFrame, threshold: float) -> 
     # The far ends can be many times dearer, and would flatten the part that matters.
     panel.y_scale([0, min(table["cost"].max(), 4 * here) if here else table["cost"].max()])
     panel.line(table["threshold"], table["cost"], MODEL)
-    panel.upright(threshold, w("threshold.in-force", threshold=w.exact_percent(threshold)))
+    panel.vertical_line(threshold, w("threshold.in-force", threshold=w.exact_percent(threshold)))
     panel.dots([threshold], [here], MODEL, size=6)
     panel.hover_columns(table["threshold"])
     return panel.chart
@@ -63,9 +64,10 @@ def scores_chart(w: Words, table: pd.DataFrame, threshold: float) -> Chart:
     panel.y = replace(panel.y, labels=[label.lstrip("−") for label in panel.y.labels])
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, table["positive"], OBSERVED)
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, -table["negative"], CONTEXT)
-    panel.upright(threshold, color=MODEL)
+    panel.vertical_line(threshold, color=MODEL)
+    names = shortened_names([w.outcome(0), w.outcome(1)], 110)
     for decision, y in ((1, panel.top + 5), (0, panel.bottom - 6)):
-        panel.caption(y, shortened(w.outcome(decision), 110), OBSERVED if decision else QUIET)
+        panel.caption(y, names[decision], OBSERVED if decision else QUIET)
     panel.hover_columns((table["low"] + table["high"]) / 2)
     return panel.chart
 
@@ -97,6 +99,6 @@ def residual_chart(w: Words, result: Residuals, output: int) -> Chart:
     panel.y_scale([0, *table["share"]], percent=True)
     gap = (table["high"] - table["low"]) * 0.06
     panel.boxes(table["low"] + gap, table["high"] - gap, 0, table["share"], MODEL_PALE)
-    panel.upright(0)
+    panel.vertical_line(0)
     panel.hover_columns((table["low"] + table["high"]) / 2)
     return panel.chart

@@ -1,16 +1,22 @@
-"""Charts and pictures as matplotlib figures, for `plot`."""
+"""Draw a chart as a matplotlib figure, for a page or for `plot`."""
 
 import io
-import textwrap
+from collections.abc import Callable
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from explain.figures.chart import Chart, Panel
+from explain.figures.fonts import fallback_families, for_matplotlib
+from explain.figures.style import FONT_SIZE
+from explain.figures.text import wrapped
 
 _TITLE_SIZE = 9.5
 _MARGIN = 8.0
+_MIDDLE = 0.36
+"""From the middle of Inter's capitals to their baseline, in ems."""
 
 
 class NotebookFigure(Figure):
@@ -24,21 +30,30 @@ class NotebookFigure(Figure):
 
 def chart_figure(chart: Chart, title: str) -> Figure:
     """The chart within a margin, under the title that a page would have set above it."""
-    lines = textwrap.wrap(title, int(chart.width / (0.56 * _TITLE_SIZE)))
-    width, height = chart.width + 2 * _MARGIN, chart.height + 2 * _MARGIN + 1.3 * _TITLE_SIZE * len(lines) + 4
+    names = [label for panel in chart.panels for label in (*panel.y.labels, *panel.x.labels, panel.title)]
+    families = fallback_families([*names, *(note.text for note in chart.annotations), *title.split()])
+    lines = wrapped(title, chart.width * FONT_SIZE / _TITLE_SIZE)
+    with matplotlib.rc_context({"font.family": ["Inter", *families]}):
+        figure = drawn_figure(chart, for_matplotlib, _MARGIN, 1.3 * _TITLE_SIZE * len(lines) + 4)
+        x, y = _MARGIN / 72 / figure.get_size_inches()
+        figure.suptitle(for_matplotlib("\n".join(lines)), x=x, y=1 - y, ha="left", size=_TITLE_SIZE)
+    return figure
+
+
+def drawn_figure(chart: Chart, shown: Callable[[str], str], margin: float = 0, title_room: float = 0) -> Figure:
+    """Every text passes through `shown`."""
+    width, height = chart.width + 2 * margin, chart.headroom + chart.height + 2 * margin + title_room
     figure = NotebookFigure((width / 72, height / 72), facecolor="white")
 
     def placed(x: float, y: float) -> tuple[float, float]:
-        return (_MARGIN + x) / width, (_MARGIN + chart.height - y) / height
+        return (margin + x) / width, (margin + chart.height - y) / height
 
     for panel in chart.panels:
         size = (panel.right - panel.left) / width, (panel.bottom - panel.top) / height
-        _fill(figure.add_axes((*placed(panel.left, panel.bottom), *size)), panel)
-    for line in chart.writings:
-        figure.text(
-            *placed(line.x, line.y), line.text, color=line.color, size=line.size, ha=line.ha, va="center_baseline"
-        )
-    figure.suptitle("\n".join(lines), x=_MARGIN / width, y=1 - _MARGIN / height, ha="left", size=_TITLE_SIZE)
+        _fill(figure.add_axes((*placed(panel.left, panel.bottom), *size)), panel, shown)
+    for note in (*chart.annotations, *chart.footer):
+        x, baseline = placed(note.x, note.y + _MIDDLE * note.size)
+        figure.text(x, baseline, shown(note.text), color=note.color, size=note.size, ha=note.ha, weight=note.weight)
     return figure
 
 
@@ -51,11 +66,15 @@ def picture_figure(png: bytes) -> Figure:
     return figure
 
 
-def _fill(axes: Axes, panel: Panel) -> None:
+def _fill(axes: Axes, panel: Panel, shown: Callable[[str], str]) -> None:
     x, y = panel.x, panel.y
-    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=panel.title)
-    axes.set_xticks(x.marks, x.labels, rotation=panel.x_slant, rotation_mode="anchor", ha=panel.x_side)
-    axes.set_yticks(y.marks, y.labels, color=panel.y_color)
+    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=shown(panel.title), frame_on=panel.has_axis)
+    side = "right" if panel.x_slant else "center"
+    axes.set_xticks(x.marks, list(map(shown, x.labels)), rotation=panel.x_slant, rotation_mode="anchor", ha=side)
+    axes.set_yticks(y.marks, list(map(shown, y.labels)), color=panel.y_color)
+    # Given places spare matplotlib measuring every label to find its own.
+    axes.set_title("", y=1)
+    axes.yaxis.set_label_coords(0, 0.5)
     axes.xaxis.set_label_coords(0.5, -panel.title_drop / (panel.bottom - panel.top))
     for artist in panel.artists:
         axes.add_artist(artist)

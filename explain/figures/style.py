@@ -4,23 +4,24 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 
 from explain.locks import fork_safe
-from explain.silence import SILENCE
 
 FONTS = files("explain.templates") / "fonts"
 FONT_SIZE = 8.0
-ASCENT, LINE_SPACING = 0.969, 1.21
-"""Inter's, in ems."""
 AXIS_WIDTH, LABEL_GAP = 0.6, 3.5
 FULL, HALF = 482.0, 232.0
 """Widths in points, which are those on paper, so that text in figures keeps its size."""
+NARROW = 280.0
+"""The full width on a phone."""
 
 INK = "#1f2933"
 QUIET = "#5b6672"
@@ -35,19 +36,29 @@ RAISES = "#6f3f97"
 LOWERS = "#56b3a4"
 SERIES = (("#123f6d", "-"), ("#4f97d8", "--"), ("#1f63a8", ":"), ("#7d8a98", "-."))
 """Colours and dashes for several predictions side by side."""
+CATEGORIES = ("#1f63a8", "#c2570c", "#1b7f5c", "#a8327f", "#8a7000", "#5b4bc4")
+"""For classes and categories, which are always named too. Dark enough for text."""
 
-_OTHER_SCRIPTS = ("Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Noto Sans Arabic", "Segoe UI Emoji")
+_FULL_WIDTH = ContextVar("full_width", default=FULL)
 # matplotlib's settings are global to the process.
 _SETTINGS_LOCK = fork_safe(threading.RLock())
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """Our settings in place of the user's, for as long as a figure is built or saved."""
-    # matplotlib warns of glyphs that our font lacks, but text stays text in SVG, where the viewer's fonts supply them.
-    with _SETTINGS_LOCK, SILENCE, matplotlib.rc_context():
+def styled(width: float = FULL) -> Iterator[None]:
+    """Our settings in place of the user's, for as long as a figure is built or saved for a page of that width."""
+    with _SETTINGS_LOCK, np.errstate(all="ignore"), matplotlib.rc_context():
         matplotlib.rcParams.update(_settings())
-        yield
+        before = _FULL_WIDTH.set(width)
+        try:
+            yield
+        finally:
+            _FULL_WIDTH.reset(before)
+
+
+def full_width() -> float:
+    """The width that a chart may fill. A phone gets its own layout, since a scaled one could not be read."""
+    return _FULL_WIDTH.get()
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
@@ -55,18 +66,10 @@ def text_width(text: str, size: float = FONT_SIZE) -> float:
     return max((size * sum(map(_advance, line)) for line in text.split("\n")), default=0)
 
 
-def shortened(text: str, width: float) -> str:
-    """Cut out the middle, since long names often differ only at their ends."""
-    keep = min(len(text), int(width / 2))
-    short = text
-    while text_width(short) > width and keep > 3:
-        keep -= 1
-        short = f"{text[: keep - keep // 3]}…{text[-max(1, keep // 3) :]}"
-    return short
-
-
 @cache
 def _advance(character: str) -> float:
+    if unicodedata.category(character) in ("Mn", "Cf"):
+        return 0.0
     if unicodedata.east_asian_width(character) in "WF" or character in "mwMW%@…":
         return 1.0
     return 0.31 if character in " .,:;iljtfr'()|!" else 0.7 if character.isupper() else 0.61
@@ -74,8 +77,8 @@ def _advance(character: str) -> float:
 
 @cache
 def _settings() -> dict[Any, Any]:
-    font_manager.fontManager.addfont(str(FONTS / "Inter-Regular.ttf"))
-    installed = {font.name for font in font_manager.fontManager.ttflist}
+    for weight in ("Regular", "SemiBold"):
+        font_manager.fontManager.addfont(str(FONTS / f"Inter-{weight}.ttf"))
     drawn = (
         "figure.",
         "axes.",
@@ -94,7 +97,7 @@ def _settings() -> dict[Any, Any]:
     )
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith(drawn)}
     return defaults | {
-        "font.family": ["Inter", "DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
+        "font.family": ["Inter"],
         "font.size": FONT_SIZE,
         "text.color": INK,
         "text.parse_math": False,

@@ -9,7 +9,7 @@ import numpy as np
 from explain.arrays import Floats
 from explain.figures.chart import Chart
 from explain.figures.scales import round_marks
-from explain.figures.style import FULL, text_width
+from explain.figures.style import full_width, text_width
 from explain.wording.voice import Voice
 
 
@@ -39,8 +39,8 @@ class Steps:
 def curve_chart(say: Voice, steps: Steps, lines: Sequence[Line], heading: str, *, percent: bool = False) -> Chart:
     spans = [line.values + side * (0 if line.margin is None else line.margin) for line in lines for side in (-1, 1)]
     left = max(32, text_width(say.number(float(np.nanmax(np.abs(spans))))) + 10)
-    right = FULL - 10 - max(text_width(line.name) for line in lines)
-    panel = Chart(say, FULL, 146).panel(left, 18, right, 116)
+    right = full_width() - 10 - min(0.35 * full_width(), max(text_width(line.name) for line in lines))
+    panel = Chart(say, full_width(), 146).panel(left, 18, right, 116)
     panel.heading(heading, indent=left)
     x = steps.values
     air = max(0.5, 0.01 * (x[-1] - x[0]))
@@ -54,7 +54,7 @@ def curve_chart(say: Voice, steps: Steps, lines: Sequence[Line], heading: str, *
         if line.margin is not None and len(x) <= 200:
             panel.whiskers(x, line.values - line.margin, line.values + line.margin, line.color)
     if steps.marked is not None:
-        panel.upright(steps.marked, steps.mark_label)
+        panel.vertical_line(steps.marked, steps.mark_label)
     panel.end_labels([(line.values[-1], line.name, line.color) for line in lines if line.name])
     panel.hover_columns(x[list(steps.listed)])
     return panel.chart

@@ -10,7 +10,10 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, StrictUndefined,
 from markupsafe import Markup
 
 from explain.errors import InputError
-from explain.figures.style import FONTS
+from explain.figures.chart import Chart
+from explain.figures.fonts import in_reading_order
+from explain.figures.style import FONTS, NARROW, styled
+from explain.figures.svg import chart_drawing
 from explain.output import PathLike
 from explain.report.blocks import Exhibit
 from explain.report.report_options import data_address
@@ -22,11 +25,21 @@ def fill(name: str, *, overrides: PathLike | None = None, **context: Any) -> str
     """Render one of our own templates. Those that it includes may come from the `overrides` folder."""
     numbers = count(1)
 
-    def inline_svg(exhibit: Exhibit) -> Markup:
-        prefix = f"{context.get('id_prefix', 'f')}{next(numbers)}"
-        return Markup(exhibit.drawing.inline(prefix, exhibit.table.tips))
+    def prefix() -> str:
+        return f"{context.get('id_prefix', 'f')}{next(numbers)}"
 
-    context = {"medium": "screen", "inline_svg": inline_svg, **context}
+    def inline_svg(exhibit: Exhibit) -> Markup:
+        return Markup(exhibit.drawing.inline(prefix(), exhibit.table.tips))
+
+    def phone_svg(exhibit: Exhibit) -> Markup:
+        """The figure laid out again for a narrow screen, unless it fits one as it is."""
+        if exhibit.drawing.width > NARROW:
+            with styled(NARROW):
+                if isinstance(chart := exhibit.make(), Chart):
+                    return Markup(chart_drawing(chart).inline(prefix(), []))
+        return Markup()
+
+    context = {"medium": "screen", "inline_svg": inline_svg, "phone_svg": phone_svg, **context}
     if overrides is None:
         return _our_environment().get_template(name).render(context)
     environment = _environment(ChoiceLoader([FileSystemLoader(Path(overrides)), _OURS]))
@@ -51,7 +64,12 @@ def _our_environment() -> Environment:
 
 def _environment(loader: Any) -> Environment:
     environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: in_reading_order(value) if type(value) is str else value,
     )
     environment.globals["font_address"] = font_address
     environment.filters["svg_address"] = lambda svg: data_address("image/svg+xml", svg.encode())

@@ -2,10 +2,12 @@
 
 import contextlib
 import io
-import ssl
+import re
 import threading
+from html import unescape
 
 from explain.errors import SetupError
+from explain.figures.fonts import fallback_fonts
 from explain.locks import fork_safe
 
 # Pango's font maps are not safe to share between threads.
@@ -14,8 +16,13 @@ _LAYOUT_LOCK = fork_safe(threading.RLock())
 
 def to_pdf(html: str, locked_style: str) -> bytes:
     """`locked_style` is a user style sheet, whose important rules outrank any template's."""
+    fallback_fonts(_words(html), colour=True)
     with _LAYOUT_LOCK:
         return _laid_out(html, locked_style)
+
+
+def _words(html: str) -> list[str]:
+    return [word.strip(".,:;()") for word in unescape(re.sub(r"<[^>]*>", " ", html)).split()]
 
 
 def _laid_out(html: str, locked_style: str) -> bytes:
@@ -28,10 +35,7 @@ def _laid_out(html: str, locked_style: str) -> bytes:
             "libpangoft2-1.0-0 libharfbuzz-subset0' or 'brew install pango', or save as .html."
         ) from error
     # Only what is embedded may be opened: no address and no file, whatever a template or a name says.
-    # So no certificate is needed, and an empty context spares reading the system's.
-    fetcher = weasyprint.urls.URLFetcher(
-        allowed_protocols={"data"}, ssl_context=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    )
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
     locked = weasyprint.CSS(string=locked_style, url_fetcher=fetcher)
     page = weasyprint.HTML(string=html, url_fetcher=fetcher)
     return bytes(page.write_pdf(stylesheets=[locked], pdf_variant="pdf/ua-1"))

@@ -1,24 +1,33 @@
-"""A page's picture of a chart, against what matplotlib's own axes make of the same chart."""
+"""How charts are laid out, and the names in them."""
 
-import io
 import re
-import subprocess
-import sys
+import warnings
+from functools import cache
 from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib import font_manager
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from explain import Explainer
+from explain.figures import fonts
 from explain.figures.chart import Chart
-from explain.figures.drawing import plain_svg
-from explain.figures.plotting import chart_figure
-from explain.figures.ruler import Ruler
-from explain.figures.style import MISS, MODEL, RAISES, styled, text_width
+from explain.figures.column_axis import ColumnAxis
+from explain.figures.style import FULL, MISS, MODEL, NARROW, RAISES, styled, text_width
 from explain.figures.svg import chart_drawing
+from explain.figures.text import shortened_names, wrapped
+from explain.figures.tree import tree_drawing, tree_graph
 from explain.wording.voice import Voice
-from tests.samples import explainer
+from explain.wording.words import Words
+from tests.samples import explainer, pdf_pages
 
+ARABIC, HEBREW = "\u0628\u064a\u062a", "\u05d2\u05d9\u05dc"
 LABELS = {
     "level": ["one", "two", "three"],
     "two lines": [f"rather-long label-{n}" for n in range(5)],
@@ -29,50 +38,132 @@ LABELS = {
 def chart_with(labels):
     chart = Chart(Voice("en"), 400, 220, caution=True)
     panel, x = chart.panel(40, 20, 380, 140), np.arange(len(labels), dtype=float)
-    Ruler(x, x, labels, is_ordered=False, must_label_all=True).draw(panel, "Across")
+    ColumnAxis(x, x, labels, is_ordered=False, must_label_all=True).draw(panel, "Across")
     panel.y_scale([-3, 12])
     panel.line(x, x - 2, MODEL)
     panel.boxes(x - 0.3, x + 0.3, 0, x + 1, np.where(x > 1, MISS, RAISES))
-    panel.upright(1, "$5 <b>")
+    panel.vertical_line(1, "$5 <b>")
     return chart
 
 
-def both_pictures(labels):
-    with styled():
-        source = io.StringIO()
-        chart_figure(chart_with(labels), "").savefig(source, format="svg")
-        pictures = chart_drawing(chart_with(labels)).svg, plain_svg(source.getvalue())
-    return [ElementTree.fromstring(picture) for picture in pictures]
+def named(*names):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, len(names))), columns=names)
+    return Explainer(DecisionTreeRegressor(max_depth=3, random_state=0).fit(X, X.sum(axis=1)), X)
 
 
-def numbers(text):
-    return [float(number) for number in re.findall(r"-?[\d.]+", text)]
+@cache
+def with_categories():
+    """Category n adds 10 n. The last has three rows."""
+    towns = [f"northern_district_{name}_of_the_old_town" for name in ("elm", "oak", "ash")] + ["SECRET"]
+    codes = np.r_[np.arange(297) % 3, 3, 3, 3]
+    X = pd.DataFrame({"town": pd.Categorical.from_codes(codes, towns), "x": np.arange(300.0) % 7})
+    model = HistGradientBoostingRegressor(categorical_features=[0], min_samples_leaf=1, max_iter=30)
+    X = X.assign(town=pd.Categorical(codes))
+    labels = {"columns": {"town": {"values": dict(enumerate(towns))}}}
+    return Explainer(model.fit(X, 10 * codes), X, 10.0 * codes + X["x"] / 10, labels=labels)
 
 
-def corners(picture, colour):
-    paths = [path for path in picture.iterfind(".//{*}path") if colour in (path.get("fill"), path.get("stroke"))]
-    return np.reshape([number for path in paths for number in numbers(path.get("d"))], (-1, 2))
+@given(st.lists(st.lists(st.sampled_from(["customer_", "mean", "max", "W" * 30, "…", "1"])).map("".join)), st.data())
+def test_shortened_names_fit_and_differ_where_the_names_do(names, data):
+    width = data.draw(st.integers(55, 200))
+    short = shortened_names(names, width)
+    assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
+    assert all(text_width(name) <= width + 15 for name in short)
 
 
-@pytest.mark.parametrize("kind", LABELS)
-def test_a_page_and_a_figure_put_marks_and_text_in_the_same_places(kind):
-    page, figure = both_pictures(LABELS[kind])
-    margin = corners(figure, MODEL)[0] - corners(page, MODEL)[0]
-    for colour in MODEL, MISS, RAISES:
-        assert len(corners(page, colour))
-        np.testing.assert_allclose(corners(page, colour) + margin, corners(figure, colour), atol=0.03)
-    ours, theirs = (sorted(picture.iterfind(".//{*}text"), key=lambda text: text.text) for picture in (page, figure))
-    assert [text.text for text in ours] == [text.text for text in theirs]
-    assert ("rather-long" in [text.text for text in ours]) == (kind == "two lines")
-    assert any("rotate(-35" in text.get("transform", "") for text in ours) == (kind == "slanted")
-    for text, expected in zip(ours, theirs, strict=True):
-        x, y = margin + np.array([float(text.get("x")), float(text.get("y"))])
-        assert text.get("fill") == expected.get("fill")
-        if expected.get("x") is None:  # matplotlib places each of several lines by its left end
-            assert y == pytest.approx(numbers(expected.get("transform"))[1], abs=0.05)
-        else:
-            assert (x, y) == pytest.approx((float(expected.get("x")), float(expected.get("y"))), abs=0.05)
-            assert text.get("text-anchor") == expected.get("text-anchor")
+def test_shortened_names_keep_the_word_that_differs():
+    pairs = [(kind, days) for kind in ("mean", "max") for days in (7, 9)]
+    names = [f"amount_of_card_payments_abroad_{kind}_over_all_accounts_last_{days}d" for kind, days in pairs]
+    for (kind, days), name in zip(pairs, shortened_names(names, 120), strict=True):
+        assert kind in name
+        assert name.endswith(f"{days}d")
+
+
+@given(st.text("ab_ W雨", max_size=90), st.integers(30, 200))
+def test_wrapping_loses_no_letter(text, width):
+    lines = wrapped(text, width)
+    assert "".join("".join(lines).split()) == "".join(text.split())
+    assert max(map(text_width, lines)) <= width + 8
+
+
+def test_long_categories_differ_along_an_axis():
+    labels = [f"northern_district_{n}_of_the_old_town" for n in range(12)]
+    assert len(set(chart_with(labels).panels[0].x.labels)) == 12
+
+
+def test_the_beeswarm_names_categories_in_the_order_of_their_effects_but_no_rare_one():
+    texts = sorted(with_categories().shap().plot().texts, key=lambda text: text.get_position()[0])
+    found = [(word, text.get_color()) for text in texts for word in re.findall("elm|oak|ash|SECRET", text.get_text())]
+    assert [word for word, _ in found] == ["elm", "oak", "ash"]
+    assert len({colour for _, colour in found}) == 3
+
+
+def test_a_pdf_sets_right_to_left_names_as_whole_words():
+    """A reader gets the name back only if it was laid out from the right."""
+    (page, *_) = pdf_pages(named(ARABIC, HEBREW).report(sections=["importance"]).pdf())
+    assert ARABIC[::-1] not in page
+    assert HEBREW[::-1] not in page
+    assert HEBREW in page
+
+
+def test_a_plot_joins_arabic_and_sets_it_from_the_right():
+    labels = {
+        label.get_text().strip("\u200e") for label in named(ARABIC, HEBREW).shap().plot().axes[0].get_yticklabels()
+    }
+    final_to_initial = "\ufe96\ufef4\ufe91"
+    assert labels == ({ARABIC, HEBREW} if matplotlib.__version_info__ >= (3, 11) else {final_to_initial, HEBREW[::-1]})
+
+
+def test_a_figure_after_a_right_to_left_name_stays_on_its_right():
+    from bidi.algorithm import get_display
+
+    assert get_display(fonts.in_reading_order(f"{HEBREW}: 12"), base_dir="L") == f"{HEBREW[::-1]}: 12"
+
+
+@pytest.mark.parametrize("output", ["plot", "pdf", "tree"])
+def test_a_name_that_no_font_draws_is_reported(monkeypatch, tmp_path, output):
+    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+    ex = named("雨天")
+    make = {
+        "plot": ex.shap().plot,
+        "pdf": ex.report(sections=["importance"]).pdf,
+        "tree": lambda: ex.tree().save(tmp_path / "tree.png"),
+    }
+    with pytest.warns(UserWarning, match="No installed font can draw .*雨天.*fonts-noto-cjk"):
+        make[output]()
+
+
+def test_a_plot_takes_the_systems_font_for_what_ours_lacks(monkeypatch):
+    monkeypatch.setattr(
+        font_manager, "findSystemFonts", lambda: [f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf"]
+    )
+    result = named(HEBREW).shap()
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        figure = result.plot()
+        figure._repr_png_()
+    assert figure.axes[0].get_yticklabels()[0].get_fontfamily() == ["Inter", "DejaVu Sans"]
+
+
+@pytest.mark.parametrize("width", [FULL, NARROW])
+@pytest.mark.parametrize("depth", [1, 3, 4])
+def test_a_tree_fills_the_width_at_full_size_with_a_colour_for_each_decision(depth, width):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(900, 2)), columns=["first_" * 6, "second"])
+    y = np.digitize(X.sum(axis=1), [-0.6, 0.6])
+    view = Explainer(DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y), X).tree()
+    graph = tree_graph(Words(view.study, "en"), view)
+    ends = {(node.decision, graph.boxes[n].fill) for n, node in enumerate(view.nodes) if not node.question}
+    assert len(ends) == len(dict(ends)) == len(set(dict(ends).values())) > 1
+    with styled(width):
+        drawing = chart_drawing(tree_drawing(graph))
+    sizes = [float(text.get("font-size")[:-2]) for text in ElementTree.fromstring(drawing.svg).iterfind(".//{*}text")]
+    assert drawing.width == width
+    assert min(sizes) >= 7
+
+
+def test_an_infinite_value_stands_apart_from_the_line():
+    axis = ColumnAxis.of_grid(Words(named("a").shap().study, "en"), "a", np.array([0, 1, 2, 3, np.inf]))
+    assert 3 < axis.x[-1] == axis.marks[-1] < 4
+    np.testing.assert_array_equal(axis.joined(np.ones(5)), [1, 1, 1, 1, np.nan])
 
 
 def test_slanted_labels_stay_within_the_chart():
@@ -109,8 +200,3 @@ def test_a_plot_has_real_axes_that_users_can_change():
     line = axes.lines[0]
     np.testing.assert_allclose(line.get_ydata(), profile.frame()["prediction"])
     assert line.get_transform() == axes.transData
-
-
-def test_a_report_does_not_load_matplotlibs_axes():
-    script = "import sys, explain.report.display; sys.exit('matplotlib.axes' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script], check=True)

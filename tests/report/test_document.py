@@ -67,7 +67,7 @@ def test_a_table_on_paper_keeps_its_words_and_rows_whole(n_columns):
 def test_every_importance_figure_carries_the_statement():
     section = re.search(r'<section id="importance".*?</section>', report().html(), re.S)[0]
     figures = re.findall(r"<svg.*?</svg>", section, re.S)
-    assert len(figures) == 3
+    assert len(figures) == 2 * 3  # for wide screens, and for phones
     assert all("Importance is not causal" in figure for figure in figures)
 
 
@@ -134,6 +134,35 @@ def test_the_page_fits_makes_no_request_and_shows_its_numbers(chromium, tmp_path
     page.locator("#errors summary").first.click()
     assert page.locator("#errors details td", has_text="17:00").first.is_visible()
     assert "hour: 17:00" in page.locator("#errors .tip title").nth(17).text_content()
+    page.close()
+
+
+_TEXTS_OF_FIGURES = """() => [...document.querySelectorAll('.exhibit')].map(exhibit => {
+    const shown = [...exhibit.querySelectorAll('svg')].filter(svg => svg.getBoundingClientRect().width);
+    const frame = shown[0].getBoundingClientRect(), scale = frame.width / shown[0].viewBox.baseVal.width;
+    const texts = [...shown[0].querySelectorAll('text')];
+    const cut = texts.filter(text => {
+        const box = text.getBoundingClientRect();
+        return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1
+            || box.top < frame.top - 2 || box.bottom > frame.bottom + 2);
+    });
+    return {
+        shown: shown.length, right: frame.right, cut: cut.map(text => text.textContent),
+        smallest: scale * Math.min(...texts.map(text => parseFloat(text.getAttribute('font-size')))),
+    };
+})"""
+
+
+@pytest.mark.parametrize(("kind", "lang"), [("boosting", "es"), ("regression", "en"), ("multiclass", "es")])
+def test_every_figure_is_whole_and_legible_on_a_phone_and_a_desk(chromium, tmp_path, kind, lang):
+    page = chromium.new_page()
+    page.goto(explainer(kind).report(lang=lang).save(tmp_path / "report.html").as_uri())
+    for width in 390, 1280:
+        page.set_viewport_size({"width": width, "height": 800})
+        figures = page.evaluate(_TEXTS_OF_FIGURES)
+        assert len(figures) > 8
+        assert [text for figure in figures for text in figure["cut"]] == []
+        assert all(f["shown"] == 1 and f["right"] <= width and f["smallest"] >= 9.5 for f in figures)
     page.close()
 
 
