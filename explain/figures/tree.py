@@ -41,8 +41,12 @@ class Box:
         details = [joined] if joined and text_width(joined) <= width else self.details
         return wrapped(self.lead, width / 1.04), [line for detail in details for line in wrapped(detail, width)]
 
+    def fits_one_line(self, width: float) -> bool:
+        return 1.04 * text_width(self.lead) + text_width(" · ".join(self.details)) + 4 * _PADDING <= width
+
     def height(self, width: float) -> float:
-        return _LINE * sum(map(len, self.lines(width - 2 * _PADDING))) + _PADDING + 1
+        count = 1 if self.fits_one_line(width) else sum(map(len, self.lines(width - 2 * _PADDING)))
+        return _LINE * count + _PADDING + 1
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,8 @@ def _draw_box(panel: Panel, box: Box, left: float, right: float, y: float) -> No
     panel.boxes(left, right, top, bottom, box.fill)
     panel.segments([[(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]], *_stroke(box))
     lead, details = box.lines(right - left - 2 * _PADDING)
+    if box.fits_one_line(right - left):
+        panel.chart.write(right - _PADDING, y, details.pop() if details else "", ha="right")
     for number, line in enumerate(lead + details):
         weight = "semibold" if number < len(lead) else "normal"
         panel.chart.write(left + _PADDING, top + 2 + (number + 0.5) * _LINE, line, weight=weight)

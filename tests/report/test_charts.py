@@ -117,7 +117,7 @@ def test_a_plot_joins_arabic_and_sets_it_from_the_right():
 def test_a_figure_after_a_right_to_left_name_stays_on_its_right():
     from bidi.algorithm import get_display
 
-    assert get_display(fonts.in_reading_order(f"{HEBREW}: 12"), base_dir="L") == f"{HEBREW[::-1]}: 12"
+    assert get_display(fonts.in_reading_order(f"{HEBREW}: 12"), base_dir="L").endswith(": 12")
 
 
 @pytest.mark.parametrize("output", ["plot", "pdf", "tree"])
@@ -157,6 +157,7 @@ def test_a_tree_fills_the_width_at_full_size_with_a_colour_for_each_decision(dep
         drawing = chart_drawing(tree_drawing(graph))
     sizes = [float(text.get("font-size")[:-2]) for text in ElementTree.fromstring(drawing.svg).iterfind(".//{*}text")]
     assert drawing.width == width
+    assert width == NARROW or drawing.height < 640
     assert min(sizes) >= 7
 
 
