@@ -12,8 +12,9 @@ from explain.errors import InputError, SetupError
 from explain.explainer import Explainer
 from explain.inputs.costs import Costs
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, find_column, parse_value, read_table
+from explain.inputs.tables import ReadOptions, find_column, open_table, parse_value
 from explain.models import classes_of, column_schema, respelled
+from explain.models.calling.file_types import typed_for
 from explain.models.files.opening import read_model
 from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
@@ -40,7 +41,7 @@ class Loaded:
     reading: ReadOptions
 
     def column(self, name: str) -> str:
-        return _spelled(name, self.frame)
+        return _spelled(name, self.frame.columns)
 
     def values(self, texts: Mapping[str, str]) -> dict[str, object]:
         """Each typed value in the type of its column."""
@@ -146,7 +147,7 @@ class Job:
         model, options = self.model(model_path), dict(self.explainer_options)
         structure = {key: options[key] for key in ("by", "groups") if isinstance(options.get(key), str)}
         X, y = self.split(self.data, model, [*structure.values(), *columns])
-        options |= {key: _spelled(name, X) for key, name in structure.items()}
+        options |= {key: _spelled(name, X.columns) for key, name in structure.items()}
         for key, path in given(train=self.train, validation=self.validation).items():
             options[key] = self.split(path, model, structure.values())
         return Loaded(Explainer(model, X, y, **options), column_schema(model), X, self.reading)
@@ -157,9 +158,10 @@ class Job:
         classes = classes_of(model)
         extra = [ColumnSchema(name, "category" if classes else "number", classes or ()) for name in self.targets]
         optional = [ColumnSchema(name) for name in columns]
-        frame = read_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)
-        frame = respelled(model, frame)
-        spell = find_column if path == self.data else lambda name, _: _spelled(name, frame)
+        table = open_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)
+        spare = [_spelled(name, table.names) for name in (*self.drop, *self.targets)]
+        frame = respelled(model, typed_for(model, table, spare=spare).read())
+        spell = find_column if path == self.data else _spelled
         frame = frame.drop(columns=[spell(name, frame.columns) for name in self.drop], errors="ignore")
         targets = [find_column(name, frame.columns) for name in self.targets]
         if len(targets) > 1:
@@ -167,10 +169,10 @@ class Job:
         return frame, targets[0] if targets else None
 
 
-def _spelled(name: str, frame: pd.DataFrame) -> str:
+def _spelled(name: str, columns: Iterable[object]) -> str:
     """The column's own spelling. Other names pass, since the library knows some that no header holds."""
     try:
-        return find_column(name, frame.columns)
+        return find_column(name, columns)
     except InputError:
         return name
 

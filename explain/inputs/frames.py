@@ -1,8 +1,10 @@
 """Any container of rows as a pandas frame with string column names and NumPy-backed values."""
 
+import ast
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from explain.errors import InputError, listing
 
 _MOST_DENSE_CELLS = 20_000_000
 _LARGEST_EXACT_FLOAT = 2**53
+_LONGEST_NAME = 1_000
 
 
 def is_sparse(X: object) -> bool:
@@ -35,6 +38,24 @@ def array_names(width: int) -> list[str]:
     return [f"x{position}" for position in range(width)]
 
 
+def flat_name(label: object) -> str:
+    """A column's label as text. The levels of ("spend", "sum"), or of that tuple printed, make "spend sum"."""
+    if isinstance(label, str) and label.startswith(("('", '("')) and len(label) < _LONGEST_NAME:
+        with suppress(ValueError, TypeError, SyntaxError):
+            label = levels if isinstance(levels := ast.literal_eval(label), tuple) else label
+    return " ".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+
+
+def with_flat_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with one level of names, all of them text."""
+    labels = frame.columns.tolist()
+    if all(type(label) is str for label in labels):
+        return frame
+    frame = frame.copy(deep=False)
+    frame.columns = pd.Index([label if type(label) is str else flat_name(label) for label in labels])
+    return frame
+
+
 def as_frame(X: Any, *, names: Sequence[str] | None = None, absent: float = 0.0) -> pd.DataFrame:
     """Turn rows into a pandas frame, without changing `X` and without copying it where possible.
 
@@ -51,10 +72,7 @@ def as_frame(X: Any, *, names: Sequence[str] | None = None, absent: float = 0.0)
     DataFrame
         Nullable and Arrow columns become the NumPy-backed ones with the same values.
     """
-    frame = _named_frame(X) if has_names(X) else _array_frame(X, names, absent)
-    labels = frame.columns.tolist()
-    if not all(type(label) is str for label in labels):
-        frame = frame.set_axis([str(label) for label in labels], axis=1)
+    frame = with_flat_names(_named_frame(X) if has_names(X) else _array_frame(X, names, absent))
     special = [position for position, dtype in enumerate(frame.dtypes.to_numpy()) if _is_special(dtype)]
     if special:
         frame = frame.copy(deep=False)

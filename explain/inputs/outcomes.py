@@ -8,6 +8,7 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.errors import InputError, listing
 from explain.inputs.arguments import known_keys
+from explain.inputs.frames import with_flat_names
 from explain.inputs.task import find_label
 
 
@@ -18,6 +19,7 @@ def outcome_table(y: Any, frame: pd.DataFrame, *, name: str) -> pd.DataFrame:
         return frame[[y]]
     if isinstance(y, pd.Series | pd.DataFrame):
         table = pd.DataFrame(y)
+        table = with_flat_names(table) if isinstance(table.columns, pd.MultiIndex) else table
     elif hasattr(y, "to_numpy"):
         names = getattr(y, "columns", None) or [getattr(y, "name", None) or 0]
         table = pd.DataFrame(y.to_numpy(), columns=names)

@@ -55,7 +55,7 @@ def test_stored_zeros_are_not_absent():
 
 
 def test_a_large_sparse_matrix_stays_sparse():
-    matrix = sparse.eye_array(210_000, 100, format="csr")
+    matrix = sparse.eye(210_000, 100, format="csr")
     frame = as_frame(matrix)
     assert frame.memory_usage().sum() < 100_000
     assert np.flatnonzero(frame["x7"]).tolist() == [7]

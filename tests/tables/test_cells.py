@@ -160,7 +160,7 @@ def test_a_flag_is_never_made_of_another_number(read):
 def test_other_columns_are_typed_without_loss(read, cells, expected, dtype):
     column = read(cells, OTHER)
     assert values(column) == expected
-    assert column.dtype == dtype
+    assert column.dtype == (pd.Series([""]).dtype if dtype == "str" else dtype)
 
 
 @pytest.mark.parametrize(

@@ -175,7 +175,7 @@ def test_the_sheet_with_the_models_columns_is_read(tmp_path):
     rows = [["Title"], [], [None, "A", "b", "day"], [None, 1.727, datetime.time(17), datetime.date(2024, 2, 1)]]
     rows += [[], [None, "0,5", "NA", "13/02/2024"]]
     frame = read_table(workbook(tmp_path / "d.xlsx", Notes=[["read me"]], Data=rows), SCHEMA)
-    days = pd.to_datetime(["2024-02-01", "2024-02-13"]).as_unit("us")
+    days = pd.to_datetime(["2024-02-01", "2024-02-13"])
     assert_frame_equal(frame, pd.DataFrame({"a": [1.727, 0.5], "b": [17, np.nan], "day": days}))
 
 

@@ -32,7 +32,7 @@ def random_table(rng):
             "hour": rng.integers(0, 24, n),
             "member": rng.integers(0, 2, n),
             "año town": rng.choice(TOWNS[: rng.integers(1, 8)], n).tolist(),
-            "day": (pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 99, n), "D")).as_unit("us"),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 99, n), "D"),
         }
     )
 

@@ -1,7 +1,7 @@
 """What a file format hands over: a header, then blocks of cells that have not been interpreted yet."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from explain.arrays import Ints
 
-Role = Literal["number", "category", "inferred", "verbatim"]
+Role = Literal["number", "category", "inferred", "verbatim", "text", "full-text", "duration", "utc"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,8 @@ class Column:
     """A column of the file, and what is known of it before reading.
 
     An inferred column takes whichever type fits all its cells. A verbatim one must print back as it was
-    written. Doubt about a column that is not `needed` never stops the reading.
+    written. Text is exactly what the file stores, and in full text an empty cell is empty text and not a gap.
+    Doubt about a column that is not `needed` never stops the reading.
     """
 
     name: str
@@ -27,6 +28,16 @@ class Column:
     needed: bool = False
     model_input: bool = False
     unnamed: bool = False
+
+    @property
+    def is_untyped_input(self) -> bool:
+        """Whether the model may read it, and records nothing of its type."""
+        return self.model_input and self.role == "inferred"
+
+    @property
+    def is_as_stored(self) -> bool:
+        """Whether the model is to have the very values that the file stores."""
+        return self.role in ("text", "full-text") or (self.role == "verbatim" and self.model_input)
 
     @property
     def holds_flags(self) -> bool:
@@ -52,6 +63,13 @@ class TextCells:
         series = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
         codes, distinct = series.factorize()
         return cls(codes.astype(np.int32), [as_text(value) for value in distinct.tolist()])
+
+    def take(self, rows: Ints) -> "TextCells":
+        """Some of the rows, with only their own texts."""
+        kept = np.setdiff1d(self.codes[rows], [-1])
+        codes = np.where(self.codes[rows] < 0, -1, np.searchsorted(kept, self.codes[rows]))
+        numbers = {new: self.numbers[old] for new, old in enumerate(kept.tolist()) if old in self.numbers}
+        return TextCells(codes, [self.texts[old] for old in kept], numbers)
 
 
 def as_text(value: object) -> str:
@@ -81,6 +99,14 @@ class Block:
     lines: Ints
     where: str
     decimal: str | None = None
+
+    def take(self, rows: Ints) -> "Block":
+        """Some of the rows."""
+        columns = [
+            cells.take(rows) if isinstance(cells, TextCells) else cells.iloc[rows].reset_index(drop=True)
+            for cells in self.columns
+        ]
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def cell(self, row: int, text: str) -> Cell:
         """Locate a cell by its row within the block."""

@@ -1,11 +1,15 @@
 """Match text to the categories that a model was trained on."""
 
+import datetime
 import math
 import re
 from collections.abc import Callable, Hashable, Sequence
 
+import numpy as np
+
+from explain.inputs.tables.dates import read_dates, read_durations
 from explain.inputs.tables.numbers import parse_number
-from explain.inputs.tables.read_options import DECIMAL_MARKS
+from explain.inputs.tables.read_options import DATE_ORDERS, DECIMAL_MARKS
 from explain.inputs.tables.spelling import FLAG_WORDS, MISSING, fold, tidy
 
 _PADDED = re.compile("0[0-9]+")
@@ -23,6 +27,15 @@ def _as_number(text: str) -> float | str:
     return tidy(text).replace(",", ".")
 
 
+def _as_time(text: str) -> Hashable:
+    """A date in any spelling that leaves no doubt, or a length of time."""
+    moment, other = (read_dates([tidy(text)], order)[0] for order in DATE_ORDERS)
+    if np.isnat(moment) or np.isnat(other) or moment == other:
+        found = (moment, other, read_durations([text])[0])
+        return next((str(value) for value in found if not np.isnat(value)), None)
+    return None
+
+
 class CategoryMatcher:
     """Finds the one category that a text can stand for, trying the closest spellings first."""
 
@@ -31,6 +44,8 @@ class CategoryMatcher:
         self._n_spellings = len(keys)
         self._has_codes = any(_PADDED.fullmatch(str(category)) for category in categories)
         keys.append(_as_number)
+        if all(isinstance(category, datetime.date | datetime.timedelta | np.datetime64) for category in categories):
+            keys.append(_as_time)
         # Elsewhere S and N may be south and north, and 1 may be a code.
         if len(categories) <= 2 and _is_yes_and_no([str(category) for category in categories]):
             keys.append(_as_flag)

@@ -18,9 +18,9 @@ from explain.inputs.tables.dates import are_serials, from_serials, may_hold_seri
 from explain.inputs.tables.numbers import are_whole, number_advice
 from explain.inputs.tables.read_options import ReadOptions
 from explain.inputs.tables.readings import Reading, readings_for
-from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy, tidy_all
+from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy_all
 
-_FIRST_TRIAL = 16
+_FIRST_TEXTS = 16
 
 
 class _Filled:
@@ -95,7 +95,7 @@ class ColumnReader:
         self.is_empty = False
         results: list[NDArray[Any]] = []
         for reading in list(self._fitting):
-            values = filled.parse(reading, _FIRST_TRIAL)
+            values = filled.parse(reading, _FIRST_TEXTS)
             if len(values) < len(filled.texts) and not np.isnan(values).any():
                 values = filled.parse(reading)
             if np.isnan(values).any():
@@ -186,6 +186,8 @@ class ColumnReader:
         """The block's cells in the column's settled type."""
         reading = self._reading
         if not isinstance(cells, TextCells):
+            if self.column.role in ("text", "full-text"):
+                return cells
             if self._is_numeric(cells) and reading is not None:
                 return self._as_numbers(cells)
             if not self._is_numeric(cells) and self.column.role in ("inferred", "verbatim"):
@@ -196,25 +198,30 @@ class ColumnReader:
         filled = _Filled(cells, self._gaps)
         values = filled.spread(filled.parse(reading), "NaT" if reading.kind == "date" else np.nan)
         if reading.kind == "date":
-            return pd.Series(values)
+            return pd.Series(values).dt.tz_localize("UTC") if self.column.role == "utc" else pd.Series(values)
         return self._as_flags(values) if reading.kind == "flag" else self._as_numbers(pd.Series(values))
 
     def _as_text(self, cells: TextCells) -> "pd.Series[Any]":
         values: list[object]
         if self._matcher is not None:
             values = [self._matcher.match(text) for text in cells.texts]
-        elif self.column.role == "verbatim":
-            values = [(tidy(text) if self.column.model_input else text) or None for text in cells.texts]
+        elif self.column.role == "full-text":
+            values = list(cells.texts)
+        elif self.column.role in ("verbatim", "text"):
+            values = [text or None for text in cells.texts]
         else:
             values = [None if text.casefold() in MISSING_IN_TEXT else text for text in tidy_all(cells.texts)]
         all_text = all(isinstance(category, str) for category in self.column.categories)
         distinct = pd.Series([np.nan if value is None else value for value in (*values, None)], dtype=object)
-        distinct = distinct.astype("str") if all_text else distinct
+        # Text has a type of its own from pandas 3 on. Before, astype("str") would spell out the gaps.
+        distinct = distinct.astype(pd.Series([""]).dtype) if all_text else distinct
         return pd.Series(distinct.array.take(cells.codes), dtype=distinct.dtype)
 
     def _as_flags(self, values: Floats) -> "pd.Series[Any]":
+        if self._has_gaps and self.column.model_input:
+            return pd.Series(values == 1, dtype=object).where(~np.isnan(values))
         if self._has_gaps:
-            return pd.Series(values, dtype="float64" if self.column.model_input else "boolean")
+            return pd.Series(values, dtype="boolean")
         return pd.Series(values == 1)
 
     def _as_numbers(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -222,6 +229,10 @@ class ColumnReader:
             return from_serials(values)
         if self.column.holds_flags:
             return values.astype("float64").astype("boolean" if self._has_gaps else "bool")
+        if self.column.categories and self._reading in self._fractions:
+            # A float32 category is written with fewer digits than it has as a float64.
+            single, known = values.astype("float32").astype("float64"), self.column.categories
+            values = single.where(single.isin(known) & ~values.isin(known), values.astype("float64"))
         if self.is_empty or self._reading in self._fractions:
             return values if values.dtype == np.float32 else values.astype("float64")
         if not self._has_gaps:

@@ -21,6 +21,10 @@ _MONTHS = {
     for spelling in (name, name[:3])
 }
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
+OFFSET = "Z|[+-][0-9]{2}:?[0-9]{2}"
+# A pipeline that turns dates into integers depends on their unit, so it is the one that pandas itself would choose.
+_MOMENT = pd.to_datetime(["2000-01-01 00:00:00.5"]).to_numpy().dtype
+_DURATION = pd.to_timedelta(["00:00:00.5"]).to_numpy().dtype
 # An offset from UTC is left aside: the hour and day that matter to a reader are the local ones, as written.
 _TIME = re.compile(
     r"(?:t|,? )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(\.[0-9]{1,6})?[0-9]{0,3})?"
@@ -43,7 +47,20 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
     if not all(map(_ISO.fullmatch, shapes)):
         standard = [_to_iso(text.lower(), order) for text in texts]
     moments = pd.to_datetime(np.array(standard, dtype=object), format="ISO8601", errors="coerce")
-    return moments.to_numpy().astype("datetime64[us]")
+    return moments.to_numpy().astype(_MOMENT)
+
+
+def read_utc(texts: list[str]) -> NDArray[np.datetime64]:
+    """The moments in UTC, with NaT for any text that is not an ISO time with an offset."""
+    zoned = pd.Series([text if re.search(f":.*(?:{OFFSET})$", text) else None for text in texts], dtype=object)
+    moments = pd.to_datetime(zoned, format="ISO8601", errors="coerce", utc=True)
+    return moments.dt.tz_localize(None).to_numpy().astype(_MOMENT)
+
+
+def read_durations(texts: list[str]) -> NDArray[np.timedelta64]:
+    """Lengths of time such as "2 days 03:00:00", with NaT for any other text. A bare number has no unit."""
+    spelled = pd.Series([text if ":" in text or "day" in text else None for text in texts], dtype=object)
+    return pd.to_timedelta(spelled, errors="coerce").to_numpy().astype(_DURATION)
 
 
 def may_hold_serials(name: str) -> bool:
@@ -59,7 +76,7 @@ def are_serials(values: Floats) -> bool:
 def from_serials(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """The moments that day counts stand for, to the second."""
     seconds = (values.astype("float64") * 86_400).round()
-    return pd.to_datetime(seconds, unit="s", origin="1899-12-30").astype("datetime64[us]")
+    return pd.to_datetime(seconds, unit="s", origin="1899-12-30").astype(_MOMENT)
 
 
 def _to_iso(text: str, order: str) -> str:

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
@@ -29,8 +29,11 @@ BLOCK_CHARACTERS = 8_000_000
 _LONGEST_LINE = 10_000_000
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
 _NOT_A_TABLE = "This is not a table in a known format or encoding. Save it as CSV, or give --encoding."
+# Before pandas 3.1, the default converter gets the last bit of a float wrong.
+_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _DIGITS = re.compile(r"\s*-?[0-9]+\s*")
 
 
@@ -66,17 +69,12 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
 
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as stream:
-        pieces = iter(lambda: stream.read(1 << 16), b"")
         # Plain ASCII says nothing about the encoding, and the first accent may come late.
-        sample = next((piece for piece in pieces if not piece.isascii()), b"")
-        sample += stream.read(2) if sample.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.readline(1 << 20)
-    if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf_16"
-    matches = from_bytes(sample, cp_isolation=["utf_8", "cp1252"], threshold=10, preemptive_behaviour=False)
-    if not matches:
-        raise InputError(_NOT_A_TABLE)
-    # The library ranks by how natural the words look, which says little about a table of figures.
-    return "utf_8" if any("utf_8" in match.could_be_from_charset for match in matches) else "cp1252"
+        sample = bytearray(next(filterfalse(bytes.isascii, iter(lambda: stream.read(1 << 16), b"")), b""))
+        while not (pair := stream.read(2)).isascii():  # up to the end of a letter
+            sample += pair
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=_ENCODINGS[0])
 
 
 class DelimitedFile:
@@ -102,10 +100,14 @@ class DelimitedFile:
         self._separator = max(found, key=lambda separator: found[separator].merit)
         rows, ends = splits[self._separator]
         row = found[self._separator].row
-        self.header = rows[row]
+        self.header = found[self._separator].names
         if "\0" in "".join(self.header).strip("\0"):
             raise InputError(_NOT_A_TABLE)
         self._header_lines = ends[row]
+        # Spaces after a separator belong to the cell, unless the header has them too or a quotation mark follows.
+        as_written, _ = _split(head, self._separator, skips_spaces=False)
+        self._pads_quotes = any(re.match(' +"', cell) for cells in as_written for cell in cells)
+        self._pads_names = f"{self._separator} " in head[ends[row] - 1]
         self._sample = [cells for cells in rows[row + 1 :] if len(cells) == len(self.header)]
         self._marks = (options.decimal,) if options.decimal else DECIMAL_MARKS
 
@@ -116,12 +118,13 @@ class DelimitedFile:
                 yield stream
         except UnicodeError as error:
             raise InputError(
-                f"Part of the file is not {self._encoding} text. Save it as UTF-8, or give --encoding."
+                f"This is not a table in {self._encoding} text throughout. Save it as CSV in UTF-8, or give --encoding."
             ) from error
 
     def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
-        parser = _QuickParser(self._separator, len(self.header), columns, self._sample, self._marks)
+        skips = self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
+        parser = _QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
         with self._open() as stream:
             line = sum(1 for _ in islice(stream, self._header_lines))
             while text := stream.read(BLOCK_CHARACTERS):
@@ -129,17 +132,19 @@ class DelimitedFile:
                 n_lines = text.count("\n")
                 cells = parser.parse(text, n_lines)
                 if cells is None:
-                    block, n_lines = self._read_carefully(text, stream, line, columns)
+                    block, n_lines = self._read_carefully(text, stream, line, columns, skips)
                 else:
                     block = Block(cells, np.arange(line + 1, line + 1 + n_lines), "line", parser.decimal)
                 line += n_lines
                 if len(block.lines):
                     yield block
 
-    def _read_carefully(self, text: str, rest: TextIO, before: int, columns: Sequence[Column]) -> tuple[Block, int]:
+    def _read_carefully(
+        self, text: str, rest: TextIO, before: int, columns: Sequence[Column], skips: bool
+    ) -> tuple[Block, int]:
         """Split `text`, reading on into `rest` if its last cell is still open. Also gives the lines read."""
         source = chain(io.StringIO(text), _lines(rest))
-        reader = csv.reader(source, delimiter=self._separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(source, delimiter=self._separator, skipinitialspace=skips, strict=True)
         width, n_lines = len(self.header), text.count("\n")
         named = max(position for position, name in enumerate(self.header) if name.strip()) + 1
         rows, lines = [], []
@@ -180,10 +185,10 @@ def _lines(stream: TextIO) -> Iterator[str]:
         yield line
 
 
-def _split(head: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def _split(head: list[str], separator: str, *, skips_spaces: bool = True) -> tuple[list[list[str]], list[int]]:
     """The first rows under one separator, and the line on which each ends."""
     lines = (line.removeprefix("\ufeff") for line in head)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=skips_spaces)
     rows, ends = [], []
     try:
         for row in reader:
@@ -199,9 +204,16 @@ class _QuickParser:
     """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text."""
 
     def __init__(
-        self, separator: str, width: int, columns: Sequence[Column], sample: list[list[str]], marks: Sequence[str]
+        self,
+        separator: str,
+        skips: bool,
+        width: int,
+        columns: Sequence[Column],
+        sample: list[list[str]],
+        marks: Sequence[str],
     ) -> None:
         self._separator, self._width, self._columns = separator, width, columns
+        self._skips = skips
         self._integers: set[int] = set()
         proven: dict[str, set[int]] = {mark: set() for mark in marks}
         for column in columns:
@@ -229,7 +241,8 @@ class _QuickParser:
             self._floats -= failed
             return self.parse(text, n_lines)
         typed = self._integers | self._floats
-        cells = [frame[at] if at in typed else _integers_or_text(frame[at]) for at in range(self._width)]
+        texts = {column.position for column in self._columns if column.role in ("text", "full-text")}
+        cells = [frame[at] if at in typed else _integers_or_text(frame[at], at in texts) for at in range(self._width)]
         if not self._rows_are_full(cells, text, n_lines):
             return None
         return [cells[column.position] for column in self._columns]
@@ -237,7 +250,7 @@ class _QuickParser:
     def _frame(self, text: str) -> pd.DataFrame | None:
         typed = self._integers | self._floats
         try:
-            return pd.read_csv(
+            frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO(text.encode()),
                 sep=self._separator,
                 header=None,
@@ -245,11 +258,13 @@ class _QuickParser:
                 dtype={position: object for position in range(self._width) if position not in typed},
                 keep_default_na=False,
                 na_values=cast(Any, dict.fromkeys(self._floats, _COMMON_GAPS)),
-                skipinitialspace=True,
+                skipinitialspace=self._skips,
                 low_memory=False,
+                **_EXACT,
             )
         except ValueError:
             return None
+        return frame
 
     def _rows_are_full(self, cells: "list[TextCells | pd.Series[Any]]", text: str, n_lines: int) -> bool:
         """pandas pads short rows and keeps empty ones without a word. Both end in a blank cell."""
@@ -268,10 +283,10 @@ class _QuickParser:
         return countable and not blank.any() and text.count(self._separator) - quoted == n_lines * (self._width - 1)
 
 
-def _integers_or_text(cells: "pd.Series[Any]") -> "TextCells | pd.Series[Any]":
+def _integers_or_text(cells: "pd.Series[Any]", is_text: bool) -> "TextCells | pd.Series[Any]":
     """Convert a column of identifiers at once, provided that each would print back as it was written."""
     texts = cells.to_numpy()
-    written = "".join(texts)
+    written = "" if is_text else "".join(texts)
     if written.isascii() and written.isdigit() and 0 < min(lengths := set(map(len, texts))) <= max(lengths) <= 15:
         values = texts.astype(np.int64)
         if len(written) == len(values) + np.searchsorted(10 ** np.arange(1, 16), values, side="right").sum():

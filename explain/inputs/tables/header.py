@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explain.errors import InputError, listing, suggestion
+from explain.inputs.frames import flat_name
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables.blocks import Column, Role
 from explain.inputs.tables.numbers import parse_number
@@ -22,17 +23,18 @@ MOST_COLUMNS = 50_000
 
 def _joined(name: str) -> str:
     # Some libraries store "wind speed" as "wind_speed".
-    return re.sub(r"[ _]+", "_", fold(name))
+    return re.sub(r"[ _]+", "_", fold(flat_name(name)))
 
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (str, tidy, fold, _joined)
 
 
 class HeaderRow(NamedTuple):
-    """A candidate for the header. A higher `merit` is a better one."""
+    """A candidate for the header. A higher `merit` is a better one. `row` is its last row."""
 
     merit: tuple[int, int]
     row: int
+    names: list[str]
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Iterable[str]) -> HeaderRow | None:
@@ -47,11 +49,37 @@ def find_header(rows: Sequence[Sequence[str]], names: Iterable[str]) -> HeaderRo
     matches = [len(wanted.intersection(map(_joined, row))) for row in rows]
     if any(matches):
         best = max(range(len(rows)), key=lambda row: (matches[row], filled[row] > 1))
-        return HeaderRow((matches[best], filled[best]), best)
+        single = HeaderRow((matches[best], filled[best]), best, list(rows[best]))
+        return _with_two_levels(rows, single, wanted)
     usual = int(np.median([count for count in filled if count]))
     # One name may be absent, above an index that pandas wrote.
     best = next(row for row, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
-    return HeaderRow((0, usual), best)
+    return _with_two_levels(rows, HeaderRow((0, usual), best, list(rows[best])), wanted)
+
+
+def _with_two_levels(rows: Sequence[Sequence[str]], single: HeaderRow, wanted: set[str]) -> HeaderRow:
+    """Two rows of names as pandas writes them, if they hold more of `wanted` or tell repeated names apart."""
+    for top in range(max(0, single.row - 1), min(single.row + 1, len(rows) - 2)):
+        upper, lower, below = rows[top : top + 3]
+        if len(upper) != len(lower):
+            continue
+        # A workbook merges the cells of a repeated name, which leaves all but the first empty.
+        spread = pd.Series([name or None for name in upper], dtype="string").ffill().fillna("").tolist()
+        levels = [(name if sub else own, sub) for own, name, sub in zip(upper, spread, lower, strict=True)]
+        names = list(map(flat_name, levels))
+        gain = len(wanted.intersection(map(_joined, names))) - single.merit[0]
+        groups = [name for name, sub in levels if name and sub]
+        is_grouped = len(set(groups)) < len(groups) and len(set(names)) == len(names)
+        has_numbers = any(_is_number(cell) for row in rows[top + 2 : top + 4] for cell in row)
+        if gain > 0 or (gain == 0 and is_grouped and has_numbers and not any(map(_is_number, lower))):
+            names_index = below and below[0] and not any(below[1:]) and not _is_number(below[0])
+            names[0] = below[0] if names_index else names[0]
+            return HeaderRow((single.merit[0] + gain, single.merit[1]), top + 1 + bool(names_index), names)
+    return single
+
+
+def _is_number(text: str) -> bool:
+    return any(not math.isnan(parse_number(text.strip(), mark)) for mark in DECIMAL_MARKS)
 
 
 def find_column(name: str, columns: Iterable[object]) -> str:
@@ -143,7 +171,7 @@ def _require(columns: Sequence[ColumnSchema], found: dict[str, int], header: Seq
 def _refuse_numbers_as_names(header: Sequence[str]) -> None:
     """Taking a row of data for the header would lose that row."""
     names = [tidy(name) for name in header if not name.startswith("Unnamed: ")]
-    numeric = all(any(not math.isnan(parse_number(name, mark)) for mark in DECIMAL_MARKS) for name in names)
+    numeric = all(map(_is_number, names))
     if numeric and names != [str(position) for position in range(len(names))]:
         raise InputError("The first row holds numbers, not names. Add a row of column names above it.")
 

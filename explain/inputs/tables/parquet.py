@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from explain.errors import InputError, SetupError, listing
+from explain.inputs.frames import flat_name
 from explain.inputs.tables.blocks import Block, Column, TextCells
 
 try:
@@ -23,6 +25,14 @@ except ImportError as error:
 BLOCK_CELLS = 500_000
 _PART_ROWS = 100_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# These keep deleted and unfinished files beside the live ones, and only a log says which is which.
+_TABLE_LOGS = {
+    "_delta_log": "a Delta table",
+    ".hoodie": "a Hudi table",
+    "metadata/*.metadata.json*": "an Iceberg table",
+    "snapshot/snapshot-*": "a Paimon table",
+    "_spark_metadata": "a Spark stream's output",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class _Piece:
 class ParquetFiles:
     """Files with the same columns, in the order of their names."""
 
-    header: list[str]
+    names: list[str]
     types: dict[str, Any]
     pieces: tuple[_Piece, ...]
 
@@ -71,6 +81,11 @@ class ParquetFiles:
         return cls(header or [], {field.name: field.type for field in schema}, tuple(pieces))
 
     @property
+    def header(self) -> list[str]:
+        """pandas stores two levels of names as a printed tuple."""
+        return list(map(flat_name, self.names))
+
+    @property
     def n_rows(self) -> int:
         """The rows in all pieces."""
         return sum(len(piece.rows) for piece in self.pieces)
@@ -81,7 +96,7 @@ class ParquetFiles:
 
     def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
-        names = [self.header[column.position] for column in columns]
+        names = [self.names[column.position] for column in columns]
         for piece in self.pieces:
             stored = [name for name in names if name not in piece.keys]
             row = piece.rows.start + 1
@@ -98,7 +113,8 @@ class ParquetFiles:
             array = pa.repeat(pa.scalar(value, pa.string()), len(batch))
         else:
             kind = self.types[name]
-            array = batch.column(name).cast(kind.value_type if pa.types.is_dictionary(kind) else kind)
+            is_decoded = pa.types.is_dictionary(kind) and not column.is_as_stored
+            array = batch.column(name).cast(kind.value_type if is_decoded else kind)
         kind = array.type
         series: pd.Series[Any]
         if column.role == "verbatim" and not column.model_input:
@@ -109,8 +125,7 @@ class ParquetFiles:
             series = array.cast(pa.string()).cast(pa.float64()).to_pandas()
         else:
             series = array.to_pandas(date_as_object=False)
-            # Where the model does not say what it wants, the stored type is the best guess.
-            trusted = column.role in ("inferred", "verbatim") and column.model_input and column.needed
+            trusted = column.is_as_stored and name not in piece.keys  # a folder's name has no type
             if series.dtype.kind in "Ob" and not (trusted or pa.types.is_nested(kind)):
                 return TextCells.of(series)
         return series
@@ -118,6 +133,12 @@ class ParquetFiles:
 
 def _files(folder: Path) -> list[Path]:
     """Data files in natural order, so that part.10 follows part.9. Other names start with _ or a dot."""
+    for pattern, kind in _TABLE_LOGS.items():
+        if any(chain(folder.rglob(pattern), *(parent.glob(pattern) for parent in folder.resolve().parents))):
+            raise InputError(
+                f"The folder belongs to {kind}, whose files may hold deleted rows. "
+                "Read it with that format's own library, and save its rows as plain Parquet."
+            )
     files = [
         path
         for path in folder.rglob("*")

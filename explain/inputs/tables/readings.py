@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from explain.arrays import Floats
 from explain.inputs.tables.blocks import Column
-from explain.inputs.tables.dates import read_dates
+from explain.inputs.tables.dates import read_dates, read_durations, read_utc
 from explain.inputs.tables.numbers import read_amounts, read_integers, read_numbers
 from explain.inputs.tables.read_options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 from explain.inputs.tables.spelling import FLAG_WORDS, TRUTH_WORDS
@@ -38,7 +38,9 @@ def readings_for(column: Column, options: ReadOptions) -> list[Reading]:
         return [Reading("number", mark, partial(read_numbers, mark=mark)) for mark in marks]
     if column.role == "verbatim":
         return [Reading("number", "", read_integers)]
-    if column.role == "category":
+    if column.role in ("duration", "utc"):
+        return [Reading("date", "", read_durations if column.role == "duration" else read_utc)]
+    if column.role != "inferred":
         return []
     # A model that keeps no names was trained on an array, so its yes and no were numbers.
     words = FLAG_WORDS if column.model_input and not column.needed else TRUTH_WORDS

@@ -1,22 +1,24 @@
 """Open a table of any format and read it, whole or in blocks."""
 
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explain.errors import InputError, suggestion
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables.blocks import Block, Column, Source, TextCells
+from explain.inputs.tables.blocks import Block, Column, Role, Source, TextCells
 from explain.inputs.tables.columns import ColumnReader
 from explain.inputs.tables.delimited import DelimitedFile
 from explain.inputs.tables.header import find_column, match_columns
 from explain.inputs.tables.read_options import ReadOptions
 from explain.inputs.tables.spelling import fold
+from explain.inputs.tables.versions import versions_of
 from explain.output import PathLike
 
 _DETECT = ReadOptions()
@@ -55,6 +57,26 @@ class DataFile:
             if column.model_input or column.name in copied
         ]
         return replace(self, columns=tuple(columns))
+
+    def with_roles(self, roles: Mapping[str, Role]) -> "DataFile":
+        """Read the named columns in another way."""
+        columns = (replace(column, role=roles.get(column.name, column.role)) for column in self.columns)
+        return replace(self, columns=tuple(columns))
+
+    def sample(self, n_rows: int) -> "tuple[pd.DataFrame, dict[str, dict[Role, pd.Series[Any]]]]":
+        """Some rows of the first block, and each untyped input among them in every type that fits, likeliest first."""
+        stored = [replace(column, role="text") if column.is_untyped_input else column for column in self.columns]
+        with _naming(self.path):
+            block = next(self.source.blocks(stored), None)
+            if block is None:
+                raise InputError(_NO_ROWS)
+            block = block.take(np.linspace(0, len(block.lines) - 1, min(n_rows, len(block.lines))).astype(np.intp))
+            found = {
+                column: versions_of(column, cells, block, self.options)
+                for column, cells in zip(self.columns, block.columns, strict=True)
+            }
+        frame = pd.DataFrame({column.name: next(iter(versions.values())) for column, versions in found.items()})
+        return frame, {column.name: versions for column, versions in found.items() if column.is_untyped_input}
 
     def parts(self) -> list["DataFile"]:
         """Consecutive stretches that can be read apart from each other. Only Parquet has several."""

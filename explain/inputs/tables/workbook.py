@@ -1,9 +1,12 @@
 """Read one sheet of an Excel or OpenDocument workbook."""
 
 import datetime
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
@@ -11,9 +14,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from explain.errors import InputError, listing, suggestion
 from explain.inputs.tables.blocks import Block, Column, TextCells, as_text
+from explain.inputs.tables.formulas import uncalculated_cells
 from explain.inputs.tables.header import HEADER_WITHIN, HeaderRow, find_header
 from explain.inputs.tables.numbers import are_whole
 from explain.inputs.tables.spelling import fold
+
+_MOST_ROWS = 1 << 20
 
 
 class Workbook:
@@ -24,11 +30,19 @@ class Workbook:
             with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 self._sheet, header = _choose_sheet(book, names, sheet)
                 rows = book.get_sheet_by_name(self._sheet, load_merged_cells=False).to_python(skip_empty_area=False)
-        except CalamineError as error:
+            self._formulas = uncalculated_cells(path, self._sheet)
+        except InputError:
+            raise
+        except (CalamineError, ParseError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(
                 f"The workbook is damaged or locked ({error}). Save it again, without a password."
             ) from error
-        self.header = [as_text(cell) for cell in rows[header.row]]
+        self.header = header.names
+        self._formulas = {(row, at): text for (row, at), text in self._formulas.items() if row > header.row}
+        for (row, at), text in self._formulas.items():
+            if at < len(self.header) and row < _MOST_ROWS:
+                rows += [[""] * len(self.header) for _ in range(len(rows), row + 1)]
+                rows[row][at] = text
         self._rows = {
             number: row
             for number, row in enumerate(rows[header.row + 1 :], header.row + 2)
@@ -37,8 +51,15 @@ class Workbook:
 
     def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
         """The whole sheet as one block, since the format cannot be read in part."""
+        used = {column.position: column.name for column in columns if column.needed or column.model_input}
+        for row, at in self._formulas:
+            if at in used:
+                raise InputError(
+                    f"The formula in sheet {self._sheet!r}, row {row + 1}, column {used[at]!r} has no stored value. "
+                    "Open the workbook in a spreadsheet program, recalculate it and save it."
+                )
         if self._rows:
-            cells = [_cells([row[column.position] for row in self._rows.values()]) for column in columns]
+            cells = [_cells([row[column.position] for row in self._rows.values()], column) for column in columns]
             yield Block(cells, np.array(list(self._rows)), f"sheet {self._sheet!r}, row")
 
 
@@ -66,11 +87,11 @@ def _choose_sheet(book: CalamineWorkbook, names: Sequence[str], asked: str | Non
     return best[0], headers[best[0]]
 
 
-def _cells(values: list[Any]) -> "TextCells | pd.Series[Any]":
+def _cells(values: list[Any], column: Column) -> "TextCells | pd.Series[Any]":
     """A spreadsheet types each cell, so one column can hold both the number 1.727 and the text "1.727"."""
-    if all(type(value) in (int, float) or value == "" for value in values):
-        column = pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)
-        return column.astype("Int64") if are_whole(column.dropna().to_numpy()) else column
+    if column.role not in ("text", "full-text") and all(type(value) in (int, float) or value == "" for value in values):
+        amounts = pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)
+        return amounts.astype("Int64") if are_whole(amounts.dropna().to_numpy()) else amounts
     indices: dict[tuple[bool, str], int] = {}
     codes = [indices.setdefault((type(value) in (int, float), _text(value)), len(indices)) for value in values]
     numbers = {index: float(text) for (is_number, text), index in indices.items() if is_number}

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -10,13 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats
 from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.models.calling.model_input import ModelInput
-from explain.models.readers.base import REFUSALS, Column, Reader
-from explain.models.readers.coding import Coding, columns_at
+from explain.models.calling.model_input import ModelInput, TransformOutput
+from explain.models.readers.base import Column, Reader
 from explain.silence import SILENCE
 
 T = TypeVar("T")
@@ -29,12 +28,15 @@ WIDE = 2_000
 
 
 @contextmanager
-def steady() -> Iterator[None]:
+def steady(transform_output: TransformOutput | None = None) -> Iterator[None]:
     """Quiet and repeatable calls: a forest's threads would add its trees up in whatever order they finish."""
     with ExitStack() as stack:
         stack.enter_context(SILENCE)
         if joblib := sys.modules.get("joblib"):
             stack.enter_context(joblib.parallel_config(backend="sequential"))
+        if sklearn := sys.modules.get("sklearn"):
+            # The setting belongs to a thread, so neither the user's own nor a worker's can be relied on.
+            stack.enter_context(sklearn.config_context(transform_output=transform_output))
         yield
 
 
@@ -63,7 +65,7 @@ def stand_in(column: Column) -> object:
 
 @dataclass(frozen=True, eq=False)
 class Caller:
-    """An estimator and the way to model_input it."""
+    """An estimator and the form in which it takes rows."""
 
     reader: Reader
     model_input: ModelInput
@@ -71,6 +73,10 @@ class Caller:
     @property
     def features(self) -> tuple[str, ...]:
         return self.model_input.features
+
+    def steady(self) -> AbstractContextManager[None]:
+        """The context for any call of the estimator or of its steps."""
+        return steady(self.model_input.transform_output)
 
     def require_features(self, frame: pd.DataFrame) -> None:
         if self.has_features_only(frame):
@@ -110,7 +116,7 @@ class Caller:
         """Apply one of the reader's functions to the frame's rows."""
         self.require_features(frame)
         try:
-            with steady():
+            with self.steady():
                 return function(self.model_input(frame))
         except ExplainError:
             raise
@@ -133,13 +139,16 @@ class Caller:
         useful = min(n_jobs, n_rows // _ROWS_PER_THREAD)
         return useful if useful > 1 and self.reader.gains_from_threads else 1
 
-    def accepts(self, frame: pd.DataFrame) -> bool:
+    def attempt(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T | None:
+        """As `call`, but None where the estimator refuses the rows."""
         try:
-            with steady():
-                self.reader.predict(self.model_input(frame))
+            with self.steady():
+                return function(self.model_input(frame))
         except self.reader.refusals:
-            return False
-        return True
+            return None
+
+    def accepts(self, frame: pd.DataFrame) -> bool:
+        return self.attempt(self.reader.predict, frame) is not None
 
     def _refusal(self, frame: pd.DataFrame, error: Exception) -> InputError:
         row = frame[list(self.features)]
@@ -188,31 +197,13 @@ def _fault(name: object, value: Any, expected: Column) -> str | None:
     return None
 
 
+@dataclass(frozen=True, eq=False)
 class Encoder:
     """From a frame of source columns to the trees' inputs."""
 
-    def __init__(self, caller: Caller, encode: Callable[[Any], Floats], n_inputs: int) -> None:
-        self._caller, self._encode, self._n_inputs = caller, encode, n_inputs
-        self._direct = encode if isinstance(encode, Coding) else None
-        self._sources = [caller.model_input.names[column] for column in self._direct.columns] if self._direct else []
-        self._latest: tuple[list[str] | None, Ints] = None, np.zeros(0, np.intp)
+    caller: Caller
+    encode: Callable[[Any], Floats]
+    n_inputs: int
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
-        if self._direct is not None:
-            try:
-                return self._direct.of_chosen(self._chosen(frame))
-            except REFUSALS:
-                pass  # the long way mends the types, or names the fault
-        if not len(frame):
-            return np.zeros((0, self._n_inputs))
-        return self._caller.in_blocks(self._encode, frame)
-
-    def _chosen(self, frame: pd.DataFrame) -> Any:
-        """The tested columns. Their positions are kept, as the next frame will likely have the same columns."""
-        labels, (known, positions) = frame.columns.tolist(), self._latest
-        if labels != known:
-            require_unique(frame, self._sources)
-            place = {name: position for position, name in enumerate(labels)}
-            positions = np.array([place[name] for name in self._sources])
-            self._latest = labels, positions
-        return columns_at(frame, positions)
+        return self.caller.in_blocks(self.encode, frame) if len(frame) else np.zeros((0, self.n_inputs))

@@ -14,6 +14,7 @@ from explain.models.pipelines.probing import Unread
 from explain.models.readers.base import Column
 
 Container = Literal["frame", "nullable", "array", "sparse", "series", "polars"]
+TransformOutput = Literal["default", "pandas", "polars"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class ModelInput:
         A stand-in for each column that the estimator insists on but never reads.
     absent
         The value that a sparse matrix leaves out.
+    transform_output
+        scikit-learn's setting of that name during training, which a fitted pipeline does not keep.
     """
 
     names: tuple[str, ...]
@@ -39,6 +42,7 @@ class ModelInput:
     container: Container
     fillers: Mapping[str, object] = field(default_factory=dict)
     absent: float = 0.0
+    transform_output: TransformOutput = "default"
 
     @cached_property
     def positions(self) -> Ints:
@@ -66,7 +70,7 @@ class ModelInput:
         if self.container == "series":
             return table.iloc[:, 0]
         if self.labels != self.names:
-            table = table.set_axis(list(self.labels), axis=1)
+            table = table.set_axis(pd.Index(list(self.labels)), axis=1)
         if self.container == "polars":
             import polars
 
@@ -77,7 +81,7 @@ class ModelInput:
         """The estimator's columns, in its order and types."""
         read = list(self.features)
         table = frame if frame.columns.tolist() == read else frame[read]
-        table = table.reset_index(drop=True)
+        table = table.reset_index(drop=True)  # a copy, so that the estimator cannot write into the user's frame
         if self.fillers:
             filled = pd.DataFrame(dict(self.fillers), index=table.index)
             table = pd.concat([table, filled], axis=1)[list(self.names)]
@@ -129,7 +133,7 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
         return column
     if marks := _missing_marks(expected):
         return column.astype(object).where(column.notna(), marks[0])
-    if isinstance(wanted, pd.StringDtype) and column.dtype.kind != "M":
+    if isinstance(wanted, pd.StringDtype):
         is_text = pd.api.types.infer_dtype(column) in ("string", "empty")
         return column.astype(wanted if is_text else object)
     return column.astype(wanted)

@@ -13,7 +13,7 @@ from explain.models.readers.base import NUMBER, Reader
 from explain.models.sums import NotATreeSum
 
 MOST_COLUMNS = 20_000
-_TRIAL_ROWS = 1_000
+_SAMPLE_ROWS = 1_000
 
 
 def narrowed(reader: Reader, X: Any) -> Caller | None:
@@ -21,7 +21,7 @@ def narrowed(reader: Reader, X: Any) -> Caller | None:
     if not is_sparse(X) or X.ndim != 2 or X.shape[1] <= WIDE or X.shape[1] != reader.width or not X.shape[0]:
         return None
     width = X.shape[1]
-    rows = X.tocsr()[even_rows(X.shape[0], _TRIAL_ROWS)]
+    rows = X.tocsr()[even_rows(X.shape[0], _SAMPLE_ROWS)]
     failures: tuple[type[Exception], ...] = (NotATreeSum, *reader.refusals)
     try:
         with steady():

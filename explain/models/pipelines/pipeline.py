@@ -1,14 +1,12 @@
 """Pipelines, read in terms of their source columns."""
 
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from explain.arrays import Floats
 from explain.models.pipelines.lineage import Lineage, Opaque, Origin, blend, is_active
 from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a
 from explain.models.sums import NotATreeSum, TreeSum
@@ -32,10 +30,11 @@ class Pipeline(Wrapper):
         """The step that meets the source columns."""
         if not self.steps:
             return self.inner
-        step = self.steps[0]
-        while is_a(step, "sklearn", "Pipeline"):
-            step = next((part for _, part in step.steps if is_active(part)), None)
-        return Reader(step)
+        return Reader(self.first_step)
+
+    @property
+    def first_step(self) -> Any:
+        return next(_flattened(self.steps), None)
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -46,7 +45,18 @@ class Pipeline(Wrapper):
 
     @property
     def width(self) -> int | None:
-        return self._first.width
+        return 1 if self.takes_documents else self._first.width
+
+    @property
+    def takes_documents(self) -> bool:
+        """Whether it starts by counting words, and so takes one column of text and not a table."""
+        return is_a(self._first.estimator, "sklearn", "CountVectorizer", "HashingVectorizer")
+
+    @property
+    def later_names(self) -> tuple[str, ...]:
+        """The names seen in training by the first step that keeps any."""
+        readers = [*map(Reader, _flattened(self.steps)), self.inner]
+        return next((reader.names for reader in readers if reader.names), ())
 
     @property
     def reweighted(self) -> bool:
@@ -56,6 +66,11 @@ class Pipeline(Wrapper):
     def alters_training_rows(self) -> bool:
         """Whether the predictor was fitted on something else than what the steps now make of the training rows."""
         return self.resamples or any(map(_encodes_targets, self.steps))
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        polars = sys.modules.get("polars")
+        return (*self.inner.errors, *([polars.exceptions.PolarsError] if polars else []))
 
     def handed(self, data: Any) -> Any:
         return _transformed(self.steps, data)
@@ -86,6 +101,14 @@ class Pipeline(Wrapper):
             pass  # what the steps up to there expect still holds
         return [lineage.expected.get(at, Column()) for at in range(self.width or 0)]
 
+    def intact_sources(self) -> dict[int, int]:
+        """For each of the predictor's columns that is a source column unchanged, the position of that source."""
+        try:
+            origins = self._origins(Lineage(), None)
+        except (Opaque, *REFUSALS):
+            return {}
+        return {at: min(origin.sources) for at, origin in enumerate(origins) if origin.intact}
+
     def columns_read(self, data: Any = None) -> set[int] | None:
         if data is None and self.width is None:
             return None
@@ -108,35 +131,26 @@ class Pipeline(Wrapper):
             return True
         return lineage.met_opaque
 
-    def try_on(self, data: Any) -> tuple[Floats, Callable[[], TreeSum]]:
-        # scikit-learn's own class hands on exactly what its steps make; a subclass may do anything.
-        if not self.steps or type(self.estimator) is not getattr(sys.modules.get("sklearn.pipeline"), "Pipeline", None):
-            return super().try_on(data)
-        handed = self.handed(copied(data))
-        own, read_inner = self.inner.try_on(handed)
-        return own, lambda: self._behind(data, self._origins(Lineage(), data), handed, read_inner())
-
     def read(self, data: Any) -> TreeSum:
         if not self.steps:
             return self.inner.read(data)
-        origins, handed = self._origins(Lineage(), data), self.handed(copied(data))
-        return self._behind(data, origins, handed, self.inner.read(handed))
-
-    def _behind(self, data: Any, origins: list[Origin], handed: Any, total: TreeSum) -> TreeSum:
-        """From the predictor's sum over what it was `handed` to one over `data`."""
+        origins, total = self._origins(Lineage(), data), self.inner.read(self.handed(copied(data)))
         if len(origins) != total.trees.n_features:
             raise NotATreeSum("unreadable")
         sources = [origins[at].sources for at in total.trees.owner]
         if (total.trees.left >= 0).any() and any(len(found) > 1 for found in sources):
             raise NotATreeSum("mixed-columns")
         owner = np.array([min(found, default=0) for found in sources])
-        if total.inputs is None:
-            total = replace(total, inputs=total.encode(handed))
         return total.behind(partial(_transformed, self.steps), owner, data.shape[1] if len(data.shape) > 1 else 1)
 
     def state(self) -> object:
         steps = [step.support_ if step is self.estimator else step for step in self.steps]
         return steps, self.inner.estimator
+
+
+def _flattened(steps: Sequence[Any]) -> Iterator[Any]:
+    for step in filter(is_active, steps):
+        yield from _flattened([part for _, part in step.steps]) if is_a(step, "sklearn", "Pipeline") else [step]
 
 
 def _encodes_targets(step: Any) -> bool:
@@ -150,6 +164,11 @@ def _transformed(steps: Sequence[Any], data: Any) -> Any:
     for step in steps:
         data = step.transform(data)
     return data
+
+
+def pipelines_in(reader: Reader) -> list[Pipeline]:
+    """Every pipeline with steps that the model holds, outermost first."""
+    return [part for part in reader.walk() if isinstance(part, Pipeline) and part.steps]
 
 
 def last_pipeline(reader: Reader) -> Pipeline | None:

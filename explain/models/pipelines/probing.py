@@ -104,6 +104,18 @@ def _differs(first: Any, second: Any) -> Flags:
     return np.asarray((first != second).sum(axis=0)).ravel() > 0
 
 
+def changed_rows(first: Any, second: Any) -> Flags:
+    """Which rows differ between two results for the same rows. Names are not compared."""
+    if first.shape != second.shape:
+        return np.ones(first.shape[0], bool)
+    values = _comparable(_stacked([_unnamed(first), _unnamed(second)]))
+    return np.asarray((values[: first.shape[0]] != values[first.shape[0] :]).sum(axis=1)).ravel() > 0
+
+
+def _unnamed(result: Any) -> Any:
+    return as_frame(result).set_axis(range(as_frame(result).shape[1]), axis=1) if has_names(result) else result
+
+
 def require_rowwise(transform: Callable[[Any], Any], data: Any) -> int:
     """Check that a row's result does not depend on its company, and give the number of outputs."""
     count = data.shape[0]
@@ -141,9 +153,9 @@ def _dependence(step: Any, transform: Callable[[Any], Any], data: Any, masks: Fl
     """An output belongs to one input if it follows that input's value through every swap."""
     count, width = data.shape
     own, donors = np.arange(count), donors_for(count)
-    trials = np.vstack([np.zeros(width, bool), masks])
+    swaps = np.vstack([np.zeros(width, bool), masks])
     result = transform(
-        spliced(data, trials.repeat(count, axis=0), np.tile(own, len(trials)), np.tile(donors, len(trials)))
+        spliced(data, swaps.repeat(count, axis=0), np.tile(own, len(swaps)), np.tile(donors, len(swaps)))
     )
     values = _comparable(result)
     before, after = values[:count], values[donors]

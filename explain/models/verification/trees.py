@@ -12,7 +12,7 @@ import pandas as pd
 from explain import kernels
 from explain.arrays import Floats
 from explain.kernels.plan import plan_by_output
-from explain.models.calling.caller import Caller, Encoder, steady
+from explain.models.calling.caller import Caller, Encoder
 from explain.models.ensemble import Ensemble
 from explain.models.pipelines.pipeline import Pipeline
 from explain.models.sums import NotATreeSum, TreeSum
@@ -66,7 +66,7 @@ def _read(caller: Caller, sample: pd.DataFrame) -> TreeSum:
 
 
 def _reading(caller: Caller, sample: pd.DataFrame, read: Callable[[], TreeSum], n_jobs: int) -> _Reading:
-    with steady():
+    with caller.steady():
         whole = _by_feature(read(), caller)
     require_size(len(whole.trees.left))
     encode = Encoder(caller, whole.encode, len(whole.trees.owner))
