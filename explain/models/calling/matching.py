@@ -188,7 +188,7 @@ def _model_input(
     found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
     has_labels = is_complete and any(dtype.kind == "O" for dtype in found.values())
-    expected = tuple(reader.columns(frame.iloc[:0][list(names)] if has_labels else None)) or (Column(),) * len(names)
+    expected = tuple(reader.columns(frame[list(names)] if has_labels else None)) or (Column(),) * len(names)
     if container in ("array", "sparse"):
         expected = tuple(Column("category", dtype="code") if c.dtype == "category" else c for c in expected)
     read = reader.columns_read()
