@@ -16,9 +16,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Explainer, InputError
 from explain.analyses.rules.conditions import all_hold
-from explain.inputs.bins import bin_rows
+from explain.browser.form import read_form
+from explain.inputs.bins import bin_rows, in_own_units
 from explain.inputs.columns import describe
 from explain.inputs.structure import find_grouping
+from explain.wording.words import Words
 from tests.samples import visible_text
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -78,6 +80,7 @@ def test_a_clock_needs_its_values_to_agree(name, values, is_hour):
         ({"rain_day": drawn(np.arange(90) / 2)}, None),
         ({"cigs_day": drawn([0] * 40 + list(range(40)))}, None),
         ({"dob": DAYS, "signup_date": DAYS.dt.date}, None),
+        ({"cancel_date": DAYS.where(np.arange(N) % 3 == 0)}, None),
         ({"day": np.arange(N) // 20 + 1}, "day"),
         ({"day": drawn(range(200))}, "day"),
         ({"day": drawn(range(1, 32)), "hired": DAYS, "when": DAYS.dt.strftime("%d/%m/%Y")}, "when"),
@@ -132,6 +135,7 @@ def test_times_are_binned_on_the_calendar(span, unit):
     keys = bin_rows(column, column.to_points(times), most=24, ranges=10).keys
     edges = np.array([key.left for key in keys[1:]]).astype("datetime64[s]")
     assert len(edges) >= 7 and (edges == edges.astype(f"datetime64[{unit}]")).all()
+    assert sum(time in in_own_units(column, key) for key in keys for time in times) == N
 
 
 @pytest.mark.parametrize("unit", ["s", "ns"])
@@ -203,3 +207,25 @@ def test_a_bias_in_every_range_is_not_placed_at_any_value():
     X = pd.DataFrame({"a": np.random.default_rng(0).normal(size=2 * N)})
     model = DecisionTreeRegressor(max_depth=3).fit(X[:N], X["a"][:N] + 5)
     assert "any value" not in " ".join(Explainer(model, X[N:], X["a"][N:]).report().text().split())
+
+
+def test_the_browser_edits_durations_text_dates_and_free_text():
+    X = pd.DataFrame({"wait": DAYS - DAYS.min(), "when": DAYS.dt.strftime("%d/%m/%Y")})
+    X["note"] = [f"a long note on case {n} " * 40 for n in range(N)]
+
+    def prepare(rows):
+        months = pd.to_datetime(rows["when"], format="%d/%m/%Y").dt.month
+        return np.column_stack([rows["wait"].dt.days, months, rows["note"].str.len()])
+
+    model = make_pipeline(FunctionTransformer(prepare), DecisionTreeRegressor(max_depth=3)).fit(X, DAYS.dt.month)
+    trace = Explainer(model, X).trace(0)
+    w = Words(trace.study, "en")
+    assert read_form(w, trace.case, {})[1] is None
+    for when in ("03/02/2022", "2022-02-03"):
+        edited = read_form(w, trace.case, {"input-0": "1h 30min", "input-1": when, "input-2": "brief"})[1]
+        assert edited.frame.iloc[0].tolist() == [pd.Timedelta(minutes=90), "03/02/2022", "brief"]
+    entries, edited = read_form(w, trace.case, {"input-0": "90", "input-1": "soon"})
+    assert edited is None and "unit" in entries[0].problem and "date" in entries[1].problem
+    april, may, july = (pd.Timestamp(2022, month, 1).timestamp() for month in (4, 5, 7))
+    assert w.value("when", pd.Interval(april, may, closed="left")) == "Apr 2022"
+    assert w.value("when", pd.Interval(april, july, closed="left")) == "Apr 2022 to Jun 2022"

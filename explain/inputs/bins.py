@@ -10,6 +10,7 @@ import pandas as pd
 
 from explain.arrays import Floats, Ints
 from explain.inputs.columns import Column
+from explain.inputs.times import DAY, moments
 
 SMALLEST_SHOWN = 5
 """A report shows no figure for fewer rows than this, so that no single row can be read from it."""
@@ -57,6 +58,16 @@ def bin_rows(column: Column, points: Floats, *, most: int, ranges: int, smallest
     target = _pool_rare(counts, other, most, smallest)
     used = np.unique(target[counts > 0])
     return Bins(column, tuple(keys[position] for position in used), np.searchsorted(used, target)[codes])
+
+
+def in_own_units(column: Column, key: object) -> object:
+    """A key for a user's table: a range of times or durations gets such ends, the outer ones round the known values."""
+    if column.kind not in ("time", "duration") or not isinstance(key, pd.Interval):
+        return key
+    step = DAY if column.kind == "time" else 1
+    ends = np.clip([key.left, key.right], column.points[0] // step * step, (column.points[-1] // step + 1) * step)
+    low, high = moments(ends) if column.kind == "time" else column.from_points(ends)
+    return pd.Interval(low, high, closed="left")
 
 
 def _ordered_groups(column: Column, points: Floats, most: int, ranges: int, smallest: int) -> tuple[list[Any], Ints]:

@@ -74,7 +74,9 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
     for series in chain(days, _timestamps(frame)):
         grouping = _by_values(series, frame)
         # A column that hardly changes, such as the date of an export, says nothing of which rows belong together.
-        if grouping.is_daily and np.bincount(grouping.codes).max(initial=0) < 0.9 * len(frame):
+        varies = np.bincount(grouping.codes).max(initial=0) < 0.9 * len(frame)
+        # A date that many rows lack is that of something which happened to the others.
+        if grouping.is_daily and varies and series.isna().mean() <= 0.1:
             return grouping
     return Grouping("rows", np.arange(len(frame)))
 

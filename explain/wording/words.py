@@ -15,7 +15,7 @@ from explain.inputs.labels import Text, in_language
 from explain.inputs.structure import HOUR_OF_TIMESTAMP
 from explain.inputs.task import find_label, is_bare_label
 from explain.inputs.times import DAY
-from explain.wording.times import duration_text, time_text
+from explain.wording.times import days_text, duration_text, time_text
 from explain.wording.voice import Voice, decimals_for, printable
 
 _GENERIC_TARGETS = {"y", "target", "label", "class", "outcome"}
@@ -303,7 +303,7 @@ class Words(Voice):
                 f"value.{side}.{'time' if described.kind == 'time' else 'number'}", value=self.point(column, end)
             )
         if described.kind == "time" and low % DAY == high % DAY == 0:
-            return self.point(column, low) if high - low == DAY else self.between(column, low, high - DAY)
+            return days_text(self, low, high)
         return self.between(column, low, high - 1 if described.is_whole else high)
 
     def _run(self, column: str, first: Any, last: Any) -> str:
