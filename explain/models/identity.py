@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from explain.models.dispatch import reader_for
+from explain.models.parts import answer, stored
 from explain.models.readers.base import REFUSALS, Reader, is_a
+from explain.models.wrappers.holders import Holder
 
 _LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
 _WORD = re.compile(r"[\w:=+-]{1,30}")
@@ -65,12 +67,13 @@ def versions_of(reader: Reader) -> dict[str, str]:
 def fingerprint_of(reader: Reader) -> str:
     """A SHA-256 digest of what the model learned, whatever the process, the data or the way it was stored."""
     digest = hashlib.sha256()
-    for piece in _pieces(reader.estimator, _DEEPEST):
+    for piece in _pieces(reader.estimator, _DEEPEST, {}):
         digest.update(len(piece).to_bytes(8, "little") + piece)
     return digest.hexdigest()
 
 
-def _pieces(value: Any, depth: int) -> Iterator[bytes]:
+def _pieces(value: Any, depth: int, met: dict[int, object]) -> Iterator[bytes]:
+    """`met` holds the objects being read, and for good those of unknown classes, whose parts may point anywhere."""
     if isinstance(value, pd.Series | pd.DataFrame | pd.Index):
         value = value.to_numpy()
     if isinstance(value, np.generic):
@@ -79,9 +82,12 @@ def _pieces(value: Any, depth: int) -> Iterator[bytes]:
         yield repr(value).encode()
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biufmM":
         yield value.tobytes()
-    elif depth:
+    elif depth and id(value) not in met:
+        met[id(value)] = value
         for part in _parts(value):
-            yield from _pieces(part, depth - 1)
+            yield from _pieces(part, depth - 1, met)
+        if type(value).__module__.partition(".")[0] in ("builtins", "numpy", *_LIBRARIES):
+            del met[id(value)]
 
 
 def _parts(value: Any) -> list[Any]:
@@ -96,14 +102,18 @@ def _parts(value: Any) -> list[Any]:
         return [state["nodes"], state["values"]]
     if is_a(value, "sklearn", "BaseDecisionTree"):
         return [getattr(value, name, None) for name in ("tree_", "classes_", "feature_names_in_", "_preprocessor")]
-    if not hasattr(value, "fit") and not hasattr(value, "predict"):
-        return [getattr(value, "__name__", type(value).__name__)]
+    if isinstance(value, type) or not any(answer(getattr, value, method) for method in ("fit", "predict")):
+        name = answer(getattr, value, "__name__")
+        return [name if isinstance(name, str) else type(value).__name__]
     reader = reader_for(value)
+    if reader.estimator is not value:
+        return [reader.estimator]
     try:
         state = reader.state() if reader.is_fitted else value
     except REFUSALS:  # a format that we cannot read
         state = pickle.dumps(value).hex()
     if state is not value:
         return [state]
-    public = {name: part for name, part in vars(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)}
-    return [type(value).__name__, public]
+    public = {name: part for name, part in stored(value).items() if name[0] != "_" and not _INCIDENTAL.search(name)}
+    held = [member.estimator for member in reader.core.members] if isinstance(reader.core, Holder) else []
+    return [type(value).__name__, public, *held]

@@ -1,4 +1,4 @@
-"""Look inside any object without running its code."""
+"""Look inside any object, whatever its own code does."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,6 +10,13 @@ import numpy as np
 import pandas as pd
 
 _WITHOUT_PARTS = (str, bytes, int, float, np.generic, type, ModuleType, FunctionType, pd.DataFrame, pd.Index)
+
+
+def answer(question: Callable[..., Any], *arguments: Any) -> Any:
+    """What an unknown object's code gives; None if it raises, which it may do in any way."""
+    with suppress(Exception):
+        return question(*arguments)
+    return None
 
 
 def stored(value: object) -> dict[str, Any]:
@@ -39,10 +46,10 @@ def parts_of(whole: object, is_leaf: Callable[[Any], bool] = lambda _: False) ->
 
 def _children(path: str, value: Any) -> list[tuple[str, Any]]:
     kind = type(value)  # isinstance would ask a proxy for its class
-    named = [(".{}", *item) for item in stored(value).items()]
+    named: list[tuple[str, object, Any]] = [(".{}", *item) for item in stored(value).items()]
     if issubclass(kind, dict):
         named += [("[{!r}]", *item) for item in dict.items(value) if _has_parts(item[1])]
-    elif issubclass(kind, list | tuple | deque) or (kind is np.ndarray and value.dtype == object):
+    elif issubclass(kind, list | tuple | deque) or (kind in (np.ndarray, pd.Series) and value.dtype == object):
         items = value.flat if kind is np.ndarray else value
         named += [("[{}]", *item) for item in enumerate(items) if _has_parts(item[1])]
     return [(path[-200:] + form.format(key), part) for form, key, part in named if _has_parts(part)]

@@ -28,7 +28,7 @@ def model_file(folder: Path) -> Path:
         raise ModelError(
             f"{folder} holds an MLflow model of flavor {listing(flavors)}. Save it as one of {listing(_FILES)}."
         )
-    file = folder / flavors[flavor].get(*_FILES[flavor])
+    file: Path = folder / flavors[flavor].get(*_FILES[flavor])
     if not file.resolve().is_relative_to(folder.resolve()):
         raise ModelError(f"{description} names a file outside its folder. Pass that model file itself.")
     return file

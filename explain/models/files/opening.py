@@ -182,7 +182,8 @@ def _skops(path: Path, content: bytes, trust_all: bool) -> Any:
 
 def _has_sound_trees(model: Any) -> bool:
     """Of a scikit-learn tree or histogram boosting model; true of anything else."""
-    if is_a(nodes := stored(model).get("tree_"), "sklearn", "Tree"):
+    if is_a(stored(model).get("tree_"), "sklearn", "Tree"):
+        nodes = model.tree_
         return nodes.node_count == nodes.capacity and soundness.is_tree(
             nodes.children_left != -1, nodes.children_left, nodes.children_right, nodes.feature, model.n_features_in_
         )

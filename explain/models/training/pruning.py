@@ -10,9 +10,10 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.models.calling.caller import steady
 from explain.models.model import Model
+from explain.models.parts import parts_of
 from explain.models.pipelines.pipeline import Pipeline
 from explain.models.pipelines.probing import select_rows
-from explain.models.readers.base import REFUSALS
+from explain.models.readers.base import REFUSALS, is_a
 from explain.models.readers.sklearn_trees import is_tree
 from explain.models.wrappers.single import TransformedTarget, layers
 
@@ -68,14 +69,18 @@ def pruning_table(
     Returns
     -------
     PruningTable or None
-        None for any model but one tree that splits, after resampling or a transformed target, for a single
-        group, and for more than `MOST_CELLS` rows times features, where refitting would take minutes.
+        None for any model but one tree that splits; after resampling, a transformed target, or a step that holds
+        a booster or a search; for a single group; and for more than `MOST_CELLS` rows times features, where
+        refitting would take minutes.
     """
     path = layers(model.caller.reader)
     tree = path[-1].estimator
     if not is_tree(tree) or model.n_trees > 1 or len(frame) * len(model.features) > MOST_CELLS:
         return None
     if any(isinstance(part, TransformedTarget) or getattr(part, "resamples", False) for part in path):
+        return None
+    steps = [step for part in path if isinstance(part, Pipeline) for step in part.steps]
+    if any(_may_write_when_fitted(part) for _, part in parts_of(steps)):
         return None
     y = np.asarray(y)
     known = np.flatnonzero(pd.notna(y).reshape(len(y), -1).all(axis=1))
@@ -91,13 +96,18 @@ def pruning_table(
     # Each subtree is the best over a range of alphas, and is judged at the range's geometric middle.
     middles = np.append(np.inf, np.sqrt(alpha[1:] * alpha[:-1]))
     fold = np.random.default_rng(random_state).permutation(n_groups)[group] % n_folds
-    steps = [step for part in path if isinstance(part, Pipeline) for step in part.steps]
     data = model.caller.call(lambda fed: fed, frame.iloc[known])
     with steady():
         error, spread = _cross_validated(tree, steps, data, y[known], (fold, group), middles)
     best = int(error.argmin())
     chosen = int(np.argmax(error <= error[best] + spread[best]))
     return PruningTable(alpha, alpha / root, splits, impurity / root, error, spread, chosen, len(alpha) - 1, n_folds)
+
+
+def _may_write_when_fitted(part: object) -> bool:
+    """The boosting libraries' settings can name files and hosts, and a search can give a step any setting."""
+    kinds = ("xgboost", "XGBModel"), ("lightgbm", "LGBMModel"), ("catboost", "CatBoost"), ("sklearn", "BaseSearchCV")
+    return any(is_a(part, *kind) for kind in kinds)
 
 
 def _gains(nodes: Any) -> Floats:
@@ -193,6 +203,8 @@ def _refitted_steps(steps: list[Any], train: Any, y: Any, test: Any) -> tuple[An
     for step in steps:
         try:
             fresh = clone(step)
+            if hasattr(fresh, "get_params"):  # a cache would be written to, and unpickled from
+                fresh.set_params(**{name: None for name in fresh.get_params() if name.split("__")[-1] == "memory"})
             train, test = fresh.fit_transform(train, y), fresh.transform(test)
         except REFUSALS:  # such as a category that occurs in this fold only
             train, test = step.transform(train), step.transform(test)

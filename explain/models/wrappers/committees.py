@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.pipelines.lineage import select
 from explain.models.readers.base import NUMBER, Column, Family, Reader, as_outputs, is_a
@@ -25,6 +26,13 @@ class Committee(Reader):
     @property
     def members(self) -> Sequence[Reader]:
         return self._members
+
+    @property
+    def objective(self) -> Objective:
+        """A blend of unlike quantiles is no quantile, and need not be central either."""
+        agreed = super().objective
+        is_skewed = any(set(member.objective.levels) - {0.5} for member in self.members)
+        return Objective(agreed.name, "unknown") if is_skewed and agreed.estimates == "typical" else agreed
 
     def read(self, data: Any) -> TreeSum:
         raise NotATreeSum(self.reason)
@@ -95,6 +103,11 @@ class Stacking(Panel):
     def __init__(self, estimator: Any, members: Sequence[Reader], final: Reader) -> None:
         super().__init__(estimator, members, "stacked")
         self.final = final
+
+    @property
+    def objective(self) -> Objective:
+        """The final model is fitted to the outcomes, whatever its inputs stand for."""
+        return self.final.objective if self.classes is None else super().objective
 
     def walk(self) -> Any:
         yield from super().walk()

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import Column, Reader, as_outputs, is_a
 from explain.models.sums import NotATreeSum, TreeSum
+from explain.silence import SILENCE
 
 ReaderFor = Callable[[Any], Reader]
 
@@ -118,6 +120,27 @@ class Threshold(Wrapper):
 
 class TransformedTarget(Wrapper):
     @property
+    def objective(self) -> Objective:
+        """Quantiles survive any rising function, means a linear one only, and deviances none."""
+        own, transformer = self.inner.objective, self.estimator.transformer_
+        if not own.is_judgeable or getattr(transformer, "inverse_func", transformer) is None:
+            return own
+        if own.levels and not self._rises:
+            return Objective(own.name, "unknown")
+        if own.estimates in ("quantile", "median"):
+            return own
+        if is_a(transformer, "sklearn", *_AFFINE):
+            return replace(own, loss=None, power=None)
+        return Objective(own.name, "unknown" if own.levels else "typical")
+
+    @property
+    def _rises(self) -> bool:
+        width = getattr(self.estimator.transformer_, "n_features_in_", 1)
+        with SILENCE:
+            low, high = _by_rows(self.estimator.transformer_.inverse_transform, np.tile([[0.25], [0.75]], width))
+        return bool((high >= low).all())
+
+    @property
     def is_conventional(self) -> bool:
         return True
 
@@ -167,6 +190,10 @@ class Calibrated(Wrapper):
     @property
     def classes(self) -> tuple[Any, ...] | None:
         return Reader(self.estimator).classes
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(self.inner.objective.name, "probability")
 
     @property
     def threshold(self) -> None:
