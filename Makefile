@@ -28,6 +28,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# A part of it: make bench ARGS="--work shap --shape depth-8 --peer XGBoost"
 bench: system $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 

@@ -19,7 +19,6 @@ class Job:
     rows: pd.DataFrame
     background: pd.DataFrame | None = None
     pairs: bool = False
-    n_jobs: int = 1
     grids: dict[str, Any] | None = None
     """The values at which each feature's profile is wanted."""
 
@@ -40,7 +39,7 @@ class Job:
 def ours(job: Job) -> Answer:
     from explain import Explainer
 
-    explainer = Explainer(job.case.model, job.rows, n_jobs=job.n_jobs)
+    explainer = Explainer(job.case.model, job.rows, n_jobs=1)
 
     def answer(rows: pd.DataFrame) -> Any:
         given = None if rows is job.rows else rows
@@ -84,9 +83,6 @@ def shapiq(job: Job) -> Answer:
         inputs = job.prepared(rows).to_numpy()
         values = np.zeros((len(explainers), *inputs.shape[1:] * (1 + job.pairs), len(inputs)))
         for cells, explainer in zip(values, explainers, strict=True):
-            if len(inputs) == 1 and not job.pairs:
-                cells[:, 0] = explainer.explain(inputs[0]).get_n_order_values(1)
-                continue
             for players, column in explainer.explain_X(inputs).values.items():
                 if job.pairs:
                     cells[players[0], players[-1]] = cells[players[-1], players[0]] = column / len(players)
@@ -149,7 +145,7 @@ def our_profiles(job: Job) -> Answer:
     from explain import Explainer
 
     def answer(rows: pd.DataFrame) -> Any:
-        explainer = Explainer(job.case.model, rows, job.case.y, n_jobs=job.n_jobs)
+        explainer = Explainer(job.case.model, rows, job.case.y, n_jobs=1)
         explainer.permutation_importance(n_repeats=N_REPEATS)
         return np.concatenate([explainer.profile(name).frame()["prediction"] for name in rows])
 

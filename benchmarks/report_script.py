@@ -1,4 +1,4 @@
-"""A user's whole script, from a saved model to a report: `python -m benchmarks.report_script TOOL CASE OUTPUT...`
+"""A peer's whole script, from a saved model to a report: `python -m benchmarks.report_script TOOL CASE OUTPUT`
 
 With `fit` as the tool it saves the case instead, since a peer's scikit-learn may not open ours. With `files` it
 writes the model and rows that our command line takes.
@@ -9,14 +9,6 @@ import sys
 from pathlib import Path
 
 from benchmarks.shapes import SHAPES, Case
-
-
-def explain(case: Case, *outputs: str) -> None:
-    from explain import Explainer
-
-    report = Explainer(case.model, case.X, case.y, train=(case.X_train, case.y_train)).report()
-    for output in outputs:
-        report.save(output)
 
 
 def files(case: Case, model: str, rows: str, train: str) -> None:
@@ -46,5 +38,5 @@ if __name__ == "__main__":
     if tool == "fit":
         SHAPES[rest[0]].fit().save(Path(path))
     else:
-        tools = {"explain": explain, "files": files, "shapash": shapash, "explainerdashboard": explainerdashboard}
+        tools = {"files": files, "shapash": shapash, "explainerdashboard": explainerdashboard}
         tools[tool](Case.load(Path(path)), *rest)

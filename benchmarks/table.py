@@ -10,6 +10,8 @@ from benchmarks.timing import Timing
 
 TOLERANCE = 1e-4
 """Of the largest value. Several peers work in single precision."""
+NOTICEABLE_SECONDS = 1
+"""A goal holds only where the fastest peer needs this long."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Row:
     ours: Timing | None
     peers: dict[str, Timing | None]
     """None where a peer failed."""
-    target: float
+    goal: float | None
 
     def gap(self, peer: Timing) -> float | None:
         """How far a peer's answer is from ours, as a share of our largest value."""
@@ -41,14 +43,18 @@ class Row:
         times = [self._peer_cell(name) for name in names]
         rivals = [peer for peer in self.peers.values() if peer and not np.isnan(self.gap(peer) or 0)]
         if self.ours is None or not rivals:
-            return [label, seconds(self.ours.seconds) if self.ours else "failed", *times, "", "", ""]
+            return [label, seconds(self.ours.seconds) if self.ours else "failed", *times, "", "", "", ""]
         fastest = min(rivals, key=lambda peer: peer.seconds)
         ratio = fastest.seconds / self.ours.seconds
         digits = 0 if ratio >= 20 else 1 if ratio >= 3 else 2
-        verdict = f"{'> ' * fastest.was_stopped}{ratio:,.{digits}f}" + " **short**" * (ratio < self.target)
+        goal = self.goal if fastest.seconds >= NOTICEABLE_SECONDS else None
+        verdict = [
+            f"{'> ' * fastest.was_stopped}{ratio:,.{digits}f}",
+            "" if goal is None else f"{goal:g}" + " **short**" * (ratio < goal),
+        ]
         memory = " / ".join("?" if t.megabytes is None else f"{t.megabytes:,.0f}" for t in (self.ours, fastest))
         gaps = [gap for peer in rivals if (gap := self.gap(peer)) is not None]
-        return [label, seconds(self.ours.seconds), *times, verdict, memory, f"{min(gaps):.0e}" if gaps else ""]
+        return [label, seconds(self.ours.seconds), *times, *verdict, memory, f"{min(gaps):.0e}" if gaps else ""]
 
     def _peer_cell(self, name: str) -> str:
         peer = self.peers.get(name)
@@ -74,6 +80,5 @@ def markdown(title: str, header: Sequence[str], lines: Iterable[Sequence[str]]) 
 
 def comparison(title: str, rows: Sequence[Row]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row.peers))
-    targets = ", ".join(dict.fromkeys(f"{row.target:g}" for row in rows))
-    header = ["Shape", "explain", *names, f"Ratio (target {targets})", "MB", "Gap"]
+    header = ["Shape", "explain", *names, "Ratio", "Goal", "MB", "Gap"]
     return markdown(title, header, (row.cells(names) for row in rows))

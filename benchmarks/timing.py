@@ -23,7 +23,7 @@ _PRELOADED = ["explain.explainer", "sklearn.ensemble", "sklearn.inspection", "sh
 _LINEAR_IN_ROWS = ("shap", "shapiq", "XGBoost", "LightGBM")
 """These treat rows one at a time, so that a straight line through two timings gives the time for all rows."""
 _FEWEST_ROWS = 2
-_WARMING_ROWS = 2000
+_WARMING_ROWS = 5000
 """Enough to call for the kernels that make tables."""
 _ROWS_COMPARED = 100
 _MOST_BYTES = 12 * 2**30
@@ -86,18 +86,12 @@ def profile_grids(_: Any, path: Path) -> dict[str, Any]:
 def measure(start: Callable[[], None], work: Work, name: str, path: Path, grids: Any, budget: float) -> Timing:
     """The best time of as many runs as fit in `budget` seconds, and the process's peak memory."""
     job = _job(work, Case.load(path), grids)
-    if name == "one thread":
-        name, job = "explain", replace(job, n_jobs=1)
     build = (PROFILE_CONTENDERS if work.profiles else SHAP_CONTENDERS)[name]
     if name == "explain":
         # Compilation and the loading of compiled code are timed apart, and are part of the whole-process rows.
         few = job if work.profiles else replace(job, rows=job.rows[: _WARMING_ROWS if job.background is None else 40])
         build(few)(few.rows)
-    if work.is_prebuilt:
-        built = build(replace(job, rows=job.case.X))
-        built(job.rows)
-        timing = _best(start, lambda: built(job.rows), budget, most=200)
-    elif name in _LINEAR_IN_ROWS:
+    if name in _LINEAR_IN_ROWS:
         timing = _extended(start, build, job, budget)
     else:
         timing = _best(start, lambda: build(job)(job.rows), budget)
@@ -115,7 +109,7 @@ def _job(work: Work, case: Case, grids: Any) -> Job:
             else rows.sample(work.n_rows, replace=True, random_state=0)
         )
     background = case.X_train.sample(work.n_background, random_state=0) if work.n_background else None
-    return Job(case, rows, background, work.pairs, work.n_jobs, grids)
+    return Job(case, rows, background, work.pairs, grids)
 
 
 def _best(start: Callable[[], None], run: Callable[[], Any], budget: float, *, most: int = 5) -> Timing:

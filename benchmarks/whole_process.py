@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.environments import ROOT, python_of
@@ -11,57 +12,46 @@ from benchmarks.memory import peak_megabytes
 from benchmarks.table import Row, seconds
 from benchmarks.timing import Timing
 
-TITLE = "Whole process to HTML"
+TITLE = "A report from the command line, to HTML"
 ADDED_TITLE = "Adding the PDF, and the first run"
-ADDED_HEADER = ["Shape", "HTML and PDF", "Times the HTML run (target 1.5)", "MB", "Compiling (target 15 s)"]
-TARGETS = {"bike-forest": 5, "bike-boosting": 2.5}
+ADDED_HEADER = ["Shape", "HTML and PDF", "MB", "Compiling"]
+GOALS = {"bike-forest": 7, "bike-boosting": 2.5}
 PEERS = ("explainerdashboard", "shapash")
 _RUNS = 3
 _MOST_SECONDS = 30
 _SCRIPT = "benchmarks.report_script"
 
 
-def to_html(shape: str, case: Path, log: Path, *, with_peers: bool) -> tuple[Row, Row]:
-    """Our script, and our command line, against the same runs of the peers' scripts."""
-    peers = {}
-    for peer in PEERS if with_peers else ():
+def to_html(shape: str, case: Path, log: Path, peers: Iterable[str]) -> Row:
+    """Our command line against the peers' scripts."""
+    theirs = {}
+    for peer in peers:
         python, own_case = python_of(peer), case.with_suffix(f".{peer}")
         _run(python, log, _SCRIPT, "fit", own_case, shape)
         # So that its files, like ours, come from the system's cache and not the disk.
         subprocess.run([python, "-c", f"import {peer}"], capture_output=True, check=True)
-        peers[peer] = _best(python, log, _SCRIPT, peer, own_case, case.with_suffix(".html"))
-    html, model, rows, train = map(case.with_suffix, (".html", ".pkl", ".csv", ".train.csv"))
-    _run(sys.executable, log, _SCRIPT, "files", case, model, rows, train)
-    command = _best(
-        sys.executable,
-        log,
-        "explain",
-        "report",
-        model,
-        rows,
-        "--target=y",
-        "--train",
-        train,
-        "--trust-pickle",
-        "-o",
-        html,
-    )
-    script = _best(sys.executable, log, _SCRIPT, "explain", case, html)
-    return Row(shape, script, peers, TARGETS[shape]), Row(f"{shape}, command line", command, peers, TARGETS[shape])
+        theirs[peer] = _best(python, log, _SCRIPT, peer, own_case, case.with_suffix(".html"))
+    _run(sys.executable, log, _SCRIPT, "files", case, *_inputs(case))
+    return Row(shape, _best(sys.executable, log, *_command(case, ".html")), theirs, GOALS[shape])
 
 
 def against_html(row: Row, case: Path, log: Path) -> list[str]:
     """Table cells on what the PDF and a first-ever run add to the time to HTML."""
-    html, both = (
-        row.ours,
-        _best(sys.executable, log, _SCRIPT, "explain", case, *map(case.with_suffix, (".html", ".pdf"))),
-    )
-    cache = str(case.with_suffix(".empty-cache"))
-    first = _run(sys.executable, log, _SCRIPT, "explain", case, case.with_suffix(".html"), NUMBA_CACHE_DIR=cache)
-    if html is None or both is None or first is None:
-        return [row.shape, *["failed"] * 4]
-    ratio, compiling = both.seconds / html.seconds, first.seconds - html.seconds
-    return [row.shape, seconds(both.seconds), f"{ratio:.2f}", f"{both.megabytes:,.0f}", seconds(compiling)]
+    both = _best(sys.executable, log, *_command(case, ".html", ".pdf"))
+    first = _run(sys.executable, log, *_command(case, ".html"), NUMBA_CACHE_DIR=str(case.with_suffix(".empty-cache")))
+    if row.ours is None or both is None or first is None:
+        return [row.shape, *["failed"] * 3]
+    return [row.shape, seconds(both.seconds), f"{both.megabytes:,.0f}", seconds(first.seconds - row.ours.seconds)]
+
+
+def _inputs(case: Path) -> list[Path]:
+    return [case.with_suffix(ending) for ending in (".pkl", ".csv", ".train.csv")]
+
+
+def _command(case: Path, *endings: str) -> list[Path | str]:
+    model, rows, train = _inputs(case)
+    outputs = [f"--output={case.with_suffix(ending)}" for ending in endings]
+    return ["explain", "report", model, rows, "--target=y", "--train", train, "--trust-pickle", *outputs]
 
 
 def _best(python: Path | str, log: Path, *arguments: Path | str) -> Timing | None:

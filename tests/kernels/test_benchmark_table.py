@@ -9,13 +9,17 @@ ANSWER = np.arange(6.0).reshape(2, 3)
 
 
 def row(**peers):
-    return Row("depth-3", Timing(1.0, 100, ANSWER), peers, target=20)
+    return Row("depth-3", Timing(1.0, 100, ANSWER), peers, goal=20)
 
 
 def test_the_ratio_is_against_the_fastest_peer_and_marked_when_short():
     found = row(slow=Timing(90.0, 50, ANSWER), fast=Timing(12.0, 70, ANSWER), broken=None)
     assert found.agrees
-    assert found.cells(["broken"])[2:5] == ["fails", "12.0 **short**", "100 / 70"]
+    assert found.cells(["broken"])[2:6] == ["fails", "12.0", "20 **short**", "100 / 70"]
+
+
+def test_no_goal_holds_against_a_peer_that_needs_under_a_second():
+    assert row(quick=Timing(0.9, 50, ANSWER)).cells([])[2:4] == ["0.90", ""]
 
 
 def test_a_stopped_peer_gives_a_lower_bound():
