@@ -1,13 +1,22 @@
-"""Which categories a model met in training."""
+"""What a model shows of the categories that it met in training."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from explain.models.model import Model
+from explain.models.pipelines.pipeline import Pipeline
 from explain.models.readers.catboost import CatBoostReader
 from explain.models.readers.cbm import _ROOT, _TREES, _tests
 from explain.models.readers.flat import Table
+
+
+def needs_more_labels(model: Model, frame: pd.DataFrame) -> bool:
+    """Whether a custom step reads text of which these rows hold one value, so that probing cannot see its use."""
+    unknown = [column.name for column in model.schema if column.kind == "unknown"]
+    is_opaque = any(isinstance(part, Pipeline) and part.is_opaque for part in model.caller.reader.walk())
+    is_still = (frame[name].dtype.kind == "O" and frame[name].nunique() < 2 for name in unknown)
+    return is_opaque and len(model.features) > 1 and any(is_still)
 
 
 def are_all_unseen(model: Model, name: str, labels: Sequence[object]) -> bool:

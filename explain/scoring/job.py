@@ -23,7 +23,8 @@ from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
 from explain.inputs.labels import Labels, as_labels
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table, read_table
-from explain.models import column_schema, respelled
+from explain.models import Model, column_schema, respelled
+from explain.models.categories import needs_more_labels
 from explain.output import PathLike, check_destination
 from explain.scoring import cluster
 from explain.scoring.destination import scores_format, write_blocks
@@ -82,6 +83,7 @@ def score(
     costs: Costs | None = None,
     validation: Any = None,
     positive: object = None,
+    objective: str | None = None,
     labels: Labels | Mapping[str, Any] | None = None,
     lang: str = "en",
     read: ReadOptions | None = None,
@@ -112,7 +114,7 @@ def score(
         data as the trees remember it.
     allow_unknown
         Columns that may be empty in every row, or hold only categories that the model never saw.
-    threshold, costs, validation, positive, labels, random_state, n_jobs
+    threshold, costs, validation, positive, objective, labels, random_state, n_jobs
         As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
     lang
         Which wording to take from `labels` that have several.
@@ -142,7 +144,7 @@ def score(
         lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
     )  # fmt: skip
     options = Options(
-        threshold=threshold, costs=costs, validation=validation, positive=positive,
+        threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
         random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
     return _run(partial(_bound_scorer, model, options, labels, request), column_schema(model), data, request)
@@ -161,12 +163,9 @@ def _bound_scorer(model: object, options: Options, labels: Any, request: Request
     with _naming_background(background is not None):
         study = bind(model, first if background is None else background, None, options)
     frame = study.data.frame
-    if background is None and study.model.ensemble is None and (request.reasons or request.shap):
-        require_rowwise(study.model)
-        raise InputError(
-            "This model's reasons are estimated against reference rows. Give 50 to 100 ordinary ones, such as a sample "
-            "of the training rows, as background= (--background FILE), or ask for no reasons with reasons=0."
-        )
+    require_rowwise(study.model)
+    if background is None and (request.reasons or request.shap):
+        _require_no_background(study.model, frame)
     labels = as_labels(labels, [*columns, *frame.columns, *study.task.targets])
     # Validation rows that are also among the study's own would be left out when the threshold is chosen.
     threshold = replace(study, data=study.data.take(np.arange(0))).threshold
@@ -179,6 +178,14 @@ def _bound_scorer(model: object, options: Options, labels: Any, request: Request
     return _scorer(study, request, background=stated, reference=stated, per_class=per_class)
 
 
+def _require_no_background(model: Model, first: pd.DataFrame) -> None:
+    if model.ensemble is None or needs_more_labels(model, first):
+        raise InputError(
+            "This model's reasons need reference rows. Give 50 to 100 ordinary ones, such as a sample of the training "
+            "rows, as background= (--background FILE), or ask for no reasons with reasons=0 (--reasons 0)."
+        )
+
+
 def score_study(study: Study, data: Any = None, **options: Any) -> Any:
     """`score` with a study's model, threshold and labels; by default for its own rows.
 
@@ -187,6 +194,7 @@ def score_study(study: Study, data: Any = None, **options: Any) -> Any:
     """
     known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
+    require_rowwise(study.model)
     reference = study.train.frame if study.train else None if data is None else study.data.frame
     if (background := _background(study.model.estimator, request)) is not None:
         with _naming_background():
@@ -220,7 +228,6 @@ def _naming_background(applies: bool = True) -> Iterator[None]:
 
 
 def _scorer(study: Study, request: Request, *, reference: pd.DataFrame | None, **options: Any) -> Scorer:
-    require_rowwise(study.model)
     guard = UnknownColumns(study.model, reference, study.feature_names(request.allow_unknown or ()))
     return Scorer.of(
         study, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options

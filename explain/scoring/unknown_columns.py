@@ -9,6 +9,7 @@ import pandas as pd
 
 from explain import kernels
 from explain.errors import InputError, listing
+from explain.inputs.columns import describe
 from explain.models import Ensemble, Model
 from explain.models.categories import are_all_unseen
 
@@ -41,7 +42,7 @@ class UnknownColumns:
             column.name
             for column in self.model.schema
             if column.name not in self.allowed
-            and (empty[column.name] or (column.kind == "category" and self._are_new(column.name, first[column.name])))
+            and (empty[column.name] or (column.kind == "category" and self._may_be_new(column.name, first)))
             and self._is_tested(column.name, first)
         ]
         n_rows, n_present = 0, dict.fromkeys(suspects, 0)
@@ -61,6 +62,15 @@ class UnknownColumns:
         gaps = [name for name, count in n_present.items() if not count and n_rows >= FEWEST_ROWS]
         if gaps := [name for name in gaps if self._is_surprising(name, first, n_rows)]:
             raise _stop(gaps, f"no value in any of the {n_rows:,} rows, though the model relies on it", "source")
+
+    def _may_be_new(self, name: str, first: pd.DataFrame) -> bool:
+        """Identifiers, free text and dates are new in every batch, and so are no sign of a fault."""
+        if not self._are_new(name, first[name]):
+            return False
+        return (
+            not describe(name, first[name], categorical=True).is_free_text
+            and describe(name, first[name]).kind != "time"
+        )
 
     def _are_new(self, name: str, values: "pd.Series[Any]") -> bool:
         labels = values.dropna().drop_duplicates()

@@ -135,3 +135,31 @@ def test_dialects_by_name():
     assert rules.to_sql(dialect="PostgreSQL") == rules.to_sql(dialect="postgres")
     with pytest.raises(InputError, match="Did you mean 'duckdb'"):
         rules.to_sql(dialect="duck")
+
+
+def test_durations_are_intervals_or_refused(database):
+    X = pd.DataFrame({"wait": pd.to_timedelta([*range(-90_000, 400_000, 2_345), None], unit="s")})
+    seconds = FunctionTransformer(lambda frame: frame["wait"].dt.total_seconds().to_frame())
+    rules = tree_rules(seconds, X, (X["wait"] // pd.Timedelta(hours=20)).fillna(9))
+    if database[0] == "sqlite":
+        with pytest.raises(InputError, match="'wait', which holds durations"):
+            rules.to_sql(dialect="sqlite")
+    else:
+        assert_same(database, rules, X)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S"])
+def test_iso_dates_held_as_text(database, form):
+    X, rules = calendar_rules(TIMES.dt.strftime(form))
+    assert_same(database, rules, X)
+
+
+def test_other_text_is_refused():
+    X = pd.DataFrame({"when": TIMES.dt.strftime("%d/%m/%Y")})
+    parsed = FunctionTransformer(lambda frame: pd.to_datetime(frame["when"], format="%d/%m/%Y").dt.month.to_frame())
+    with pytest.raises(InputError, match="dates that 'when' holds as text"):
+        tree_rules(parsed, X, TIMES.dt.month).to_sql(dialect="duckdb")
+    X = pd.DataFrame({"note": [f"parcel {number} came {'very ' * (number % 3)}late" for number in range(300)]})
+    length = FunctionTransformer(lambda frame: frame["note"].str.len().to_frame())
+    with pytest.raises(InputError, match="free text in 'note'"):
+        tree_rules(length, X, np.arange(300) % 3).to_sql(dialect="duckdb")

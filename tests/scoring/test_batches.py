@@ -201,3 +201,27 @@ def test_gaps_in_reasons_stay_gaps_in_files(tmp_path, forms):
         score(model, rows, output=tmp_path / name)
         assert read(tmp_path / name)[["reason_2", "reason_2_value"]].isna().all(axis=None)
     assert "nan" not in (tmp_path / "s.csv").read_text().lower().replace("none", "nan")
+
+
+def test_one_row_cannot_show_what_a_custom_step_does_with_text():
+    step = FunctionTransformer(lambda rows: np.where(rows["city"] == "Bath", rows["idle"], rows["income"])[:, None])
+    model = make_pipeline(step, forest()).fit(X, y)
+    with pytest.raises(InputError, match="background="):
+        score(model, X[X["city"] == "Ayr"][:1])
+    assert_same(score(model, X[:1], background=X[800:]), score(model, X[:9], background=X[800:])[:1])
+
+
+def test_new_dates_are_no_fault():
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=20).strftime("%Y-%m-%d").repeat(40)})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), forest()).fit(days[:400], y[:400])
+    assert len(score(model, days[400:])) == 400
+
+
+def test_a_custom_objective_is_scored_as_declared():
+    def logistic(outcome, margin):
+        chance = 1 / (1 + np.exp(-margin))
+        return chance - outcome, chance * (1 - chance)
+
+    booster = LGBMClassifier(objective=logistic, n_estimators=5, verbose=-1, n_jobs=1).fit(X[NUMBERS], y).booster_
+    expected = 1 / (1 + np.exp(-booster.predict(X[NUMBERS])))
+    assert_allclose(score(booster, X[NUMBERS], objective="binary")["prediction"], expected)

@@ -108,7 +108,7 @@ class Rules(Result):
         """
         target, study = sql.dialect_named(dialect), self.study
         subjects = {
-            (name, part): sql.subject_of(condition, study.reference[name], study.column(name).values, target)
+            (name, part): sql.subject_of(condition, study.reference[name], study.column(name), target)
             for (name, part), condition in {(c.feature, c.part): c for rule in self for c in rule.conditions}.items()
         }
         answers = self._answers()

@@ -13,6 +13,7 @@ import pandas as pd
 
 from explain.analyses.rules.conditions import Condition
 from explain.errors import InputError, suggestion
+from explain.inputs.columns import Column
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,16 @@ def conjunction(
     return " AND ".join(_predicate(own, subject(own), dialect) for own in conditions) or "1 = 1"
 
 
-def subject_of(condition: Condition, cells: "pd.Series[Any]", values: pd.Index, dialect: Dialect) -> str:
-    """What a condition compares, NULL where it is missing. `cells` and the distinct `values` are its column's."""
-    name = identifier(condition.feature, dialect)
-    if isinstance(values, pd.TimedeltaIndex):
-        if dialect.seconds is None or condition.kind == "category" or cells.dtype.kind != "m":
+def subject_of(condition: Condition, cells: "pd.Series[Any]", column: Column, dialect: Dialect) -> str:
+    """What a condition compares, NULL where it is missing. `cells` are rows of its column."""
+    name, values = identifier(condition.feature, dialect), column.values
+    if column.is_free_text and condition.categories:
+        raise InputError(
+            f"A rule tests the free text in {column.name!r}, which SQL could match only for the texts seen here. "
+            "Use the rules' predict, or explain score."
+        )
+    if condition.kind == "duration" or isinstance(values, pd.TimedeltaIndex):
+        if dialect.seconds is None or condition.kind != "duration":
             raise _refusal(condition, "durations", dialect, "Give the model a number of seconds")
         return _double(dialect.seconds.format(name), dialect)
     if condition.kind == "time":
@@ -112,10 +118,11 @@ def subject_of(condition: Condition, cells: "pd.Series[Any]", values: pd.Index, 
 
 def _time(condition: Condition, name: str, cells: "pd.Series[Any]", zone: tzinfo | None, dialect: Dialect) -> str:
     """A timestamp on its own wall clock, or a part of that."""
-    is_text = pd.api.types.infer_dtype(distinct := cells.dropna().drop_duplicates().astype(object)) == "string"
-    if is_text and not distinct.str.fullmatch(_ISO_TIME).all():
+    is_text = condition.time_format is not None
+    is_odd_text = is_text and not cells.dropna().astype(str).str.fullmatch(_ISO_TIME).all()
+    if is_odd_text or pd.api.types.infer_dtype(cells) == "period":
         raise InputError(
-            f"SQL cannot read the dates that {condition.feature!r} holds as text. "
+            f"SQL cannot read the dates that {condition.feature!r} holds as text or periods. "
             "Give the model timestamps, or text such as 2024-01-31 17:00:00."
         )
     if dialect.times is None or dialect.weekday is None:
