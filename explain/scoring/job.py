@@ -19,11 +19,12 @@ from explain.analyses.study import Study
 from explain.errors import InputError
 from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
-from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique
+from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique, with_flat_names
 from explain.inputs.labels import Labels, as_labels
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table, read_table
+from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table
 from explain.models import Model, column_schema, respelled
+from explain.models.calling.file_types import typed_for
 from explain.models.categories import needs_more_labels
 from explain.output import PathLike, check_destination
 from explain.scoring import cluster
@@ -147,7 +148,7 @@ def score(
         threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
         random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
-    return _run(partial(_bound_scorer, model, options, labels, request), column_schema(model), data, request)
+    return _run(partial(_bound_scorer, model, options, labels, request), model, column_schema(model), data, request)
 
 
 def _bound_scorer(model: object, options: Options, labels: Any, request: Request, first: Any) -> Scorer:
@@ -204,13 +205,16 @@ def score_study(study: Study, data: Any = None, **options: Any) -> Any:
     scorer = _scorer(
         study, request, background=background, reference=reference, per_class=study.task.kind == "multiclass"
     )
-    return _run(lambda _: scorer, study.model.schema, study.data.frame if data is None else data, request)
+    return _run(
+        lambda _: scorer, study.model.estimator, study.model.schema, study.data.frame if data is None else data, request
+    )
 
 
 def _background(model: object, request: Request) -> Any:
     rows = request.background
     if _is_path(rows):
-        return respelled(model, read_table(rows, column_schema(model), options=request.read or ReadOptions()))
+        table = open_table(rows, column_schema(model), options=request.read or ReadOptions())
+        return respelled(model, typed_for(model, table, spare=request.id_names or ()).read())
     rows = rows.compute() if cluster.is_dask_frame(rows) else rows
     if rows is not None and np.shape(rows)[:1] == (0,):
         raise InputError("The background has no rows. Give at least one.")
@@ -234,13 +238,15 @@ def _scorer(study: Study, request: Request, *, reference: pd.DataFrame | None, *
     )
 
 
-def _run(make_scorer: Callable[[Any], Scorer], schema: Sequence[ColumnSchema], data: Any, request: Request) -> Any:
+def _run(
+    make_scorer: Callable[[Any], Scorer], model: object, schema: Sequence[ColumnSchema], data: Any, request: Request
+) -> Any:
     whole_number("reasons", request.reasons, least=0)
     if request.output is not None:
         scores_format(request.output)
         check_destination(request.output, filter(_is_path, [data, request.background]))
     if _is_path(data):
-        return _score_file(make_scorer, _open(data, schema, request), request)
+        return _score_file(make_scorer, typed_for(model, _open(data, schema, request)), request)
     if request.scheduler is not None:
         raise InputError("A scheduler scores Parquet files. Give their folder, or leave out the scheduler.")
     if cluster.is_dask_frame(data):
@@ -256,7 +262,7 @@ def _run(make_scorer: Callable[[Any], Scorer], schema: Sequence[ColumnSchema], d
 
 def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Request) -> Any:
     if has_names(data):
-        frame = data.rename(columns=str) if isinstance(data, pd.DataFrame) else as_frame(data)
+        frame = with_flat_names(data) if isinstance(data, pd.DataFrame) else as_frame(data)
         scorer = make_scorer(frame.iloc[:FIRST_ROWS])
     else:
         scorer = make_scorer((data.tocsr() if is_sparse(data) else data)[:FIRST_ROWS])
@@ -265,7 +271,7 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
     scorer.check_columns(scorer.table(frame.iloc[:FIRST_ROWS]), partial(_tallies, scorer, scorer.batches([frame])))
     if request.output is not None:
         levels = [name for name in frame.index.names if name is not None and str(name) not in frame.columns]
-        frame = frame.reset_index(levels).rename(columns=str) if levels else frame
+        frame = with_flat_names(frame.reset_index(levels)) if levels else frame
         scorer = replace(scorer, ids=(*map(str, levels), *scorer.ids))
     return _deliver(scorer, map(scorer, scorer.batches([frame])), len(frame), request)
 
@@ -317,7 +323,7 @@ def _take(frames: Iterator[pd.DataFrame], n_rows: int) -> list[pd.DataFrame]:
 
 
 def _with_ids(scorer: Scorer, frame: pd.DataFrame, request: Request) -> Scorer:
-    frame = frame.iloc[:0].rename(columns=str)
+    frame = with_flat_names(frame.iloc[:0])
     if request.id_names is None:
         features = set(scorer.study.features)
         ids = [name for name in frame.columns if name not in features]

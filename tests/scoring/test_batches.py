@@ -225,3 +225,18 @@ def test_a_custom_objective_is_scored_as_declared():
     booster = LGBMClassifier(objective=logistic, n_estimators=5, verbose=-1, n_jobs=1).fit(X[NUMBERS], y).booster_
     expected = 1 / (1 + np.exp(-booster.predict(X[NUMBERS])))
     assert_allclose(score(booster, X[NUMBERS], objective="binary")["prediction"], expected)
+
+
+def test_columns_with_two_levels():
+    rows = X[["income", "rare"]].set_axis(pd.MultiIndex.from_tuples([("pay", "sum"), ("pay", "max")]), axis=1)
+    model = XGBClassifier(n_estimators=3, n_jobs=1).fit(rows, y)
+    for background in None, rows[:20]:
+        assert_allclose(score(model, rows, background=background)["prediction"], model.predict_proba(rows)[:, 1])
+
+
+def test_a_step_gets_a_files_cells_as_it_did_in_training(tmp_path):
+    rows = pd.DataFrame({"price": [f"${number}" for number in range(60)]})
+    step = FunctionTransformer(lambda frame: frame["price"].str.lstrip("$").astype(float).to_frame())
+    model = make_pipeline(step, forest()).fit(rows, np.arange(60) > 30)
+    rows.to_csv(path := tmp_path / "rows.csv", index=False)
+    assert_same(score(model, path, background=path), score(model, rows, background=rows))
