@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import re
 import sys
 import zipfile
 
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import sklearn
 import skops.io
+import xgboost
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -157,3 +159,72 @@ def test_other_files_are_refused(tmp_path):
             read_model(tmp_path / "model")
     with pytest.raises(InputError, match="absent"):
         read_model(tmp_path / "absent")
+
+
+def test_a_rankers_file_keeps_its_best_round(tmp_path):
+    random = np.random.default_rng(0)
+    X, y, query = random.normal(size=(200, 3)), random.integers(0, 3, 200), np.arange(100) // 10
+    ranker = xgboost.XGBRanker(n_estimators=30, early_stopping_rounds=3)
+    ranker.fit(X[:100], y[:100], qid=query, eval_set=[(X[100:], y[100:])], eval_qid=[query], verbose=False)
+    assert ranker.best_iteration + 1 < ranker.get_booster().num_boosted_rounds()
+    ranker.save_model(tmp_path / "model.ubj")
+    model, frame = load_model(read_model(tmp_path / "model.ubj"), X)
+    assert np.array_equal(model.predict(frame)[:, 0], ranker.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "field", "value"),
+    [
+        ("xgboost-booster", "json", rb'"left_children":\[', b"0"),
+        ("xgboost-booster", "json", rb'"split_indices":\[', b"99999999"),
+        ("lightgbm-booster", "txt", rb"\nleft_child=", b"0"),
+        ("lightgbm-booster", "txt", rb"\nsplit_feature=", b"99999999"),
+        ("lightgbm-booster", "txt", rb"\nnum_tree_per_iteration=", b"0"),
+    ],
+)
+def test_a_native_file_that_would_hang_or_crash_its_library_is_refused(name, kind, field, value, tmp_path):
+    path = saved(tmp_path, name, kind)
+    path.write_bytes(re.sub(field + rb"(-?\d+)", lambda at: at[0].removesuffix(at[1]) + value, path.read_bytes()))
+    with pytest.raises(ModelError, match="damaged"):
+        read_model(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "flavor"),
+    [
+        ("forest-boolean", "skops", "sklearn: {pickled_model: model.bin}"),
+        ("lightgbm-booster", "txt", "lightgbm: {data: model.bin}"),
+    ],
+)
+def test_an_mlflow_folder_gives_its_model(name, kind, flavor, tmp_path):
+    saved(tmp_path, name, kind)
+    (tmp_path / "MLmodel").write_text(f"flavors:\n  python_function: {{loader_module: absent}}\n  {flavor}\n")
+    original, frame = loaded(name)
+    assert np.array_equal(load_model(read_model(tmp_path), frame)[0].predict(frame), original.predict(frame))
+
+
+@pytest.mark.parametrize(
+    ("description", "said"),
+    [
+        ("flavors: {sklearn: {pickled_model: model.pkl, serialization_format: skops}}", "--trust-pickle"),
+        ("flavors: {xgboost: {data: ../model.json}}", "outside its folder"),
+        ("flavors: {python_function: {}}", "flavor 'python_function'"),
+        ("flavors: [", "damaged"),
+        ("", "damaged"),
+    ],
+)
+def test_an_mlflow_folder_is_held_to_the_same_rules(description, said, tmp_path):
+    (tmp_path / "model.pkl").write_bytes(pickle.dumps(MakesFolder(tmp_path / "ran")))
+    (tmp_path / "MLmodel").write_text(description)
+    with pytest.raises(ModelError, match=said):
+        read_model(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_damaged_settings_are_named_as_damage(tmp_path):
+    path = saved(tmp_path, "catboost-poisson", "cbm")
+    model = read_model(path)
+    model.get_metadata()["params"] = '{"loss_function": null}'
+    model.save_model(str(path))
+    with pytest.raises(ModelError, match="damaged"):
+        read_model(path)

@@ -4,15 +4,17 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier, StackingRegressor, VotingRegressor
 from sklearn.linear_model import LinearRegression, QuantileRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain.errors import ModelError
 from explain.models import load_model
+from explain.models.training.facts import is_training_data
 
 X = pd.DataFrame(np.random.default_rng(3).normal(size=(120, 3)), columns=["p", "q", "r"])
 AMOUNT = np.exp(X.p + X.q / 2)
@@ -178,3 +180,18 @@ def test_a_quantile_forest_estimates_its_quantiles():
     model = load_model(estimator.fit(X, AMOUNT), X)[0]
     assert model.objective.levels == (0.2, 0.8)
     assert np.array_equal(model.predict(X), estimator.predict(X))
+
+
+class PerColumn(TransformerMixin, BaseEstimator):
+    def fit(self, rows, y):
+        self.transformers_ = {name: TargetEncoder(target_type="continuous").fit(rows[[name]], y) for name in rows}
+        return self
+
+    def transform(self, rows):
+        return np.hstack([encoder.transform(rows[[name]]) for name, encoder in self.transformers_.items()])
+
+
+def test_a_target_encoder_in_a_steps_mapping_leaves_the_training_rows_in_doubt():
+    rows = X.round()
+    model, frame = load_model(make_pipeline(PerColumn(), DecisionTreeRegressor()).fit(rows, AMOUNT), rows)
+    assert model.ensemble is not None and is_training_data(model, frame) is None

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import ExplainError, InputError, ModelError, SetupError, listing
+from explain.models.dispatch import reader_for
 from explain.models.files import mlflow, soundness, trust
 from explain.models.parts import parts_of, stored
 from explain.models.readers.base import REFUSALS, is_a
@@ -217,6 +218,16 @@ def _is_sound(library: str, content: bytes) -> bool:
                 check.kill()
 
 
+def _readable(path: Path, model: Any) -> Any:
+    """The libraries pass over damage to the settings that they need only in training, which we do read."""
+    reader = reader_for(model)
+    try:
+        _ = reader.objective, reader.classes, reader.n_targets, reader.reweighted, reader.parameters, reader.columns()
+    except REFUSALS as error:
+        raise _damaged(path) from error
+    return model
+
+
 def _xgboost(path: Path, content: bytes) -> Any:
     if not _is_sound("xgboost", content):
         raise _xgboost_refusal(path, content)
@@ -225,11 +236,11 @@ def _xgboost(path: Path, content: bytes) -> Any:
     # A file from an estimator goes back into one, which stops at the best round as it did.
     kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
     if booster.attr("scikit_learn") is None:
-        return booster
+        return _readable(path, booster)
     is_ranker = kind not in ("classifier", "regressor")
     model = getattr(xgboost, "XGBRanker" if is_ranker else f"XGB{kind.title()}")()
     model.load_model(raw)
-    return model
+    return _readable(path, model)
 
 
 def _xgboost_refusal(path: Path, content: bytes) -> ModelError:
@@ -249,10 +260,11 @@ def _xgboost_refusal(path: Path, content: bytes) -> ModelError:
 def _lightgbm(path: Path, content: bytes) -> Any:
     if not _is_sound("lightgbm", content):
         raise _damaged(path)
-    return sys.modules["lightgbm"].Booster(model_str=soundness.lightgbm_text(content))
+    return _readable(path, sys.modules["lightgbm"].Booster(model_str=soundness.lightgbm_text(content)))
 
 
 def _catboost(path: Path, content: bytes) -> Any:
     if not _is_sound("catboost", content):
         raise _damaged(path)
-    return sys.modules["catboost"].CatBoost().load_model(str(path), format=soundness.catboost_format(content))
+    model = sys.modules["catboost"].CatBoost().load_model(str(path), format=soundness.catboost_format(content))
+    return _readable(path, model)

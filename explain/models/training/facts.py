@@ -13,7 +13,9 @@ from explain.models.calling.caller import steady
 from explain.models.ensemble import Ensemble
 from explain.models.identity import plain_setting
 from explain.models.model import Model
+from explain.models.parts import parts_of
 from explain.models.pipelines.pipeline import Pipeline
+from explain.models.readers.base import is_a
 from explain.models.sums import first_trees
 from explain.models.training.pruning import PruningTable, pruning_table
 from explain.models.wrappers.single import Search, layers
@@ -137,7 +139,11 @@ def _training_size(model: Model) -> int | None:
 
 def _trees_saw_other_rows(model: Model) -> bool:
     """Samplers add and drop rows, and a target encoder gives training rows other values than it does later."""
-    return any(isinstance(part, Pipeline) and part.alters_training_rows for part in model.caller.reader.walk())
+    pipelines = [part for part in model.caller.reader.walk() if isinstance(part, Pipeline)]
+    return any(pipeline.resamples for pipeline in pipelines) or any(
+        is_a(part, "sklearn", "TargetEncoder") or is_a(part, "category_encoders", "SupervisedTransformerMixin")
+        for _, part in parts_of([pipeline.steps for pipeline in pipelines])
+    )
 
 
 def _leaf_counts(ensemble: Ensemble, trees: Trees, frame: pd.DataFrame, uses: Flags | None) -> Ints:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
-from explain.models.calling.caller import steady
 from explain.models.model import Model
 from explain.models.parts import parts_of
 from explain.models.pipelines.pipeline import Pipeline
@@ -97,7 +96,7 @@ def pruning_table(
     middles = np.append(np.inf, np.sqrt(alpha[1:] * alpha[:-1]))
     fold = np.random.default_rng(random_state).permutation(n_groups)[group] % n_folds
     data = model.caller.call(lambda fed: fed, frame.iloc[known])
-    with steady():
+    with model.caller.steady():
         error, spread = _cross_validated(tree, steps, data, y[known], (fold, group), middles)
     best = int(error.argmin())
     chosen = int(np.argmax(error <= error[best] + spread[best]))
