@@ -86,7 +86,9 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     share = (full_width() - left) / across
     column_axes = [ColumnAxis.of_grid(w, curves.feature, curves.grid) for curves in profiles]
     rooms = [axis.extra_room(share - _GUTTER) for axis in column_axes]
-    tops = np.cumsum([14 * is_keyed, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
+    per_line = len(profiles[0].names) if full_width() >= FULL else 2
+    key_height = is_keyed * (3 + LINE * np.ceil(len(profiles[0].names) / per_line))
+    tops = np.cumsum([key_height, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
     chart = Chart(w, full_width(), tops[-1])
     headings = shortened_names([w.titled(curves.feature) for curves in profiles], share - _GUTTER + 8)
     for position, (curves, axis) in enumerate(zip(profiles, column_axes, strict=True)):
@@ -105,9 +107,11 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
             key = ends
         panel.hover_columns(axis.x)
     if is_keyed:
-        room = (full_width() - left) / len(key)
+        room = (full_width() - left) / per_line
         for position, name in enumerate(shortened_names([name for _, name, _ in key], room - 6)):
-            chart.write(left + position * room, 6, name, color=key[position][2])
+            chart.write(
+                left + position % per_line * room, 6 + position // per_line * LINE, name, color=key[position][2]
+            )
     return chart
 
 

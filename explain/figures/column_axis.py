@@ -55,8 +55,8 @@ class ColumnAxis:
             return cls.of_keys(w, column, list(described.from_points(grid)))
         low, high = finite[0], finite[-1]
         marks = round_marks(low, high, 4, whole=described.is_whole)
-        if described.kind == "time":
-            marks = np.linspace(low, high, 5)[1:-1] // 86400 * 86400
+        if described.kind in ("time", "duration"):
+            marks = described.round_points(np.linspace(low, high, 5)[1:-1])
         marks = np.sort(np.append(marks, grid[is_infinite]))
         labels = [w.point(column, mark, unit=False) for mark in marks]
         ends = low - (high - low) / 6, high + (high - low) / 6

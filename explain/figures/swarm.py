@@ -17,7 +17,7 @@ from explain.inputs.bins import SMALLEST_SHOWN
 from explain.wording.words import Words
 
 MOST_DOTS = 2000
-_ROW, _SPREAD, _NAME_ROOM = 19.0, 7.0, 52.0
+_ROW, _SPREAD, _NAME_ROOM = 19.0, 6.5, 52.0
 _LOW, _HIGH = "#f0c33c", "#17305c"
 _PIXELS_PER_POINT = 3
 _DOT = np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4) if x * x + y * y <= 10])
@@ -83,7 +83,7 @@ def _name_categories(w: Words, panel: Panel, row: int, feature: str, points: Flo
     free, needed = panel.left, sum(text_width(name) + 6 for name in names)
     for point, mean, name, colour in zip(means.index, means, names, CATEGORIES, strict=False):
         x = max(free, min(panel.x_of(mean) - text_width(name) / 2, panel.right + 6 - needed))
-        panel.chart.write(x, panel.y_of(row) + _SPREAD + 6, name, color=colour, size=7.5)
+        panel.chart.write(x, panel.y_of(row) + _SPREAD + 5.5, name, color=colour, size=7.5)
         # A name may be pushed aside by its neighbours, so a line leads from it to the middle of its dots.
         foot = panel.x.value((np.clip(panel.x_of(mean), x + 2, x + text_width(name) - 2) - panel.left) / room)
         panel.segments([[(mean, row), (foot, row + (_SPREAD + 2) / (_ROW + LINE))]], colour, 0.5)

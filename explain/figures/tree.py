@@ -97,7 +97,7 @@ def tree_drawing(graph: TreeGraph) -> Chart:
             x = right + 3 if columns else left + 3
             start = (right, y) if columns else (x, y + box.height(right - left) / 2)
             panel.segments([[start, (x, start[1]), (x, child_y), (end, child_y)]], *_stroke(boxes[child]), zorder=0)
-            drop = 6 if columns and number else -5.5
+            drop = 6 if columns and number else -5 if columns else -4
             panel.chart.write(end - 2, child_y + drop, answer, color=QUIET, ha="right", size=7.5)
     return panel.chart
 
