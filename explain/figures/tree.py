@@ -138,7 +138,7 @@ def _in_columns(boxes: Mapping[int, Box], width: float, room: float) -> tuple[Pl
         places[position] = left, right, max(middle, top + own / 2)
         return max(bottom, places[position][2] + own / 2)
 
-    height = place(0, 0)
+    height = place(0, _GAP) + _GAP  # room for the answers beside the first and last box
     return (places, height) if height <= _PAGE_HEIGHT else None
 
 
