@@ -28,7 +28,7 @@ from explain.models.training.pruning import pruning_table
 RANDOM = np.random.default_rng(5)
 X = pd.DataFrame({"memory": RANDOM.normal(size=90), "input": RANDOM.integers(0, 3, 90)})
 Y = (X.memory + RANDOM.normal(size=90) > 0) * 1
-TREE, GRID = DecisionTreeClassifier(max_depth=2), {"max_depth": [1, 2]}
+TREE, GRID = DecisionTreeClassifier(max_depth=2), {"max_depth": range(1, 3)}
 ORDINARY = {
     "search": lambda: model_selection.GridSearchCV(TREE, GRID, cv=model_selection.StratifiedKFold(2)),
     "scorers": lambda: model_selection.RandomizedSearchCV(

@@ -16,7 +16,7 @@ from typing import Any
 Node = dict[str, Any]
 
 _PART_MODULES = re.compile(
-    r"sklearn\.(_loss|calibration|compose|ensemble|frozen|metrics\._scorer|model_selection|preprocessing|tree"
+    r"sklearn\.(_loss|calibration|compose|ensemble|frozen|impute|metrics\._scorer|model_selection|preprocessing|tree"
     r"|utils\._metadata_requests)(\._\w+|\.link|\.loss|\.predictor|\.binning)*"
 )
 _SCORES = re.compile(
@@ -30,6 +30,7 @@ _NAMES = {
     "ObjectNode": r"xgboost\.(core\.Booster|sklearn\.XGB(RF)?(Classifier|Regressor|Ranker)|callback\.EarlyStopping)"
     r"|lightgbm\.(basic\.Booster|sklearn\.LGBM(Classifier|Regressor|Ranker))"
     r"|catboost\.core\.CatBoost(Classifier|Regressor|Ranker)?",
+    "ConstructorFromReduceNode": r"builtins\.range",
     "DictNode": r"sklearn\.utils\._bunch\.Bunch|collections\.OrderedDict",
     "DefaultDictNode": r"collections\.defaultdict",
     "DTypeNode": r"numpy\.dtype",
