@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import re
 import zipfile
 
 import numpy as np
@@ -206,3 +207,44 @@ def test_a_parquet_folder_is_read_in_natural_order(tmp_path):
     pd.DataFrame({"a": [1], "id": [1]}).to_parquet(tmp_path / "shop=001" / "part.99.parquet")
     with pytest.raises(InputError, match=r"part\.99\.parquet differs.*'b'"):
         read_table(tmp_path, SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [("_delta_log/0.json", "Delta"), (".hoodie/hoodie.properties", "Hudi"), ("metadata/v1.metadata.json", "Iceberg")],
+)
+@pytest.mark.parametrize("given", ["", "table", "table/year=2024"])
+def test_a_table_whose_log_says_which_files_count_is_refused(tmp_path, log, kind, given):
+    for name in log, "year=2024/part.parquet":
+        (tmp_path / "table" / name).parent.mkdir(parents=True)
+        CLEAN.to_parquet(tmp_path / "table" / name)
+    with pytest.raises(InputError, match=f"{kind} table.*plain Parquet"):
+        read_table(tmp_path / given, SCHEMA)
+
+
+def with_formula_values(path, stored):
+    """Give the workbook's formulas, in turn, the values that a program would have stored."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    values = iter(stored)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, re.sub(rb"</f><v\s*(/>|></v>)", lambda _: b"</f><v>%d</v>" % next(values), content))
+    return path
+
+
+def test_formulas_count_only_once_they_are_worked_out(tmp_path):
+    def sheet():
+        return workbook(tmp_path / "d.xlsx", Notes=[["=1+1"]], Data=[["a", "b"], [1, "=2*A2"], [0, "=2*A3"]])
+
+    assert read_table(with_formula_values(sheet(), [2, 2, 0]), SCHEMA)["b"].tolist() == [2, 0]
+    assert read_table(sheet(), SCHEMA[:1])["b"].tolist() == ["=2*A2", "=2*A3"]
+    for make in sheet, lambda: with_formula_values(sheet(), [0, 0, 0]):
+        with pytest.raises(InputError, match="formula in sheet 'Data', row 2, column 'b' has no stored value"):
+            read_table(make(), SCHEMA)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("town", ["Ø", "½ µg", pytest.param("Ñ€" * 20_000, id="long")])
+def test_the_promised_encodings_need_no_option(write, encoding, town):
+    assert read_table(write(f"a,b,town\n1,2,{town}\n".encode(encoding)), SCHEMA)["town"][0] == town
