@@ -73,6 +73,7 @@ class Job:
     costs: tuple[float, float] | None
     validation: str | None
     train: str | None = None
+    objective: str | None = None
     by: str | None = None
     groups: str | None = None
     drop: tuple[str, ...] = ()
@@ -114,6 +115,7 @@ class Job:
             costs=self.costs and Costs(miss=self.costs[0], false_alarm=self.costs[1]),
             threshold=self.threshold,
             positive=self.positive,
+            objective=self.objective,
             by=self.by,
             groups=self.groups,
             random_state=self.seed,
@@ -155,7 +157,7 @@ class Job:
     def split(self, path: str, model: object, columns: Iterable[str] = ()) -> tuple[pd.DataFrame, Any]:
         """A table and its outcomes: None, a column's name, or a frame of several targets."""
         status(f"Reading {path}")
-        classes = classes_of(model)
+        classes = classes_of(model, self.explainer_options.get("objective"))
         extra = [ColumnSchema(name, "category" if classes else "number", classes or ()) for name in self.targets]
         optional = [ColumnSchema(name) for name in columns]
         table = open_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)

@@ -12,7 +12,6 @@ from pandas.api import types
 from explain.arrays import Floats, Ints
 from explain.inputs import times
 from explain.inputs.names import is_clock
-from explain.inputs.names import name_words as name_words
 
 Kind = Literal["number", "category", "time", "duration"]
 

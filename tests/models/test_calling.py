@@ -68,10 +68,10 @@ def test_transform_output_is_that_of_training_in_every_thread(output, pick, now)
     [
         pytest.param(lambda rows: rows.assign(total=rows.sum(axis=1)), True, id="adds a total"),
         pytest.param(lambda rows: rows.reindex(columns=["a", "b", "hour"]).to_numpy(), True, id="picks by name"),
-        pytest.param(lambda rows: rows.sum(axis=1).to_frame().assign(h=rows.get("hour", 0)).to_numpy(), False, id="sums"),
+        pytest.param(lambda rows: np.c_[rows.sum(axis=1), rows["hour"]], False, id="sums"),
         pytest.param(lambda rows: rows.to_numpy(), False, id="goes by position"),
     ],
-)  # fmt: skip
+)
 def test_a_step_without_names_gets_only_its_own_columns(function, has_id):
     estimator = fitted(Step(function))
     rows = X.assign(y=Y, shop=np.arange(80) // 8)

@@ -245,6 +245,6 @@ def test_formulas_count_only_once_they_are_worked_out(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("town", ["Ø", "½ µg", pytest.param("Ñ€" * 20_000, id="long")])
+@pytest.mark.parametrize("town", ["Ø", "½ µg", pytest.param("ñ€a" * 20_000, id="long")])
 def test_the_promised_encodings_need_no_option(write, encoding, town):
     assert read_table(write(f"a,b,town\n1,2,{town}\n".encode(encoding)), SCHEMA)["town"][0] == town

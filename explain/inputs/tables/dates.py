@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats
-from explain.inputs.columns import name_words
+from explain.inputs.names import name_words
 
 _MONTH_NAMES = (
     "january enero|february febrero|march marzo|april abril|may mayo|june junio|july julio|august agosto|"

@@ -15,7 +15,7 @@ from explain.inputs.frames import flat_name, has_names, is_sparse, require_uniqu
 from explain.models.calling.caller import Caller, stand_in
 from explain.models.calling.model_input import Container, ModelInput, TransformOutput, expected_dtype
 from explain.models.pipelines.pipeline import pipelines_in
-from explain.models.pipelines.probing import Unread, changed_rows, even_rows
+from explain.models.pipelines.probing import Unread, changed_rows, even_rows, shaped
 from explain.models.readers.base import BoosterReader, Column, Reader
 
 SAMPLE_ROWS = 256
@@ -54,7 +54,7 @@ def _with_dates_parsed(model_input: ModelInput, rows: pd.DataFrame) -> ModelInpu
 
 def _miscounts(caller: Caller, rows: pd.DataFrame) -> bool:
     """A step that loops over documents, given a frame, takes the column names for the documents."""
-    if caller.model_input.container != "frame" or caller.reader.names:
+    if caller.model_input.container == "series" or caller.reader.names:
         return False
     predictions = caller.attempt(caller.reader.predict, rows)
     return predictions is not None and len(predictions) != len(rows)
@@ -65,9 +65,10 @@ def _transform_outputs(reader: Reader) -> list[TransformOutput]:
     pipelines = pipelines_in(reader)
     if not pipelines:
         return ["default"]
-    if not all(pipeline.inner.names for pipeline in pipelines):
-        return ["default", "pandas"]
-    return ["pandas", "default", "polars"] if find_spec("polars") else ["pandas", "default"]
+    is_named = all(pipeline.inner.names for pipeline in pipelines)
+    outputs: list[TransformOutput] = ["pandas", "default"] if is_named else ["default", "pandas"]
+    may_be_polars = "polars" in sys.modules or (is_named and find_spec("polars"))
+    return [*outputs, "polars"] if may_be_polars else outputs
 
 
 def _without_dropped(caller: Caller, rows: pd.DataFrame) -> Caller:
@@ -145,7 +146,9 @@ def _first_step_output(caller: Caller, rows: pd.DataFrame, renamed: str | None =
 def _asks_by_name(caller: Caller, rows: pd.DataFrame, name: str) -> bool:
     """Whether the first step picks this column out, and does not just sweep it up with whatever it is given."""
     own, renamed = _first_step_output(caller, rows), _first_step_output(caller, rows, name)
-    return own is not None and (renamed is None or bool(changed_rows(own, renamed).any()))
+    if own is None or shaped(own).shape[0] != len(rows):
+        return False
+    return renamed is None or bool(changed_rows(own, renamed).any())
 
 
 def _is_let_through(caller: Caller, rows: pd.DataFrame, name: str) -> bool:
@@ -187,8 +190,7 @@ def _model_input(
     require_unique(frame, names)
     found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
-    has_labels = is_complete and any(dtype.kind == "O" for dtype in found.values())
-    expected = tuple(reader.columns(frame[list(names)] if has_labels else None)) or (Column(),) * len(names)
+    expected = tuple(reader.columns(frame[list(names)] if is_complete else None)) or (Column(),) * len(names)
     if container in ("array", "sparse"):
         expected = tuple(Column("category", dtype="code") if c.dtype == "category" else c for c in expected)
     read = reader.columns_read()

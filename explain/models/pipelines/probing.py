@@ -71,6 +71,11 @@ def select_rows(data: Any, rows: Any) -> Any:
     return (data.tocsr() if is_sparse(data) else data)[rows]
 
 
+def shaped(result: Any) -> Any:
+    """A step may give a list, such as one of documents."""
+    return np.array(result, dtype=object) if isinstance(result, list) else result
+
+
 def _stacked(parts: Sequence[Any]) -> Any:
     if is_sparse(parts[0]):
         from scipy.sparse import vstack
@@ -106,6 +111,7 @@ def _differs(first: Any, second: Any) -> Flags:
 
 def changed_rows(first: Any, second: Any) -> Flags:
     """Which rows differ between two results for the same rows. Names are not compared."""
+    first, second = shaped(first), shaped(second)
     if first.shape != second.shape:
         return np.ones(first.shape[0], bool)
     values = _comparable(_stacked([_unnamed(first), _unnamed(second)]))
@@ -120,7 +126,7 @@ def require_rowwise(transform: Callable[[Any], Any], data: Any) -> int:
     """Check that a row's result does not depend on its company, and give the number of outputs."""
     count = data.shape[0]
     groups = [np.arange(count), np.arange(count)[::-2], np.array([count // 2, count // 2])]
-    results = [transform(select_rows(data, rows)) for rows in groups]
+    results = [shaped(transform(select_rows(data, rows))) for rows in groups]
     if [(len(rows), *results[0].shape[1:]) for rows in groups] != [result.shape for result in results]:
         raise NotATreeSum("mixed-rows")
     values = _comparable(_stacked(results))
