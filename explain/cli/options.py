@@ -69,6 +69,11 @@ fixed = click.option(
 decision = _together(
     click.option("--target", metavar="COLUMN", multiple=True, help="The observed outcome. Repeat for several."),
     click.option("--positive", metavar="CLASS", help="The class that calls for action."),
+    click.option(
+        "--objective",
+        metavar="NAME",
+        help="What a custom objective's score means: binary, probability, multiclass, regression, poisson or gamma.",
+    ),
     click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
     click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
     click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),
