@@ -13,24 +13,19 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import polars as pl
+import pytest
+import sklearn
 import xgboost
 from scipy import sparse
-from sklearn import ensemble, preprocessing, tree
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn import ensemble, model_selection, preprocessing, tree
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import RFE, SelectKBest, f_regression
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import (
-    FixedThresholdClassifier,
-    GridSearchCV,
-    KFold,
-    RandomizedSearchCV,
-    TunedThresholdClassifierCV,
-)
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline, make_union
@@ -38,6 +33,10 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 N_ROWS = 240
 DEPOTS = ["west", "harbour", "old town", "airport", "north"]
+
+
+def version(library):
+    return tuple(int(part) for part in library.__version__.split(".")[:3] if part.isdigit())
 
 
 def deliveries(shape="plain", target="minutes", *, seed=7):
@@ -170,8 +169,17 @@ def _lgb_booster(**options):
     return lambda X, y: lightgbm.train(settings, lightgbm.Dataset(X, y), 4)
 
 
-def _around_fitted(wrap, model):
-    return lambda X, y: wrap(FrozenEstimator(model.fit(X, y))).fit(X, y)
+def _frozen(model):
+    from sklearn.frozen import FrozenEstimator
+
+    return FrozenEstimator(model)
+
+
+def _calibrated_once_fitted(X, y):
+    model = boost_c().fit(X, y)
+    if version(sklearn) < (1, 6):
+        return CalibratedClassifierCV(model, cv="prefit").fit(X, y)
+    return CalibratedClassifierCV(_frozen(model)).fit(X, y)
 
 
 def _rescaled(X, y):
@@ -228,7 +236,7 @@ def _scikit_learn():
     yield "histogram-binary", "gaps", "late", hist_c()
     yield "histogram-multiclass", "plain", "speed", hist_c()
     yield "histogram-gamma", "epoch", "minutes", hist_r(loss="gamma")
-    yield "histogram-category", "category", "minutes", hist_r()
+    yield "histogram-category", "category", "minutes", hist_r(categorical_features="from_dtype")
     yield "histogram-codes", "codes", "minutes", _weighted(hist_r(categorical_features=["depot"]))
     yield "ada-binary", "plain", "word", ensemble.AdaBoostClassifier(**bagged)
     yield "ada-multiclass", "plain", "grade", ensemble.AdaBoostClassifier(tree_c(max_depth=2), **bagged)
@@ -308,9 +316,12 @@ def _wrappers():
     depths = {"max_depth": [1, 2, 3]}
     yield "search-grid", "plain", "late", GridSearchCV(tree_c(), depths, cv=2, scoring="neg_log_loss")
     yield "search-random", "plain", "minutes", RandomizedSearchCV(lgb_r(), depths, n_iter=2, cv=2, random_state=1)
-    yield "threshold-tuned", "plain", "late", TunedThresholdClassifierCV(forest_c(), cv=2, thresholds=20)
-    yield "threshold-fixed", "plain", "word", FixedThresholdClassifier(boost_c(), threshold=0.7, pos_label="no")
-    yield "frozen", "plain", "minutes", _around_fitted(lambda frozen: frozen, forest_r())
+    if version(sklearn) >= (1, 5):
+        tuned, fixed = model_selection.TunedThresholdClassifierCV, model_selection.FixedThresholdClassifier
+        yield "threshold-tuned", "plain", "late", tuned(forest_c(), cv=2, thresholds=20)
+        yield "threshold-fixed", "plain", "word", fixed(boost_c(), threshold=0.7, pos_label="no")
+    if version(sklearn) >= (1, 6):
+        yield "frozen", "plain", "minutes", lambda X, y: _frozen(forest_r().fit(X, y))
     yield "voting-regression", "plain", "minutes", ensemble.VotingRegressor(members, weights=[2, 9, 1])
     yield "voting-forests", "plain", "speed", ensemble.VotingClassifier(forests, voting="soft")
     yield "voting-soft", "plain", "late", ensemble.VotingClassifier(mixed, voting="soft")
@@ -319,7 +330,7 @@ def _wrappers():
     yield "stacking-forests", "plain", "speed", ensemble.StackingClassifier(forests, cv=2)
     yield "stacking-boosting", "plain", "late", ensemble.StackingClassifier(mixed, cv=2)
     yield "calibrated-folds", "plain", "late", CalibratedClassifierCV(forest_c(), cv=2)
-    yield "calibrated-boosting", "plain", "late", _around_fitted(CalibratedClassifierCV, boost_c())
+    yield "calibrated-boosting", "plain", "late", _calibrated_once_fitted
     isotonic = CalibratedClassifierCV(forest_c(), method="isotonic", cv=2, ensemble=False)
     yield "calibrated-isotonic", "plain", "late", isotonic
     yield "target-log", "plain", "minutes", TransformedTargetRegressor(hist_r(), func=np.log1p, inverse_func=np.expm1)
@@ -338,9 +349,12 @@ def _pipelines():
     yield "pipeline-one-hot", "text", "late", _encoding(rare, forest_c())
     yield "pipeline-tree", "text", "late", _encoding(dense, tree_c(), remainder="drop")
     yield "pipeline-ordinal", "nullable", "minutes", _encoding(OrdinalEncoder(), hist_r(categorical_features=[0]))
-    yield "pipeline-target", "arrow", "grade", _encoding(preprocessing.TargetEncoder(cv=KFold(3)), forest_c())
+    folds = {"cv": KFold(3)} if version(sklearn) >= (1, 9) else {"cv": 3, "shuffle": False}
+    yield "pipeline-target", "arrow", "grade", _encoding(preprocessing.TargetEncoder(**folds), forest_c())
     yield "pipeline-sparse", "text", "minutes", _encoding(OneHotEncoder(), xgb_r(), sparse_threshold=1)
-    yield "pipeline-polars", "polars", "minutes", _encoding(dense, forest_r()).set_output(transform="polars")
+    if version(sklearn) >= (1, 5):
+        in_polars = _encoding(clone(dense), forest_r()).set_output(transform="polars")
+        yield "pipeline-polars", "polars", "minutes", in_polars
     native = make_column_transformer((StandardScaler(), ["slope"]), remainder="passthrough")
     yield "pipeline-native", "category", "minutes", make_pipeline(native, lgb_r()).set_output(transform="pandas")
     waves = make_column_transformer(*clock, (bins, ["distance"]), ("passthrough", ["slope"]))
@@ -349,7 +363,8 @@ def _pipelines():
     yield "pipeline-own-encoder", "text", "minutes", make_pipeline(Dummies(), "passthrough", forest_r())
     yield "pipeline-union", "plain", "minutes", make_pipeline(either, SelectKBest(f_regression, k=6), forest_r())
     searched = GridSearchCV(_encoding(dense, lgb_c()), {"lgbmclassifier__num_leaves": [3, 5]}, cv=2)
-    yield "pipeline-nested", "text", "word", FixedThresholdClassifier(searched, threshold=0.35)
+    if version(sklearn) >= (1, 5):
+        yield "pipeline-nested", "text", "word", model_selection.FixedThresholdClassifier(searched, threshold=0.35)
     yield "pipeline-components", "plain", "late", make_pipeline(PCA(3), forest_c())
     yield "pipeline-neighbours", "gaps", "minutes", make_pipeline(KNNImputer(n_neighbors=2), tree_r())
     yield "pipeline-product", "plain", "minutes", make_pipeline(FunctionTransformer(with_climb), forest_r())
@@ -362,6 +377,7 @@ def _recipes():
 
 _RECIPES = _recipes()
 NAMES = tuple(_RECIPES)
+_LATER = ("threshold-tuned", "threshold-fixed", "frozen", "pipeline-nested", "pipeline-polars")
 ESTIMATED = {
     "boosting-start": "custom-start",
     "ada-median": "median",
@@ -375,11 +391,15 @@ ESTIMATED = {
     "pipeline-neighbours": "mixed-columns",
     "pipeline-product": "mixed-columns",
 }
+if version(xgboost) < (3, 2):  # such trees kept no covers
+    ESTIMATED["xgboost-vector-leaves"] = "unreadable"
 
 
 @cache
 def case(name):
     """The fitted model, and the rows and outcomes that it was fitted on."""
+    if name in _LATER and name not in _RECIPES:
+        pytest.skip("needs a later version of its library")
     shape, target, recipe = _RECIPES[name]
     X, y = deliveries(shape, target)
     with warnings.catch_warnings(action="ignore"):

@@ -6,9 +6,7 @@ import pandas as pd
 
 from explain.models.model import Model
 from explain.models.pipelines.pipeline import Pipeline
-from explain.models.readers.catboost import CatBoostReader
-from explain.models.readers.cbm import _ROOT, _TREES, _tests
-from explain.models.readers.flat import Table
+from explain.models.readers.catboost import CatBoostReader, spelled
 
 
 def needs_more_labels(model: Model, frame: pd.DataFrame) -> bool:
@@ -33,7 +31,7 @@ def are_all_unseen(model: Model, name: str, labels: Sequence[object]) -> bool:
     if not booster.get_feature_importance(type="PredictionValuesChange")[position]:
         return False
     # Of a one-hot column CatBoost keeps only the categories that it tests, which may be one of two.
-    if len(labels) == 1 and position in _tests(Table(booster._serialize_model(), _ROOT).table(_TREES))[-1]:
+    if len(labels) == 1 and position in reader.one_hot_columns:
         return False
-    texts = [str(int(label) if isinstance(label, float) and label.is_integer() else label) for label in labels]
+    texts = [spelled(label) for label in labels]
     return not reader.known_labels(position, texts)

@@ -10,8 +10,6 @@ from explain.arrays import Floats
 Link = Callable[[Floats], Floats]
 Scale = Literal["probability", "log-odds", "class-score", "target", "log", "transformed"]
 
-_LARGEST_EXPONENT = 500
-
 
 def identity(raw: Floats) -> Floats:
     return raw
@@ -23,13 +21,7 @@ def sigmoid(raw: Floats) -> Floats:
 
 
 def softmax(raw: Floats) -> Floats:
-    # Reducing along a short axis is slow, so only the rows that need it are shifted.
-    if not np.abs(raw).max(initial=0) <= _LARGEST_EXPONENT:
-        largest = raw.max(axis=-1, keepdims=True)
-        raw = raw - np.where(np.abs(largest) > _LARGEST_EXPONENT, largest, 0.0)
-    scores = np.exp(raw, order="C")
-    scores /= np.einsum("...k->...", scores)[..., None]
-    return scores
+    return shares(np.exp(raw - raw.max(axis=-1, keepdims=True)))
 
 
 def exp(raw: Floats) -> Floats:

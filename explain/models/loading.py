@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explain.arrays import Floats
 from explain.errors import InputError, ModelError
 from explain.inputs.frames import as_frame, has_names
 from explain.inputs.schema import ColumnSchema
@@ -17,8 +18,8 @@ from explain.models.model import Model
 from explain.models.readers.base import Column, Reader
 from explain.models.sums import NotATreeSum
 from explain.models.supported import supported_reader
-from explain.models.verification.rows import telling_rows
-from explain.models.verification.trees import Trial, tried, verified
+from explain.models.verification.rows import rows_to_verify
+from explain.models.verification.trees import verified
 
 
 def load_model(
@@ -41,10 +42,9 @@ def load_model(
         `model.table(X)`.
     """
     reader = declared(supported_reader(estimator), objective)
-    frame, trial = _first_accepted(_bindings(reader, X, spare), n_jobs)
-    caller, sample, own, _ = trial
+    caller, frame, sample, own = _first_accepted(_bindings(reader, X, spare), n_jobs)
     try:
-        (ensemble, sums), why_estimated = verified(trial), None
+        (ensemble, sums), why_estimated = verified(caller, sample, own, n_jobs), None
     except NotATreeSum as refusal:
         ensemble, sums, why_estimated = None, None, refusal.reason
     if why_estimated == "mixed-rows" and not caller.accepts(sample.iloc[:1]):
@@ -91,14 +91,17 @@ def _bindings(reader: Reader, X: Any, spare: Sequence[str]) -> Iterator[tuple[Ca
         yield caller, frame
 
 
-def _first_accepted(bindings: Iterator[tuple[Caller, pd.DataFrame]], n_jobs: int) -> tuple[pd.DataFrame, Trial]:
-    """The first binding that the estimator accepts."""
+def _first_accepted(
+    bindings: Iterator[tuple[Caller, pd.DataFrame]], n_jobs: int
+) -> tuple[Caller, pd.DataFrame, pd.DataFrame, Floats]:
+    """The first binding that the estimator accepts, the rows to verify on, and its own predictions for them."""
     refusals = []
     for caller, frame in bindings:
         try:
             caller.require_features(frame)
-            rows = telling_rows(frame, caller.features)
-            return frame, tried(caller, frame if len(rows) == len(frame) else frame.take(rows), n_jobs)
+            rows = rows_to_verify(frame, caller.features)
+            sample = frame if len(rows) == len(frame) else frame.take(rows)
+            return caller, frame, sample, caller.predict(sample, n_jobs)
         except InputError as refusal:
             refusals.append(refusal)
     raise refusals[0]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats
-from explain.inputs.frames import as_frame, is_polars
+from explain.inputs.frames import as_frame
 from explain.inputs.objective import Objective
 from explain.inputs.schema import ColumnSchema
 from explain.models.calling.caller import Caller
@@ -107,18 +107,7 @@ class Model:
         """
         return self.caller.table(X)
 
-    def rows_to_explain(self, X: Any) -> pd.DataFrame:
-        """As `table`, but just the features are taken as they come: checking types takes longer than a row's SHAP."""
-        if is_polars(X) and getattr(X, "height", None) == 1 and tuple(X.columns) == self.features:
-            X = X.to_numpy() if all(kind.is_integer() or kind.is_float() for kind in X.dtypes) else X
-        if type(X) is np.ndarray and X.shape[1:] == (len(self.features),) and X.dtype.kind in "iuf":
-            return pd.DataFrame(X, columns=self._feature_index, copy=False)
-        return X if self.caller.has_features_only(X) else self.table(X)
-
-    @cached_property
-    def _feature_index(self) -> pd.Index:
-        # Of objects, which are listed more quickly than pandas' own strings.
-        return pd.Index(self.features, dtype=object)
+    rows_to_explain = table
 
     def predict(self, frame: pd.DataFrame, *, n_jobs: int = 1) -> Floats:
         """The model's own predictions, shaped (rows, outputs).

@@ -53,8 +53,6 @@ class TreeSum:
     """The relative rounding error of one of the library's own additions."""
     n_used: int | None = None
     """How many of the trees predict, where early stopping left more."""
-    inputs: Floats | None = None
-    """The encoding of the data that was read, where reading has done most of that work."""
 
     def in_use(self) -> "TreeSum":
         """Without the trees that early stopping left over."""
@@ -129,7 +127,6 @@ def added(parts: Sequence[TreeSum]) -> TreeSum:
         tree_weight=np.concatenate([part.tree_weight for part in parts]),
         stage=None,
         core_columns=None,
-        inputs=None,
         node_rows=np.concatenate(rows) if len(rows) == len(parts) else None,
         precision=max(part.precision for part in parts),
     )

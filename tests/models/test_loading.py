@@ -5,6 +5,7 @@ import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from scipy import sparse, special
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
@@ -23,8 +24,7 @@ from explain.inputs.schema import ColumnSchema
 from explain.models import column_schema, links, load_model, supported
 from explain.models.pipelines.lineage import Lineage
 from explain.models.readers.xgboost import XGBoostReader
-from explain.models.verification import trees as verification
-from explain.models.verification.rows import telling_rows
+from explain.models.verification.rows import rows_to_verify
 from tests import zoo
 from tests.models.support import from_trees, loaded
 
@@ -121,15 +121,6 @@ def test_catboost_with_untested_columns_before_tested_ones(policy):
     assert np.array_equal(trees.cover[~inner], reached[~inner])
 
 
-def test_a_large_forest_is_read_on_a_second_thread_to_the_same_effect():
-    forest = RandomForestRegressor(80, random_state=0).fit(X, MINUTES)
-    assert sum(tree.tree_.node_count for tree in forest) > verification._NODES_WORTH_A_THREAD
-    model, _ = load_model(forest, X, n_jobs=2)
-    np.testing.assert_allclose(model.checked_sums[1][:, 0], forest.predict(X), rtol=1e-12)
-    with pytest.raises(InputError, match="'distance' holds inf"):
-        load_model(forest, X.assign(distance=np.inf), n_jobs=2)
-
-
 def test_softmax_agrees_with_scipy_for_scores_of_any_size():
     raw = np.random.default_rng(0).normal(size=(6, 4, 3)) + np.array([0, 499, -499, 800, -800, 1e6])[:, None, None]
     np.testing.assert_allclose(links.softmax(raw), special.softmax(raw, axis=-1), rtol=1e-12)
@@ -152,7 +143,7 @@ def test_single_rows_in_any_order_and_type_of_columns_are_encoded_alike(name):
     model, frame = loaded(name)
     expected = model.ensemble.encode(frame)
     for rows in frame, frame[frame.columns[::-1]], frame.convert_dtypes(), frame.assign(note="x"), frame.to_numpy():
-        found = [model.ensemble.encode(model.rows_to_explain(rows[at : at + 1]))[0] for at in range(30)]
+        found = [model.ensemble.encode(model.table(rows[at : at + 1]))[0] for at in range(30)]
         np.testing.assert_array_equal(found, expected[:30])
 
 
@@ -195,7 +186,8 @@ def test_what_a_model_says_of_itself():
 
 def test_a_threshold_on_the_margin_becomes_one_on_the_probability():
     inner = zoo.boost_c(loss="exponential")
-    fixed = FixedThresholdClassifier(inner, threshold=-0.4, response_method="decision_function").fit(X, LATE)
+    kind = type(zoo.case("threshold-fixed")[0])
+    fixed = kind(inner, threshold=-0.4, response_method="decision_function").fit(X, LATE)
     model, _ = load_model(fixed, X)
     assert np.array_equal(model.checked_predictions[:, 0] >= model.own_threshold, fixed.predict(X))
 
@@ -307,14 +299,13 @@ def test_one_wrong_row_fails_verification_even_among_many(copies):
     assert (model.checked_predictions is None) == (copies > 1)
 
 
-def test_a_wide_array_is_checked_on_the_same_rows_however_it_lies_in_memory():
-    values = np.random.default_rng(0).normal(size=(10_500, 260)).round(1)
+def test_many_rows_are_verified_on_each_columns_extremes_and_a_gap():
+    values = np.random.default_rng(0).normal(size=(50_000, 7))
     values[[7, 9000], 3], values[:, 4], values[-1, 5], values[:5000, 6] = np.nan, np.nan, np.inf, np.nan
-    frames = (pd.DataFrame(np.asarray(values, order=order), copy=False).add_prefix("x") for order in "CF")
-    by_rows, by_columns = (telling_rows(frame, list(frame)) for frame in frames)
-    assert by_rows.tolist() == by_columns.tolist()
-    known = np.delete(values, 4, axis=1)
-    assert {7, *np.nanargmin(known, axis=0), *np.nanargmax(known, axis=0)} <= set(by_rows)
+    frame, known = pd.DataFrame(values).add_prefix("x"), np.delete(values, 4, axis=1)
+    chosen = rows_to_verify(frame, list(frame))
+    assert {7, *np.nanargmin(known, axis=0), *np.nanargmax(known, axis=0)} <= set(chosen)
+    assert len(chosen) < 10_100
 
 
 @pytest.mark.parametrize("make", [zoo.forest_r, partial(zoo.xgb_r, n_jobs=1)])
@@ -355,10 +346,10 @@ def test_an_unknown_format_falls_back_on_the_models_own_predictions(monkeypatch)
     assert np.array_equal(model.checked_predictions[:, 0], estimator.predict(rows))
 
 
-@pytest.mark.parametrize("content", [b"CBM2" + bytes(40), b"CBM1" + bytes(40), b"CBM1" + b"\x7f" * 40])
+@pytest.mark.parametrize("content", ["a later format", "{}", '{"features_info": {}, "trees": [{}]}'])
 def test_an_unknown_catboost_format_does_too(content, monkeypatch):
     estimator, rows, _ = zoo.case("catboost-poisson")
-    monkeypatch.setattr(type(estimator), "_serialize_model", lambda _: content)
+    monkeypatch.setattr(type(estimator), "save_model", lambda _, path, format: Path(path).write_text(content))
     assert load_model(estimator, rows)[0].why_estimated == "unreadable"
 
 

@@ -1,15 +1,14 @@
 """What every reader answers about an estimator. The defaults follow scikit-learn's conventions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from explain.arrays import Floats
-from explain.inputs.objective import Objective
-from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
+from explain.inputs.objective import Estimates, Objective
 from explain.models.sums import NotATreeSum, TreeSum
 
 Family = Literal["tree", "forest", "boosting", "other"]
@@ -72,9 +71,6 @@ class Reader:
     `data` is always what the estimator itself takes: a frame, an array or a sparse matrix.
     """
 
-    is_readable_while_predicting = False
-    """Whether `read` only looks at arrays, so that another thread may call it during `predict`."""
-
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
@@ -113,29 +109,20 @@ class Reader:
 
     @property
     def objective(self) -> Objective:
-        """What the predictions estimate: as the members agree, or else by the estimator's own parameters."""
+        """What the predictions estimate. For a wrapper or a committee, that is what its members agree on."""
         is_classifier = self.classes is not None
+        usual: Estimates = "probability" if is_classifier else "mean"
         held = [member.objective for member in self.members]
-        if not held:
-            given = self.parameters
-            name = next((given[key] for key in ("loss", "criterion") if isinstance(given.get(key), str)), "")
-            level = given.get("quantile") or given.get("alpha")
-            levels = [level] if isinstance(level, float) else []
-            own = objective_named(name, SCIKIT_LEARN, is_classifier=is_classifier, levels=levels)
-            if own.estimates != "unknown":
-                return own
-            return Objective(name or self.name, "probability" if is_classifier else "mean")
         name = held[0].name if len({own.name for own in held}) == 1 else self.name
-        if is_classifier and self.is_conventional and self.core is self:
-            return Objective(name, "probability")
+        if not held or (is_classifier and self.is_conventional and self.core is self):
+            return Objective(name, usual)
         if any((member.classes is not None) != is_classifier for member in self.members):
             return Objective(name, "unknown")
         if len({replace(own, name=name) for own in held}) == 1:
             return replace(held[0], name=name)
         if not all(own.is_judgeable for own in held):
             return Objective(name, "unknown")
-        kinds = {own.estimates for own in held}
-        return Objective(name, "probability" if is_classifier else "mean" if kinds == {"mean"} else "typical")
+        return Objective(name, usual if is_classifier or all(own.estimates == usual for own in held) else "typical")
 
     @property
     def margin_per_raw(self) -> float:
@@ -250,10 +237,6 @@ class Reader:
     def read(self, data: Any) -> TreeSum:
         """The trees, given a sample of the data. Raises `NotATreeSum` where there is no such form."""
         raise NotATreeSum("unreadable")
-
-    def try_on(self, data: Any) -> tuple[Floats, Callable[[], TreeSum]]:
-        """`predict` now and `read` later, sharing what work they can."""
-        return self.predict(copied(data) if self.members else data), partial(self.read, data)
 
     def gains(self) -> tuple[Floats, str] | None:
         """How much the splits on each column improved the training criterion, and the criterion's name."""

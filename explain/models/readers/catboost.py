@@ -2,9 +2,11 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,14 +16,14 @@ from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, BoosterReader, Column, as_outputs, is_a, plain_values
-from explain.models.readers.cbm import read_nodes
+from explain.models.readers.catboost_trees import one_hot_places, read_nodes
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
 _BINARY = ("Logloss", "CrossEntropy", "Focal")
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
-_LOGARITHMIC = ("Poisson", "Tweedie")
+_LOGARITHMIC = ("Poisson", "Tweedie", "LogLinQuantile")
 _NO_SUCH_LABEL = "\x01no such label\x01"
 _LABELS_AT_ONCE = 2_000
 
@@ -34,15 +36,17 @@ class _Hashed(Labels):
     index: int = 0
 
     def positions(self, values: "pd.Index[Any]") -> Ints:
-        texts = (value if isinstance(value, str) else str(_whole(value)) for value in values)
         look_up = self.model._object._calc_cat_feature_perfect_hash
-        return np.array([look_up(text, self.index) for text in texts], dtype=np.intp)
+        return np.array([look_up(spelled(value), self.index) for value in values], dtype=np.intp)
 
 
-def _whole(value: Any) -> int:
-    if value != int(value):
+def spelled(label: Any) -> str:
+    """The text that CatBoost hashes for a category: True is "1"."""
+    if isinstance(label, str):
+        return label
+    if label != int(label):
         raise ValueError("a category is neither text nor a whole number")
-    return int(value)
+    return str(int(label))
 
 
 class CatBoostReader(BoosterReader):
@@ -95,6 +99,8 @@ class CatBoostReader(BoosterReader):
 
     @property
     def objective(self) -> Objective:
+        if self._loss.startswith("PythonUserDefined"):
+            return Objective("custom", "unknown" if self.classes is None else "probability")
         stored = self._trained_with.get("loss_function", {}).get("params", {})
         return objective_named(
             self._loss,
@@ -123,8 +129,10 @@ class CatBoostReader(BoosterReader):
 
     @property
     def is_conventional(self) -> bool:
-        is_typed = is_a(self.estimator, "catboost", "CatBoostClassifier", "CatBoostRegressor", "CatBoostRanker")
-        return is_typed and self._loss != "RMSEWithUncertainty"
+        if self.classes is not None:
+            return is_a(self.estimator, "catboost", "CatBoostClassifier")
+        is_typed = is_a(self.estimator, "catboost", "CatBoostRegressor", "CatBoostRanker")
+        return is_typed and self._loss not in ("RMSEWithUncertainty", "LogLinQuantile")
 
     def predict(self, data: Any) -> Floats:
         if self.is_conventional:
@@ -148,11 +156,23 @@ class CatBoostReader(BoosterReader):
             known |= {labels[start + at] for at in np.flatnonzero((leaves[1:] != leaves[0]).any(axis=1))}
         return known
 
+    @cached_property
+    def one_hot_columns(self) -> set[int]:
+        """The categorical columns that the trees test category by category, and not by target statistics."""
+        return set(one_hot_places(self._document()))
+
+    def _document(self) -> dict[str, Any]:
+        with tempfile.TemporaryDirectory() as folder:  # CatBoost writes its JSON to files only
+            path = Path(folder, "model.json")
+            self.estimator.save_model(str(path), format="json")
+            return dict(json.loads(path.read_bytes()))
+
     def read(self, data: Any) -> TreeSum:
         model = self.estimator
         if model.get_text_feature_indices() or model.get_embedding_feature_indices():
             raise NotATreeSum("unreadable")
-        nodes, one_hot = read_nodes(model._serialize_model())
+        document = self._document()
+        nodes, one_hot = read_nodes(document), one_hot_places(document)
         (factor, bias), n_outputs = model.get_scale_and_bias(), nodes.value.shape[1]
         labels = {at: _Hashed(pd.Index([]), missing=None, model=model, index=n) for at, n in one_hot.items()}
         coding = Coding(single=True, labels=labels)

@@ -10,17 +10,6 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.frames import as_frame, dense, has_names, is_sparse, plain_column
 
-_FEW_ROWS = 8
-
-
-def columns_at(frame: pd.DataFrame, positions: Ints) -> Any:
-    """As a frame or an array. Selecting from a frame costs more than converting a few whole rows."""
-    if len(frame) <= _FEW_ROWS:
-        cells = frame.to_numpy()
-        if cells.dtype != object or not any(cell is pd.NA for cell in cells.flat):
-            return cells.take(positions, axis=1)
-    return frame if positions.tolist() == list(range(frame.shape[1])) else frame.take(positions, axis=1)
-
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -70,22 +59,17 @@ class Coding:
         if is_sparse(data):
             data = dense(data.tocsr()[:, self.columns], absent=self.absent)
         elif has_names(data):
-            data = columns_at(data if isinstance(data, pd.DataFrame) else as_frame(data), self.columns)
+            data = (data if isinstance(data, pd.DataFrame) else as_frame(data)).take(self.columns, axis=1)
         else:
             data = np.asarray(data)[:, self.columns]
-        return self.of_chosen(data)
-
-    def of_chosen(self, data: Any) -> Floats:
-        """Encode an array or frame that holds `columns` only."""
         values = self._numbers(data)
         if self.single:
             with np.errstate(over="ignore"):
                 values[...] = values.astype(np.float32)
-        if not (self.takes_missing and self.takes_infinite) and not np.isfinite(values).all():
-            if not self.takes_infinite and np.isinf(values).any():
-                raise ValueError("a value is infinite")
-            if not self.takes_missing and np.isnan(values).any():
-                raise ValueError("a value is missing")
+        if not self.takes_infinite and np.isinf(values).any():
+            raise ValueError("a value is infinite")
+        if not self.takes_missing and np.isnan(values).any():
+            raise ValueError("a value is missing")
         if self.sentinel == self.sentinel:
             values[values == self.sentinel] = np.nan
         if self.tiny:

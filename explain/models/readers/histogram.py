@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats, Ints
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import Column, Family, Reader, is_a
 from explain.models.readers.coding import Coding
 from explain.models.readers.nodes import Nodes, joined_records
+from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
 from explain.models.readers.sklearn_trees import native_categories, native_columns
 from explain.models.sums import TreeSum
 
@@ -39,6 +41,17 @@ class HistogramReader(Reader):
     @property
     def seconds_per_row(self) -> float:
         return self.n_trees * 5e-8
+
+    @property
+    def objective(self) -> Objective:
+        given, loss = self.estimator.loss, self.estimator._loss.closs
+        return objective_named(
+            given if isinstance(given, str) else type(given).__name__,
+            SCIKIT_LEARN,
+            is_classifier=self.classes is not None,
+            levels=[loss.quantile] if hasattr(loss, "quantile") else [],
+            power=getattr(loss, "power", None),
+        )
 
     @property
     def _order(self) -> Ints:

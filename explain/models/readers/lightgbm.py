@@ -13,10 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
+from explain.errors import InputError, listing
 from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, as_outputs, is_a
 from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.lightgbm_labels import candidates
 from explain.models.readers.nodes import Nodes, positions_within
 from explain.models.readers.objectives import LIGHTGBM, numbers_in, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
@@ -24,6 +26,7 @@ from explain.models.sums import NotATreeSum, TreeSum
 _ZERO = float(np.float32(1e-35))
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NAN_IS_ZERO, _ZERO_IS_MISSING = 0, 1
+_FEWEST_TELLING_LEAVES = 3
 _LINKS: dict[str, tuple[links.Link, links.Scale]] = {
     "binary": (links.sigmoid, "log-odds"),
     "cross_entropy": (links.sigmoid, "log-odds"),
@@ -96,28 +99,40 @@ class LightGBMReader(BoosterReader):
     def width(self) -> int:
         return int(self.booster.num_feature())
 
+    @property
+    def _ranges(self) -> list[str]:
+        """What the model saw in each column: "[lowest:highest]", a list of category codes, or "none"."""
+        return self._text[0]["feature_infos"].split(" ")
+
     @cached_property
     def _split_as_categories(self) -> list[int]:
         declared = {int(at) for at in re.findall(r"(?:^|,)(\d+)(?=,|$)", self._parameter("categorical_feature"))}
-        ranges = self._text[0]["feature_infos"].split(" ")
-        return [at for at, seen in enumerate(ranges) if at in declared or (seen[0] != "[" and seen != "none")]
+        return [at for at, seen in enumerate(self._ranges) if at in declared or (seen[0] != "[" and seen != "none")]
 
-    def _recoded(self, data: Any) -> dict[int, tuple[object, ...]]:
-        """The columns that were pandas categories. The model lists their labels but not which they were."""
+    def _recoded(self, data: Any) -> tuple[dict[int, tuple[object, ...]], set[int]]:
+        """The labels of the columns that were pandas categories, and the columns of which that cannot be told."""
         stored = [tuple(labels) for labels in self.booster.pandas_categorical or ()]
-        guesses = [self._split_as_categories]
-        if stored and isinstance(data, pd.DataFrame):
-            typed = [at for at, dtype in enumerate(data.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
-            text = [at for at, dtype in enumerate(data.dtypes) if dtype.kind == "O"]
-            guesses = [typed, text, sorted({*text, *guesses[0]}), *guesses]
-        return next((dict(zip(guess, stored, strict=True)) for guess in guesses if len(guess) == len(stored)), {})
+        recoded, doubtful = {}, set()
+        for labels, found in zip(stored, candidates(stored, self._ranges, data) if stored else (), strict=True):
+            # Labels that are their own codes change nothing, wherever they are put.
+            if len(found) == 1 or (found and data is not None and labels == tuple(range(len(labels)))):
+                recoded[found[0]] = labels
+            elif found and isinstance(data, pd.DataFrame):
+                raise InputError(
+                    f"This LightGBM model does not say which of {listing(data.columns[found])} had the categories "
+                    f"{listing(labels)}. Pass the columns that were pandas categories in training as such."
+                )
+            else:
+                doubtful |= set(found or range(self.width))
+        return recoded, doubtful
 
     def columns(self, data: Any = None) -> Sequence[Column]:
-        recoded = self._recoded(data)
-        is_unplaced = bool(self.booster.pandas_categorical) and not recoded
-        columns = [Column() if is_unplaced else NUMBER] * self.width
-        for at in () if is_unplaced else self._split_as_categories:
+        recoded, doubtful = self._recoded(data)
+        columns = [NUMBER] * self.width
+        for at in self._split_as_categories:
             columns[at] = Column("category", dtype="code")
+        for at in doubtful:
+            columns[at] = Column()
         for at, labels in recoded.items():
             columns[at] = Column("category", labels, "category")
         return columns
@@ -126,27 +141,66 @@ class LightGBMReader(BoosterReader):
     def classes(self) -> tuple[Any, ...] | None:
         if not self.is_bare:
             return super().classes
-        if self._objective[0] in ("binary", "multiclass", "multiclassova") or self._per_round > 1:
-            return tuple(range(max(2, self._per_round)))
-        return None
+        is_classifier = self._objective[0] in ("binary", "multiclass", "multiclassova")
+        return tuple(range(max(2, self._per_round))) if is_classifier else None
+
+    @property
+    def n_targets(self) -> int:
+        return self._per_round if self.classes is None else 1
 
     @property
     def objective(self) -> Objective:
-        if self._objective[0] == "custom" and not self.is_bare and self.classes is not None:
-            return Objective("custom", "probability")
+        name, *options = self._objective
+        if name == "custom" and self.classes is not None:
+            # The hessians of a loss on log-odds are below 1; those of a loss on the outcome itself are mostly 1.
+            hessians, counts, _ = self._leaves(0)
+            return Objective(name, "unknown" if len(counts) > 1 and np.allclose(hessians, counts) else "probability")
+        if name == "regression" and "sqrt" in options:
+            return Objective(name, "typical")
         power = self._parameter("tweedie_variance_power")
         return objective_named(
-            self._objective[0],
+            name,
             LIGHTGBM,
             is_classifier=self.classes is not None,
             levels=numbers_in(self._parameter("alpha")),
             power=float(power) if power else None,
         )
 
+    def _leaves(self, tree: int) -> tuple[Floats, Floats, Floats]:
+        """The sum of hessians, the number of rows and the value of each leaf of one of the first trees."""
+        field = _Fields(self._text[1].split("\nTree=", tree + 1)[tree])
+        return field("leaf_weight", np.float64), field("leaf_count", np.float64), field("leaf_value", np.float64)
+
+    def _shows_class_weights(self) -> bool:
+        """`class_weight` becomes row weights and is not stored, but the first round's leaves give it away.
+
+        There all rows have the same hessian but for their weight. If that follows from the class, a leaf's rows per
+        unit of hessian lie on a line against its value. With more classes, balanced weights make all start level.
+        """
+        starts, is_uneven = [], False
+        for tree in range(self._per_round):
+            hessians, counts, values = self._leaves(tree)
+            if len(hessians) < _FEWEST_TELLING_LEAVES or hessians.min() <= 0:
+                return False
+            rows_per_hessian = counts / hessians
+            if np.ptp(rows_per_hessian) > 0.05 * rows_per_hessian.mean() and np.ptp(values):
+                if abs(np.corrcoef(rows_per_hessian, values)[0, 1]) > 0.99:
+                    return True
+                is_uneven = True
+            starts.append(np.average(values, weights=hessians))
+        return is_uneven and len(starts) > 1 and np.allclose(starts, -np.log(len(starts)), atol=1e-3)
+
     @property
     def reweighted(self) -> bool:
-        weighted = self._parameter("is_unbalance") == "1" or self._parameter("scale_pos_weight") not in ("1", "")
-        return weighted or super().reweighted
+        name, given = self._objective[0], self._parameter
+        is_scaled = given("is_unbalance") == "1" or given("scale_pos_weight") not in ("1", "")
+        is_resampled = given("bagging_freq") != "0" and given("pos_bagging_fraction") != given("neg_bagging_fraction")
+        return (
+            (is_scaled and name in ("binary", "multiclassova"))
+            or (is_resampled and name == "binary")
+            or super().reweighted
+            or self._shows_class_weights()
+        )
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -179,7 +233,7 @@ class LightGBMReader(BoosterReader):
         if "\nis_linear=1" in text:
             raise NotATreeSum("linear-leaves")
         nodes, zero_is_missing = _nodes(text)
-        recoded = self._recoded(data) if isinstance(data, pd.DataFrame) else {}
+        recoded = self._recoded(data)[0] if isinstance(data, pd.DataFrame) else {}
         coding = Coding(
             single=getattr(getattr(data, "dtype", None), "kind", "f") != "f",  # only float arrays keep their type
             labels={column: Labels(pd.Index(labels)) for column, labels in recoded.items()},
@@ -217,6 +271,8 @@ class _Fields:
             name, _, numbers = line.partition("=")
             if numbers:
                 self._lines[name].append(numbers)
+            elif name == "leaf_count":  # older versions leave it empty for a tree of one leaf
+                self._lines[name].append("0")
 
     def __call__(self, name: str, dtype: type = np.int64) -> NDArray[Any]:
         """One field of every tree, end to end."""

@@ -34,18 +34,15 @@ class Nodes:
     ) -> TreeSum:
         """Assemble the trees, each multiplied by its `weight`, over an estimator of `width` columns."""
         starts = np.concatenate([[0], np.cumsum(self.sizes)]).astype(np.int32)
-        # Bit masks, since choosing by a flag costs a mispredicted branch at every other node.
-        offset, leaf = np.repeat(starts[:-1], self.sizes), self.left.astype(np.int32, copy=False) >> 31
-        left: Ints = (self.left.astype(np.int32, copy=False) + offset) | leaf
-        right: Ints = (self.right.astype(np.int32, copy=False) + offset) | leaf
+        offset = np.repeat(starts[:-1], self.sizes)
+        left, right = (np.where(self.left < 0, LEAF, child + offset) for child in (self.left, self.right))
         category_set = np.full(len(left), -1, np.int32)
         if self.category_nodes is not None:
             category_set[self.category_nodes] = np.arange(len(self.category_nodes))
         order: Any = slice(None)
         if not _is_orderly(left, right, len(self.sizes)):
             order, starts, left, right = _walked(starts, left, right)
-            leaf = leaf[order]
-        column = (self.column[order].astype(np.int32, copy=False) | leaf).astype(np.intp)
+        column = np.where(left < 0, LEAF, self.column[order])
         is_tested = np.zeros(width + 1, bool)  # the extra cell is the leaves'
         is_tested[column] = True
         tested = np.flatnonzero(is_tested[:-1]) if is_tested[:-1].any() else np.zeros(1, int)
@@ -63,7 +60,7 @@ class Nodes:
             column=renumbered[column],
             threshold=np.array(self.threshold[order], dtype=np.float64),
             missing_left=np.array(self.missing_left[order], dtype=bool),
-            category_set=category_set[order] | leaf,
+            category_set=np.where(left < 0, -1, category_set[order]),
             category_words=np.array(words, dtype=np.uint32, order="C"),
             cover=np.array(self.cover[order], dtype=np.float64),
             value=np.ascontiguousarray(value, np.float64),

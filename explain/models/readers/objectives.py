@@ -6,14 +6,17 @@ from explain.inputs.objective import Estimates, Loss, Objective
 
 Meanings = Mapping[Estimates | Loss, str]
 
+# Histogram boosting also takes its losses as objects; coxph is scikit-survival's.
 SCIKIT_LEARN: Meanings = {
-    "probability": "gini entropy log_loss exponential",
-    "mean": "squared_error friedman_mse",
-    "median": "absolute_error",
-    "typical": "huber",
-    "pinball": "quantile",
-    "poisson_deviance": "poisson",
-    "gamma_deviance": "gamma",
+    "probability": "gini entropy log_loss exponential HalfBinomialLoss HalfMultinomialLoss",
+    "mean": "squared_error friedman_mse HalfSquaredError",
+    "median": "absolute_error AbsoluteError",
+    "typical": "huber HuberLoss",
+    "hazard": "coxph",
+    "pinball": "quantile PinballLoss",
+    "poisson_deviance": "poisson HalfPoissonLoss",
+    "gamma_deviance": "gamma HalfGammaLoss",
+    "tweedie_deviance": "HalfTweedieLoss HalfTweedieLossIdentity",
 }
 XGBOOST: Meanings = {
     "probability": "binary:logistic binary:logitraw reg:logistic multi:softprob multi:softmax",
@@ -30,23 +33,23 @@ XGBOOST: Meanings = {
     "gamma_deviance": "reg:gamma",
     "tweedie_deviance": "reg:tweedie",
 }
-# cross_entropy_lambda is left out: it predicts an intensity, which only each row's weight turns into a probability.
 LIGHTGBM: Meanings = {
     "probability": "binary cross_entropy multiclass multiclassova",
     "mean": "regression",
     "median": "regression_l1",
     "typical": "huber fair mape",
     "rank": "lambdarank rank_xendcg",
+    "hazard": "cross_entropy_lambda",  # the chance of an event is 1 - exp(-weight * prediction)
     "pinball": "quantile",
     "poisson_deviance": "poisson",
     "gamma_deviance": "gamma",
     "tweedie_deviance": "tweedie",
 }
 CATBOOST: Meanings = {
-    "probability": "Logloss CrossEntropy Focal MultiClass MultiClassOneVsAll MultiLogloss MultiCrossEntropy",
+    "probability": "Logloss CrossEntropy Focal MultiClass MultiClassOneVsAll",
     "mean": "RMSE RMSEWithUncertainty MultiRMSE MultiRMSEWithMissingValues",
     "median": "MAE",
-    "typical": "Huber MAPE LogCosh Lq",
+    "typical": "Huber MAPE LogCosh Lq RMSPE",
     "expectile": "Expectile",
     "rank": "PairLogit PairLogitPairwise YetiRank YetiRankPairwise StochasticFilter StochasticRank LambdaMart "
     "QueryRMSE QuerySoftMax QueryCrossEntropy GroupQuantile",

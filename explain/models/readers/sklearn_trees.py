@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints, packed
+from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, is_unaltered, plain_values
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.nodes import Nodes, joined_records
+from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
 _HASHED_SPLIT = 2
@@ -42,10 +44,14 @@ def native_columns(estimator: Any) -> list[Column]:
     ]
 
 
+def _takes_missing(estimator: Any) -> bool:
+    if hasattr(estimator, "__sklearn_tags__"):
+        return bool(estimator.__sklearn_tags__().input_tags.allow_nan)
+    return bool(estimator._get_tags()["allow_nan"])  # before scikit-learn 1.6
+
+
 class TreeReader(Reader):
     """One decision tree, and the base of the models that hold several."""
-
-    is_readable_while_predicting = True
 
     @property
     def family(self) -> Family:
@@ -75,6 +81,12 @@ class TreeReader(Reader):
     def seconds_per_row(self) -> float:
         return sum(1e-8 + 3e-9 * tree.tree_.max_depth for tree in self.trees)
 
+    @property
+    def objective(self) -> Objective:
+        criterion = self.trees[0].criterion
+        name = criterion if isinstance(criterion, str) else "custom"
+        return objective_named(name, SCIKIT_LEARN, is_classifier=self.classes is not None)
+
     def gains(self) -> tuple[Floats, str] | None:
         return self.estimator.feature_importances_, str(self.trees[0].criterion)
 
@@ -90,7 +102,7 @@ class TreeReader(Reader):
         coding = Coding(
             single=True,
             labels=native_categories(self.estimator),
-            takes_missing=self.estimator.__sklearn_tags__().input_tags.allow_nan,
+            takes_missing=_takes_missing(self.estimator),
             takes_infinite=False,
         )
         base = np.zeros(nodes.value.shape[1]) if base is None else base
@@ -204,8 +216,12 @@ class AdaBoostReader(ForestReader):
     def outputs(self, values: list[Floats]) -> Floats:
         fractions = np.concatenate(values)[:, 0]
         count = fractions.shape[1]
-        votes = np.where(fractions.argmax(axis=1)[:, None] == np.arange(count), 1.0, -1 / (count - 1))
-        return 2 * votes[:, 1:] if count == 2 else votes / (count - 1)
+        if getattr(self.estimator, "algorithm", None) == "SAMME.R":  # the default before scikit-learn 1.6
+            logs = np.log(np.maximum(fractions, np.finfo(np.float64).eps))
+            votes = (count - 1) * (logs - logs.mean(axis=1, keepdims=True))
+        else:
+            votes = np.where(fractions.argmax(axis=1)[:, None] == np.arange(count), 1.0, -1 / (count - 1))
+        return np.asarray(2 * votes[:, 1:] if count == 2 else votes / (count - 1))
 
     def read(self, data: Any) -> TreeSum:
         if self.classes is None:
@@ -224,6 +240,11 @@ class GradientBoostingReader(TreeReader):
     @property
     def trees(self) -> Sequence[Any]:
         return list(self.estimator.estimators_.ravel())
+
+    @property
+    def objective(self) -> Objective:
+        model, is_classifier = self.estimator, self.classes is not None
+        return objective_named(model.loss, SCIKIT_LEARN, is_classifier=is_classifier, levels=[model.alpha])
 
     @property
     def margin_per_raw(self) -> float:

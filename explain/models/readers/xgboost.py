@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats
 from explain.errors import InputError
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers import ubjson
 from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a, is_unaltered
 from explain.models.readers.coding import Coding, Labels
-from explain.models.readers.nodes import Nodes
 from explain.models.readers.objectives import XGBOOST, numbers_in, objective_named
+from explain.models.readers.xgboost_trees import StoredTrees
 from explain.models.sums import SINGLE, TreeSum
 
 _LOGISTIC = ("binary:logistic", "reg:logistic")
@@ -27,6 +26,9 @@ _LOGARITHMIC = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "su
 _GIVES_NO_PROBABILITY = ("binary:logitraw", "multi:softmax")
 _SORTS_QUANTILES = _KEEPS_ACCENTS = [3, 4]
 _LEAST_GAP = 1e-6
+_DEFAULT_START = 0.5
+_MOST_SAMPLING_ERROR = 2.0
+"""Four standard deviations of an outcome that is 0 as often as 1."""
 
 
 class XGBoostReader(BoosterReader):
@@ -49,21 +51,21 @@ class XGBoostReader(BoosterReader):
         return dict(json.loads(self.booster.save_config())["learner"])
 
     @cached_property
-    def _document(self) -> tuple[dict[str, Any], ubjson.Fields, int]:
-        """All but the trees; the trees; and how many values a leaf holds."""
-        raw = bytes(self.booster.save_raw("ubj"))
-        opening = ubjson.key("trees") + b"[#L"
-        start = raw.index(opening) + len(opening)
-        last = ubjson.key("size_leaf_vector")
-        width, end = ubjson.parse(raw, raw.rindex(last) + len(last))
-        learner = ubjson.parse(raw[:start] + bytes(8) + raw[end + len(b"}}") :])[0]["learner"]
-        return learner, ubjson.Fields(raw, start, end), max(1, int(width))
+    def _stored(self) -> tuple[dict[str, Any], StoredTrees]:
+        learner = json.loads(self.booster.save_raw("json"))["learner"]
+        booster = learner["gradient_booster"]
+        model = booster.get("gbtree", booster)["model"]
+        trees = StoredTrees(model.pop("trees"))
+        # Dart's weights lie within the trees' record or beside it, by version.
+        return {**learner["learner_model_param"], **booster, **model}, trees
 
     @property
     def _model(self) -> dict[str, Any]:
-        """Dart's weights lie within the trees' record or beside it, by version."""
-        booster = self._document[0]["gradient_booster"]
-        return {**booster, **booster.get("gbtree", booster)["model"]}
+        return self._stored[0]
+
+    @property
+    def _trees(self) -> StoredTrees:
+        return self._stored[1]
 
     @property
     def _objective(self) -> str:
@@ -126,19 +128,37 @@ class XGBoostReader(BoosterReader):
         if "c" not in (self.booster.feature_types or ()) or _installed_version() >= _KEEPS_ACCENTS:
             return {}
         stored = enumerate(self._model.get("cats", {}).get("enc", ()))
-        return {at: one for at, one in stored if "offsets" in one and not one["values"].tobytes().isascii()}
+        return {at: one for at, one in stored if "offsets" in one and not _bytes(one).isascii()}
 
     def _require_training_labels(self, data: pd.DataFrame) -> None:
         for column, stored in self._garbled.items():
             labels = [str(label) for label in data.iloc[:, column].astype("category").cat.categories]
             is_same = np.diff(stored["offsets"]).tolist() == [len(label) for label in labels]
-            if not (is_same and "".join(labels).encode().startswith(stored["values"].tobytes())):
+            if not (is_same and "".join(labels).encode().startswith(_bytes(stored))):
                 raise InputError(
                     f"This version of XGBoost cannot match the accented categories of {data.columns[column]!r}. "
                     "Give that column the categories that it had in training, in their order."
                 )
 
+    def _require_training_codes(self, name: object, column: "pd.Series[Any]", at: int) -> None:
+        """Before 3.1 a model keeps no labels, and takes each category's position for the one it had in training."""
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            is_sound = len(column.dtype.categories) > self._trees.highest_code(at)
+        else:
+            # Without names it was fitted on an array, and so on codes. The labels 0, 1, 2... are their own codes.
+            values = set(column.dropna().unique())
+            is_sound = column.dtype.kind in "biuf" and (self.names is None or values == set(range(len(values))))
+        if not is_sound:
+            raise InputError(
+                f"This XGBoost model keeps no labels for the categories of {str(name)!r}. Pass that column as a pandas "
+                "category with all the categories of training, in their order, or fit it with XGBoost 3.1 or later."
+            )
+
     def columns(self, data: Any = None) -> Sequence[Column]:
+        if isinstance(data, pd.DataFrame):
+            for at, labels in self._categories.items():
+                if not labels and at not in self._garbled:
+                    self._require_training_codes(data.columns[at], data.iloc[:, at], at)
         # Newer versions refuse an unseen label; older ones mostly take it for the next one in the alphabet.
         known = self._categories
         return [
@@ -167,15 +187,33 @@ class XGBoostReader(BoosterReader):
     @property
     def objective(self) -> Objective:
         name, is_classifier = self._objective, self.classes is not None
-        if name == "reg:squarederror" and callable(getattr(self.estimator, "objective", None)):
+        if name == "reg:squarederror" and self._has_custom_objective():
             return Objective("custom", "unknown")
         if not is_classifier and name in (*_GIVES_NO_PROBABILITY, "multi:softprob"):
             return Objective(name, "unknown")
         groups = [group for group in self._config["objective"].values() if isinstance(group, dict)]
         stored = {key: value for group in groups for key, value in group.items()}
         levels = numbers_in(stored.get("quantile_alpha") or stored.get("expectile_alpha", ""))
-        power = float(stored.get("tweedie_variance_power", "nan"))
+        power = float(str(np.float32(stored.get("tweedie_variance_power", "nan"))))  # 1.2 is stored as 1.20000005
         return objective_named(name, XGBOOST, is_classifier=is_classifier, levels=levels, power=power)
+
+    def _has_custom_objective(self) -> bool:
+        """A booster that was trained with a function keeps the default objective's name, but leaves traces."""
+        if callable(getattr(self.estimator, "objective", None)):
+            return True
+        try:
+            model, trees = self._stored
+        except REFUSALS:
+            return False
+        # Unless told otherwise, squared error starts from the mean outcome, and a function from the default.
+        is_estimated, hessians = model["boost_from_average"] == "1", trees["sum_hessian"]
+        if not len(hessians) or (is_estimated and set(numbers_in(model["base_score"])) != {_DEFAULT_START}):
+            return False
+        # The hessians of squared error count rows, or add up to the same weight in every tree.
+        if not (np.array_equal(hessians, hessians.round()) or np.allclose(hessians[trees.roots], hessians[0])):
+            return True
+        # If the default happens to be the mean, the first root has only sampling error to add.
+        return is_estimated and bool(abs(trees["base_weights"][0]) * np.sqrt(hessians[0]) > _MOST_SAMPLING_ERROR)
 
     @property
     def reweighted(self) -> bool:
@@ -224,8 +262,7 @@ class XGBoostReader(BoosterReader):
         return (links.step, "transformed") if objective == "binary:hinge" else (links.identity, "target")
 
     def _base(self) -> Floats:
-        stored = self._document[0]["learner_model_param"]["base_score"]
-        score = np.array(stored.strip("[]").split(","), dtype=np.float32).astype(np.float64)
+        score = np.array(numbers_in(self._model["base_score"]), dtype=np.float32).astype(np.float64)
         if self._objective in _LOGISTIC:
             score = np.log(score / (1 - score))
         elif self._objective in _LOGARITHMIC:
@@ -233,14 +270,14 @@ class XGBoostReader(BoosterReader):
         elif self._objective == "reg:expectileerror":
             gaps = np.maximum(np.diff(score) - _LEAST_GAP, _LEAST_GAP)
             score[1:] = gaps + np.log(-np.expm1(-gaps))
-        return np.broadcast_to(score, max(self._model["tree_info"]) + self._document[2])
+        return np.broadcast_to(score, max(self._model["tree_info"]) + self._trees.leaf_width)
 
     def read(self, data: Any) -> TreeSum:
-        model, (_, fields, leaf_width) = self._model, self._document
+        model = self._model
         output = np.array(model["tree_info"])
         base = self._base()
         weight = np.asarray(model.get("weight_drop", 1.0), dtype=np.float64)
-        nodes = _nodes(fields, leaf_width)
+        nodes = self._trees.nodes()
         total = nodes.tree_sum(self._coding(data), width=self.width, base=base, output=output, weight=weight)
         ends = np.array(model["iteration_indptr"])
         link, scale = self._link()
@@ -269,17 +306,14 @@ class XGBoostReader(BoosterReader):
         )
 
     def gains(self) -> tuple[Floats, str] | None:
-        fields = self._document[1]
-        left, sizes = fields.joined("left_children")
-        column, gain = fields.joined("split_indices")[0], fields.joined("loss_changes")[0]
-        counted = (left >= 0) & (column < self.width) & (np.arange(len(left)) < sizes[: self.n_trees].sum())
+        trees = self._trees
+        left, column, gain = trees["left_children"], trees["split_indices"], trees["loss_changes"]
+        counted = (left >= 0) & (column < self.width) & (np.arange(len(left)) < trees.sizes[: self.n_trees].sum())
         return np.bincount(column[counted], gain[counted], self.width), "gain"
 
     def state(self) -> object:
-        _, fields, _ = self._document
         arrays = ("left_children", "split_indices", "split_conditions", "default_left", "categories", "leaf_weights")
-        trees = [fields.joined(name)[0] for name in arrays]
-        return trees, self._base(), self._rounds, self.names
+        return [self._trees[name] for name in arrays], self._base(), self._rounds, self.names
 
 
 def _installed_version() -> list[int]:
@@ -291,45 +325,12 @@ def _stacked_gaps(raw: Floats) -> Floats:
     return np.cumsum(np.concatenate([raw[..., :1], links.softplus(raw[..., 1:]) + _LEAST_GAP], axis=-1), axis=-1)
 
 
+def _bytes(stored: dict[str, Any]) -> bytes:
+    return bytes(signed % 256 for signed in stored["values"])
+
+
 def _labels(stored: dict[str, Any]) -> tuple[object, ...]:
     if "offsets" not in stored:
-        return tuple(np.asarray(stored["values"]).tolist())
-    text = stored["values"].tobytes()
-    return tuple(text[start:end].decode() for start, end in pairwise(stored["offsets"].tolist()))
-
-
-def _nodes(fields: ubjson.Fields, leaf_width: int) -> Nodes:
-    left, sizes = fields.joined("left_children")
-    right, condition = fields.joined("right_children")[0], fields.joined("split_conditions")[0]
-    missing_left = fields.joined("default_left")[0] == 1
-    value = condition
-    if leaf_width > 1:
-        weights, counts = fields.joined("leaf_weights")
-        first_leaf = np.repeat((np.cumsum(counts) - counts) // leaf_width, sizes)
-        value = weights.reshape(-1, leaf_width)[np.where(left < 0, first_leaf + right, 0)]
-    chosen, words = _category_sets(fields, sizes)
-    # The listed categories go right, so those nodes' children change places.
-    left[chosen], right[chosen], missing_left[chosen] = right[chosen], left[chosen], ~missing_left[chosen]
-    return Nodes(
-        sizes=sizes,
-        left=left,
-        right=right,
-        column=fields.joined("split_indices")[0],
-        threshold=np.nextafter(condition, np.float32(-np.inf)),  # between float32 values, < t is <= this
-        missing_left=missing_left,
-        cover=fields.joined("sum_hessian")[0].reshape(len(left)),
-        value=value,
-        category_nodes=chosen,
-        category_words=words,
-    )
-
-
-def _category_sets(fields: ubjson.Fields, sizes: Ints) -> tuple[Ints, Any]:
-    within, counts = fields.joined("categories_nodes")
-    if not len(within):
-        return within, None
-    codes, lengths = fields.joined("categories")[0], fields.joined("categories_sizes")[0]
-    words = np.zeros((len(within), codes.max(initial=0) // 32 + 1), np.uint32)
-    bits = np.uint32(1) << (codes % 32).astype(np.uint32)
-    np.bitwise_or.at(words, (np.repeat(np.arange(len(within)), lengths), codes // 32), bits)
-    return within + np.repeat(np.cumsum(sizes) - sizes, counts), words
+        return tuple(stored["values"])
+    text = _bytes(stored)
+    return tuple(text[start:end].decode() for start, end in pairwise(stored["offsets"]))

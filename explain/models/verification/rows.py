@@ -1,4 +1,4 @@
-"""Compare our reading of the trees with the model's own predictions."""
+"""Choose the rows to verify on, and compare our reading of the trees with the model's own predictions."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,25 +15,20 @@ MOST_ROWS = 10_000
 _MOST_CATEGORIES = 1_000
 _ROWS_SWAPPED = 128
 _MOST_CELLS = 20_000_000
-_CELLS_IN_CACHE = 100_000
-_LONG_ROW_BYTES = 2000
 
 
-def telling_rows(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
+def rows_to_verify(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     """All rows up to a limit; beyond, a spread of them plus extremes, missing values and rare categories."""
     limit = min(MOST_ROWS, max(1_000, _MOST_CELLS // len(columns)))
     if len(frame) <= limit:
         return np.arange(len(frame))
-    if len(columns) == frame.shape[1] and _lies_by_rows(frame):
-        chosen = _extremes_by_runs(frame)
-    else:
-        chosen = [_telling_cells(frame[name]) for name in columns]
+    chosen = [_unusual_cells(frame[name]) for name in columns]
     is_chosen = np.zeros(len(frame), bool)
     is_chosen[np.concatenate([even_rows(len(frame), limit), *chosen])] = True
     return np.flatnonzero(is_chosen)
 
 
-def _telling_cells(column: "pd.Series[Any]") -> Ints:
+def _unusual_cells(column: "pd.Series[Any]") -> Ints:
     if column.dtype.kind in "biufmM":
         return _extremes(np.ascontiguousarray(column.astype("int64") if column.dtype.kind in "mM" else column.array))
     codes = pd.factorize(column)[0] + 1
@@ -50,25 +45,6 @@ def _extremes(values: NDArray[Any]) -> Ints:
         return np.array([low, values.argmax()])
     known = np.flatnonzero(values == values)
     return np.append(low, known[_extremes(values[known])]) if known.size else np.array([low])
-
-
-def _lies_by_rows(frame: pd.DataFrame) -> bool:
-    """Whether it is a wide array of floats, of which reading one column means reading much of the others."""
-    is_floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes)
-    return is_floats and frame.iloc[:, 0].to_numpy().strides[0] >= _LONG_ROW_BYTES
-
-
-def _extremes_by_runs(frame: pd.DataFrame) -> list[Ints]:
-    """One pass sums up each run of rows, and then each column is searched in its most extreme runs only."""
-    step = max(1, _CELLS_IN_CACHE // frame.shape[1])
-    runs = (frame.iloc[start : start + step].to_numpy() for start in range(0, len(frame), step))
-    ends = np.array([[pick.reduce(run) for pick in (np.minimum, np.fmin, np.fmax)] for run in runs])
-    chosen = []
-    for (_, column), own in zip(frame.items(), np.moveaxis(ends, 2, 0), strict=True):
-        starts = np.unique(_extremes(own.ravel()) // ends.shape[1]) * step
-        rows = np.minimum(starts[:, None] + np.arange(step), len(frame) - 1).ravel()
-        chosen.append(rows[_extremes(column.to_numpy()[rows])])
-    return chosen
 
 
 def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, inputs: Floats, owner: Ints) -> bool:

@@ -1,17 +1,12 @@
 """Run the model and our reading of its trees on the same rows, and keep the trees only if they agree."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from explain import kernels
 from explain.arrays import Floats
-from explain.kernels.plan import plan_by_output
 from explain.models.calling.caller import Caller, Encoder
 from explain.models.ensemble import Ensemble
 from explain.models.pipelines.pipeline import Pipeline
@@ -19,66 +14,16 @@ from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.supported import require_size
 from explain.models.verification.rows import largest_error, owners_hold
 
-_NODES_WORTH_A_THREAD = 20_000
 
-
-class _Reading(NamedTuple):
-    whole: TreeSum
-    used: TreeSum
-    encode: Encoder
-    inputs: Floats
-    raw: Floats
-
-
-class Trial(NamedTuple):
-    """Rows that the estimator has accepted, its own predictions for them, and how to get ours."""
-
-    caller: Caller
-    sample: pd.DataFrame
-    own: Floats
-    reading: Callable[[], _Reading]
-
-
-def tried(caller: Caller, sample: pd.DataFrame, n_jobs: int) -> Trial:
-    """Raises `InputError` if the estimator refuses the rows."""
-    reader = caller.reader
-    if caller.threads_for(len(sample), n_jobs) > 1:
-        own = caller.predict(sample, n_jobs)
-        return Trial(caller, sample, own, partial(_reading, caller, sample, partial(_read, caller, sample), n_jobs))
-    if n_jobs == 1 or not reader.is_readable_while_predicting or reader.n_nodes < _NODES_WORTH_A_THREAD:
-        own, read = caller.call(reader.try_on, sample)
-        return Trial(caller, sample, own, partial(_reading, caller, sample, read, n_jobs))
-
-    def meanwhile(rows: pd.DataFrame) -> _Reading:
-        reading = _reading(caller, rows, partial(_read, caller, rows), n_jobs - 1)
-        # Both are kept for the analyses, and this thread has time to spare.
-        plan_by_output(reading.used.trees)
-        kernels.expected_output(reading.used.trees)
-        return reading
-
-    with ThreadPoolExecutor(1) as pool:
-        ours = pool.submit(meanwhile, sample.copy())
-        return Trial(caller, sample, caller.call(reader.predict, sample), ours.result)
-
-
-def _read(caller: Caller, sample: pd.DataFrame) -> TreeSum:
-    return caller.reader.read(caller.model_input(sample))
-
-
-def _reading(caller: Caller, sample: pd.DataFrame, read: Callable[[], TreeSum], n_jobs: int) -> _Reading:
-    with caller.steady():
-        whole = _by_feature(read(), caller)
-    require_size(len(whole.trees.left))
-    encode = Encoder(caller, whole.encode, len(whole.trees.owner))
-    used, inputs = whole.in_use(), encode(sample) if whole.inputs is None else whole.inputs
-    return _Reading(whole, used, encode, inputs, kernels.predict(used.trees, inputs, n_jobs=n_jobs))
-
-
-def verified(trial: Trial) -> tuple[Ensemble, tuple[Floats, Floats]]:
-    """The trees, with the sample's inputs and raw output. Raises `NotATreeSum` where they cannot be trusted."""
-    caller, sample, own, reading = trial
+def verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> tuple[Ensemble, tuple[Floats, Floats]]:
+    """The trees, with the sample's inputs and raw output. Raises `NotATreeSum` unless they give `own` predictions."""
     try:
-        whole, used, encode, inputs, raw = reading()
+        with caller.steady():
+            whole = _by_feature(caller.reader.read(caller.model_input(sample)), caller)
+        require_size(len(whole.trees.left))
+        used, encode = whole.in_use(), Encoder(caller, whole.encode, len(whole.trees.owner))
+        inputs = encode(sample)
+        raw = kernels.predict(used.trees, inputs, n_jobs=n_jobs)
         error = largest_error(used, raw, own)
         has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
         if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole.trees.owner):
