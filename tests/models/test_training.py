@@ -44,9 +44,10 @@ def test_other_models_have_no_bags(name):
 def test_training_rows_are_told_from_others(name):
     model, frame = loaded(name)
     assert facts.is_training_data(model, frame) is True
-    for seed in range(5):
-        verdict = facts.is_training_data(model, zoo.deliveries(seed=seed)[0])
-        assert verdict is (None if "xgboost" in name else False)
+    verdicts = [facts.is_training_data(model, zoo.deliveries(seed=seed)[0]) for seed in range(5)]
+    assert True not in verdicts
+    # Other rows can by chance fill all of a small forest's leaves, which leaves the question open.
+    assert verdicts.count(None) == 5 if "xgboost" in name else verdicts.count(None) <= (model.family == "forest")
 
 
 def test_a_target_encoder_leaves_the_question_open():
