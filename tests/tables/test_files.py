@@ -161,6 +161,10 @@ class TestBlocks:
         with pytest.raises(InputError, match=rf"'{late}' \(line 302"):
             open_table(path, SCHEMA).stream()
 
+    def test_a_late_word_makes_a_column_of_dates_text(self, write):
+        path = write("a,b,due\n" + "1,1,2024-01-31 17:05:00\n" * 100 + "1,1,soon\n")
+        assert set(read_table(path, SCHEMA)["due"]) == {"2024-01-31 17:05:00", "soon"}
+
     def test_a_cell_may_span_blocks(self, write):
         note = "line\n" * 200
         frame = pd.concat(open_table(write(f'a,b,note\n1,2,"{note}end"\n3,4,x\n'), SCHEMA).stream()[1])

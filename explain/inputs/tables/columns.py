@@ -18,9 +18,9 @@ from explain.inputs.tables.dates import are_serials, from_serials, may_hold_seri
 from explain.inputs.tables.numbers import are_whole, number_advice
 from explain.inputs.tables.read_options import ReadOptions
 from explain.inputs.tables.readings import Reading, readings_for
-from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy_all
+from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy, tidy_all
 
-_FIRST_TEXTS = 16
+_FIRST_CELLS = 16
 
 
 class _Filled:
@@ -35,16 +35,17 @@ class _Filled:
             self.texts = [tidied[index] for index in self.indices.tolist()]
         self.has_gaps = len(self.texts) < len(tidied) or bool((cells.codes < 0).any())
 
-    def parse(self, reading: Reading, limit: int | None = None) -> NDArray[Any]:
-        values = reading.parse(self.texts[:limit])
+    def parse(self, reading: Reading) -> NDArray[Any]:
+        values = reading.parse(self.texts)
         if self.cells.numbers and reading.kind == "number" and reading.style:
-            for at, index in enumerate(self.indices[:limit].tolist()):
+            for at, index in enumerate(self.indices.tolist()):
                 values[at] = self.cells.numbers.get(index, values[at])
         return values
 
     def first(self, flags: NDArray[np.bool_], block: Block) -> Cell:
-        at = int(flags.argmax())
-        return block.cell(int((self.cells.codes == self.indices[at]).argmax()), self.texts[at])
+        """The earliest cell among the flagged texts."""
+        row = int(np.isin(self.cells.codes, self.indices[flags]).argmax())
+        return block.cell(row, tidy(self.cells.texts[self.cells.codes[row]]))
 
     def spread(self, values: NDArray[Any], gap: object) -> NDArray[Any]:
         """One value for each row, from one for each text."""
@@ -73,14 +74,18 @@ class ColumnReader:
     def survey(self, cells: "TextCells | pd.Series[Any]", block: Block) -> None:
         """Rule out the readings that some cell of this block does not fit."""
         if isinstance(cells, TextCells):
-            if self._fitting:
-                self._survey_texts(_Filled(cells, self._gaps), block)
+            # The first few cells rule out most readings, and often all of them.
+            for some in cells.take(np.arange(min(_FIRST_CELLS, len(cells.codes)))), cells:
+                if self._fitting:
+                    self._survey_texts(_Filled(some, self._gaps), block)
         elif self._is_numeric(cells) and not self.column.holds_flags:
             self._survey_numbers(cells, block)
         elif self.column.role == "number":
             self.survey(TextCells.of(cells), block)
         else:
             self.is_empty = False
+            if cells.dtype.kind == "M":
+                self._fitting = [reading for reading in self._fitting if reading.kind == "date"]
         if self.column.role == "number" and not self._fitting:
             raise InputError(self._not_numbers())
 
@@ -95,9 +100,7 @@ class ColumnReader:
         self.is_empty = False
         results: list[NDArray[Any]] = []
         for reading in list(self._fitting):
-            values = filled.parse(reading, _FIRST_TEXTS)
-            if len(values) < len(filled.texts) and not np.isnan(values).any():
-                values = filled.parse(reading)
+            values = filled.parse(reading)
             if np.isnan(values).any():
                 self._rule_out(reading, filled.first(np.isnan(values), block))
             else:
@@ -119,9 +122,9 @@ class ColumnReader:
         row = 0
         if cells.dtype.kind == "f":
             values = cells.to_numpy()
-            row = int((~gaps & (values != np.floor(values))).argmax())
+            row = int((values > np.floor(values)).argmax())
             # In text, 12.0 is a way to write 12. Stored floats stay floats, so that a folder's parts agree.
-            if block.decimal is None or not are_whole(values[~gaps]):
+            if block.decimal is None or values[row] > np.floor(values[row]) or not are_whole(values[~gaps]):
                 self._fractions.update(self._fitting)
         written = block.decimal if cells.dtype.kind == "f" else None
         for reading in list(self._fitting):
@@ -190,7 +193,8 @@ class ColumnReader:
                 return cells
             if self._is_numeric(cells) and reading is not None:
                 return self._as_numbers(cells)
-            if not self._is_numeric(cells) and self.column.role in ("inferred", "verbatim"):
+            is_kept = self.column.role == "verbatim" or (self.column.role == "inferred" and reading is not None)
+            if not self._is_numeric(cells) and is_kept:
                 return cells
             cells = TextCells.of(cells)
         if reading is None:
@@ -212,7 +216,8 @@ class ColumnReader:
         else:
             values = [None if text.casefold() in MISSING_IN_TEXT else text for text in tidy_all(cells.texts)]
         all_text = all(isinstance(category, str) for category in self.column.categories)
-        distinct = pd.Series([np.nan if value is None else value for value in (*values, None)], dtype=object)
+        distinct = pd.Series([*values, None], dtype=object)
+        distinct = distinct.where(distinct.notna())
         # Text has a type of its own from pandas 3 on. Before, astype("str") would spell out the gaps.
         distinct = distinct.astype(pd.Series([""]).dtype) if all_text else distinct
         return pd.Series(distinct.array.take(cells.codes), dtype=distinct.dtype)

@@ -50,6 +50,14 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
     return moments.to_numpy().astype(_MOMENT)
 
 
+def read_iso(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
+    """A column of text as moments, if every cell is a date in ISO form."""
+    if not (_ISO.fullmatch(cells.iloc[0]) and cells.str.fullmatch(_ISO.pattern).all()):
+        return None
+    moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", cache=False)
+    return None if moments.hasnans else moments.astype(_MOMENT)
+
+
 def read_utc(texts: list[str]) -> NDArray[np.datetime64]:
     """The moments in UTC, with NaT for any text that is not an ISO time with an offset."""
     zoned = pd.Series([text if re.search(f":.*(?:{OFFSET})$", text) else None for text in texts], dtype=object)

@@ -5,7 +5,6 @@ import csv
 import gzip
 import io
 import lzma
-import math
 import re
 import zipfile
 import zlib
@@ -13,16 +12,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import IO, Any, TextIO, cast
+from typing import IO, Any, TextIO
 
 import numpy as np
-import pandas as pd
 from charset_normalizer import from_bytes
 
 from explain.errors import InputError, listing
 from explain.inputs.tables.blocks import Block, Column, TextCells
 from explain.inputs.tables.header import HEADER_WITHIN, find_header
-from explain.inputs.tables.numbers import parse_number
+from explain.inputs.tables.quick_parser import QuickParser
 from explain.inputs.tables.read_options import DECIMAL_MARKS, ReadOptions
 
 BLOCK_CHARACTERS = 8_000_000
@@ -30,11 +28,7 @@ _LONGEST_LINE = 10_000_000
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
 _NOT_A_TABLE = "This is not a table in a known format or encoding. Save it as CSV, or give --encoding."
-# Before pandas 3.1, the default converter gets the last bit of a float wrong.
-_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
-_DIGITS = re.compile(r"\s*-?[0-9]+\s*")
 
 
 @contextmanager
@@ -124,16 +118,16 @@ class DelimitedFile:
     def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
         skips = self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
-        parser = _QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
+        parser = QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
         with self._open() as stream:
             line = sum(1 for _ in islice(stream, self._header_lines))
             while text := stream.read(BLOCK_CHARACTERS):
-                text = (text + next(_lines(stream), "")).removesuffix("\n") + "\n"
-                n_lines = text.count("\n")
-                cells = parser.parse(text, n_lines)
-                if cells is None:
+                text += next(_lines(stream), "")
+                text += "" if text.endswith("\n") else "\n"
+                if (cells := parser.parse(text.encode())) is None:
                     block, n_lines = self._read_carefully(text, stream, line, columns, skips)
                 else:
+                    n_lines = len(cells[0].codes if isinstance(cells[0], TextCells) else cells[0])
                     block = Block(cells, np.arange(line + 1, line + 1 + n_lines), "line", parser.decimal)
                 line += n_lines
                 if len(block.lines):
@@ -198,109 +192,3 @@ def _split(head: list[str], separator: str, *, skips_spaces: bool = True) -> tup
         # Under a wrong separator a cell can outgrow the csv module's limit; the rows before it still count.
         pass
     return rows, ends
-
-
-class _QuickParser:
-    """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text."""
-
-    def __init__(
-        self,
-        separator: str,
-        skips: bool,
-        width: int,
-        columns: Sequence[Column],
-        sample: list[list[str]],
-        marks: Sequence[str],
-    ) -> None:
-        self._separator, self._width, self._columns = separator, width, columns
-        self._skips = skips
-        self._integers: set[int] = set()
-        proven: dict[str, set[int]] = {mark: set() for mark in marks}
-        for column in columns:
-            texts = [row[column.position].strip() for row in sample]
-            if column.role == "number" and all(map(_DIGITS.fullmatch, texts)):
-                self._integers.add(column.position)
-            # An identifier such as 250.10 must keep its zero if later rows show that the column is text.
-            elif column.role == "number" or (column.role == "inferred" and not column.needed):
-                for mark in marks:
-                    if any(_proves(text, mark, marks) for text in texts):
-                        proven[mark].add(column.position)
-        self.decimal = max(proven, key=lambda mark: len(proven[mark]))
-        self._floats = proven[self.decimal]
-
-    def parse(self, text: str, n_lines: int) -> "list[TextCells | pd.Series[Any]] | None":
-        """The cells of each wanted column, or None unless every line is one full row."""
-        frame = None if "\0" in text else self._frame(text)
-        if frame is None or frame.shape != (n_lines, self._width):
-            return None
-        kinds = [dtype.kind for dtype in frame.dtypes]
-        failed = {position for position in self._integers if kinds[position] != "i"}
-        failed |= {position for position in self._floats if kinds[position] not in "if"}
-        if failed:
-            self._integers -= failed
-            self._floats -= failed
-            return self.parse(text, n_lines)
-        typed = self._integers | self._floats
-        texts = {column.position for column in self._columns if column.role in ("text", "full-text")}
-        cells = [frame[at] if at in typed else _integers_or_text(frame[at], at in texts) for at in range(self._width)]
-        if not self._rows_are_full(cells, text, n_lines):
-            return None
-        return [cells[column.position] for column in self._columns]
-
-    def _frame(self, text: str) -> pd.DataFrame | None:
-        typed = self._integers | self._floats
-        try:
-            frame: pd.DataFrame = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=self._separator,
-                header=None,
-                decimal=self.decimal,
-                dtype={position: object for position in range(self._width) if position not in typed},
-                keep_default_na=False,
-                na_values=cast(Any, dict.fromkeys(self._floats, _COMMON_GAPS)),
-                skipinitialspace=self._skips,
-                low_memory=False,
-                **_EXACT,
-            )
-        except ValueError:
-            return None
-        return frame
-
-    def _rows_are_full(self, cells: "list[TextCells | pd.Series[Any]]", text: str, n_lines: int) -> bool:
-        """pandas pads short rows and keeps empty ones without a word. Both end in a blank cell."""
-        blank = _blank(cells[-1])
-        if not blank.any():
-            return True
-        for column in cells[:-1]:
-            blank = blank & _blank(column) if blank.any() else blank
-        quoted = sum(
-            int(np.array([*(cell.count(self._separator) for cell in column.texts), 0])[column.codes].sum())
-            for column in cells
-            if isinstance(column, TextCells) and '"' in text
-        )
-        # A quoted decimal comma is not among the texts, and could make up for an absent separator.
-        countable = self.decimal != self._separator or not self._floats
-        return countable and not blank.any() and text.count(self._separator) - quoted == n_lines * (self._width - 1)
-
-
-def _integers_or_text(cells: "pd.Series[Any]", is_text: bool) -> "TextCells | pd.Series[Any]":
-    """Convert a column of identifiers at once, provided that each would print back as it was written."""
-    texts = cells.to_numpy()
-    written = "" if is_text else "".join(texts)
-    if written.isascii() and written.isdigit() and 0 < min(lengths := set(map(len, texts))) <= max(lengths) <= 15:
-        values = texts.astype(np.int64)
-        if len(written) == len(values) + np.searchsorted(10 ** np.arange(1, 16), values, side="right").sum():
-            return pd.Series(values)
-    codes, distinct = pd.factorize(texts)
-    return TextCells(codes.astype(np.int32), distinct.tolist())
-
-
-def _blank(cells: "TextCells | pd.Series[Any]") -> "np.ndarray[Any, np.dtype[np.bool_]]":
-    if isinstance(cells, TextCells):
-        return np.array([*(not text.strip() for text in cells.texts), True])[cells.codes]
-    return cells.isna().to_numpy()
-
-
-def _proves(text: str, mark: str, marks: Sequence[str]) -> bool:
-    """Whether `text` is a number with this decimal mark and with no other."""
-    return mark in text and [other for other in marks if not math.isnan(parse_number(text, other))] == [mark]

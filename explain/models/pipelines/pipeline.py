@@ -63,11 +63,6 @@ class Pipeline(Wrapper):
         return self.resamples or self.inner.reweighted
 
     @property
-    def alters_training_rows(self) -> bool:
-        """Whether the predictor was fitted on something else than what the steps now make of the training rows."""
-        return self.resamples or any(map(_encodes_targets, self.steps))
-
-    @property
     def errors(self) -> tuple[type[Exception], ...]:
         polars = sys.modules.get("polars")
         return (*self.inner.errors, *([polars.exceptions.PolarsError] if polars else []))
@@ -151,13 +146,6 @@ class Pipeline(Wrapper):
 def _flattened(steps: Sequence[Any]) -> Iterator[Any]:
     for step in filter(is_active, steps):
         yield from _flattened([part for _, part in step.steps]) if is_a(step, "sklearn", "Pipeline") else [step]
-
-
-def _encodes_targets(step: Any) -> bool:
-    if is_a(step, "sklearn", "TargetEncoder") or is_a(step, "category_encoders", "SupervisedTransformerMixin"):
-        return True
-    nested = (part for name in ("steps", "transformers_", "transformer_list") for part in getattr(step, name, ()))
-    return any(_encodes_targets(part[1]) for part in nested)
 
 
 def _transformed(steps: Sequence[Any], data: Any) -> Any:
