@@ -61,7 +61,7 @@ def test_ctrl_c(run, monkeypatch):
     def interrupted(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("explain.cli.job.read_table", interrupted)
+    monkeypatch.setattr("explain.cli.job.open_table", interrupted)
     assert "Stopped" in run(f"report {FILES}", 130).stderr
 
 

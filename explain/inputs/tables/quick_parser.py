@@ -112,7 +112,7 @@ def _cells(cells: "pd.Series[Any]", column: Column) -> "TextCells | pd.Series[An
     if column.role == "inferred" and not column.model_input and (moments := read_iso(cells)) is not None:
         return moments
     codes, distinct = cells.factorize()
-    return TextCells(codes.astype(np.int32), distinct.to_numpy().tolist())
+    return TextCells(codes.astype(np.int32), np.asarray(distinct).tolist())
 
 
 def _proven_mark(text: str, marks: Sequence[str]) -> str | None:
