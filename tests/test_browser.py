@@ -68,7 +68,7 @@ def test_find_open_edit_and_download_a_case_by_keyboard(chromium, address):
     page.get_by_label("price").fill("")
     enter("9.5")
     assert page.locator("#edited .tile strong").first.text_content() == f"{own(row.assign(price=9.5))[0]:.1%}"
-    before, after = (page.locator(f"#{side} svg").bounding_box() for side in ("original", "edited"))
+    before, after = (page.locator(f"#{side} svg:visible").bounding_box() for side in ("original", "edited"))
     assert before["x"] + before["width"] <= after["x"]
 
     tab_to(page.get_by_role("link", name="Download the PDF"))
