@@ -182,6 +182,7 @@ def test_covers_give_shaps_values(name):
     model, frame = loaded(name)
     ours = kernels.path_shap(model.ensemble.trees, model.ensemble.encode(frame))
     theirs = shap.TreeExplainer(model.estimator).shap_values(frame, check_additivity=False)
+    theirs = np.stack(theirs, axis=-1) if isinstance(theirs, list) else theirs
     np.testing.assert_allclose(ours, theirs.reshape(ours.shape), rtol=0, atol=1e-6 * ours.std())
 
 

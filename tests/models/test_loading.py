@@ -1,5 +1,6 @@
 """Binding models to data: columns, categories, pipelines, refusals and verification."""
 
+import re
 import subprocess
 import sys
 import warnings
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from scipy import sparse, special
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
@@ -76,6 +78,8 @@ def test_limits(limit, monkeypatch):
     ],
 )
 def test_a_refused_value_is_named(name, column, value, said):
+    if name == "xgboost-category" and zoo.version(xgboost) < (3, 1):
+        pytest.skip("it keeps no labels")
     model, frame = loaded(name)
     spoilt = frame.assign(**{column: frame[column].astype(object).where(frame.index != 77, value)})
     for call in model.predict, model.ensemble.encode, lambda rows: load_model(model.estimator, rows):
@@ -95,6 +99,7 @@ def test_unseen_categories_go_where_the_library_sends_them(name):
     )
 
 
+@pytest.mark.skipif(zoo.version(xgboost) < (3, 1), reason="it keeps no labels")
 def test_xgboost_with_accented_categories():
     rows, y = zoo.deliveries("text")
     rows["depot"] = rows["depot"].replace({"harbour": "bahía", "north": "ñandú"})
@@ -291,7 +296,7 @@ class Tampered(RandomForestRegressor):
 
 @pytest.mark.parametrize("copies", [1, 100])
 def test_one_wrong_row_fails_verification_even_among_many(copies):
-    forest, rows = Tampered(3, max_depth=3).fit(X, MINUTES), pd.concat([X] * copies, ignore_index=True)
+    forest, rows = Tampered(3, max_depth=3).fit(X, MINUTES), pd.concat([X] * copies, ignore_index=True).copy()
     assert load_model(forest, rows)[0].ensemble
     rows.loc[101, "distance"] = 1000
     model, _ = load_model(forest, rows)
@@ -351,6 +356,15 @@ def test_an_unknown_catboost_format_does_too(content, monkeypatch):
     estimator, rows, _ = zoo.case("catboost-poisson")
     monkeypatch.setattr(type(estimator), "save_model", lambda _, path, format: Path(path).write_text(content))
     assert load_model(estimator, rows)[0].why_estimated == "unreadable"
+
+
+@pytest.mark.parametrize("field", ["left_child", "right_child", "split_feature"])
+@pytest.mark.parametrize("value", [100_000, -99])
+def test_an_index_out_of_bounds_never_reaches_the_kernels(field, value, monkeypatch):
+    booster, rows, _ = zoo.case("lightgbm-booster")
+    text = re.sub(rf"\n{field}=-?\d+", f"\n{field}={value}", booster.model_to_string(), count=1)
+    monkeypatch.setattr(type(booster), "model_to_string", lambda *_, **__: text)
+    assert load_model(booster, rows)[0].why_estimated == "unreadable"
 
 
 def test_inputs_credited_to_the_wrong_column_are_noticed(monkeypatch):

@@ -146,8 +146,8 @@ def saved(model, path):
 @each(XGBOOST)
 def test_xgboost(row, tmp_path):
     name, options, target = row[:3]
-    if name == "reg:expectileerror" and zoo.version(xgboost) < (3, 4):
-        pytest.skip("a later objective")
+    if zoo.version(xgboost) < {"reg:expectileerror": (3, 4), "reg:pseudohubererror": (2, 0, 3)}.get(name, ()):
+        pytest.skip("this version cannot train it")
     y, query = Y[target], {"qid": QUERY} if "rank" in name else {}
     rows = xgboost.DMatrix(X, y, label_lower_bound=y, label_upper_bound=y, **query)
     booster = xgboost.train({"objective": name, "nthread": 1, "max_depth": 2, **options}, rows, 3)
@@ -205,6 +205,11 @@ def test_every_listed_objective_is_fitted_here(table, meanings, untried):
 def test_several_labels_for_a_row_are_refused(loss):
     with pytest.raises(ModelError, match="several labels"):
         load_model(zoo.cat_c(loss_function=loss).fit(X, np.c_[Y["late"], Y["grade"] == 1]), X)
+
+
+def test_a_sum_of_catboost_models_keeps_their_loss():
+    parts = [zoo.cat_r(loss_function="Quantile:alpha=0.2", random_seed=seed).fit(X, MINUTES) for seed in (0, 1)]
+    check(catboost.sum_models(parts, [0.5, 0.5]), ("Quantile", "", "minutes", "identity", *LOW))
 
 
 def logistic(y, score):
@@ -324,7 +329,7 @@ LOW_TREES, COX = zoo.lgb_r(objective="quantile", alpha=0.2), zoo.xgb_r(objective
         (ensemble.VotingRegressor([("a", zoo.xgb_r()), ("b", COX)]), "minutes", "unknown"),
         (zoo.xgb_c(objective="rank:pairwise"), "late", "rank"),
         (zoo.xgb_r(objective="binary:logitraw"), "late", "unknown"),
-        (CalibratedClassifierCV(zoo.xgb_c(objective="binary:hinge"), cv=2), "late", "probability"),
+        (CalibratedClassifierCV(zoo.xgb_c(objective="binary:hinge"), method="isotonic", cv=2), "late", "probability"),
     ],
 )
 def test_wrappers_and_unusual_pairings(estimator, target, estimates):

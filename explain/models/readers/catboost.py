@@ -62,8 +62,11 @@ class CatBoostReader(BoosterReader):
 
     @cached_property
     def _trained_with(self) -> dict[str, Any]:
-        """Empty for a sum of models."""
-        return dict(json.loads(self.estimator.get_metadata().get("params", "{}")))
+        """A sum of models keeps only the loss that they share."""
+        stored = self.estimator.get_metadata()
+        if "loss_function" in stored and "params" not in stored:
+            return {"loss_function": json.loads(stored["loss_function"])}
+        return dict(json.loads(stored.get("params", "{}")))
 
     @property
     def _loss(self) -> str:

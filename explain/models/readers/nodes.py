@@ -33,6 +33,7 @@ class Nodes:
         self, coding: Coding, *, width: int, base: Floats, output: Ints | None = None, weight: Any = 1.0
     ) -> TreeSum:
         """Assemble the trees, each multiplied by its `weight`, over an estimator of `width` columns."""
+        self._require_bounds()
         starts = np.concatenate([[0], np.cumsum(self.sizes)]).astype(np.int32)
         offset = np.repeat(starts[:-1], self.sizes)
         left, right = (np.where(self.left < 0, LEAF, child + offset) for child in (self.left, self.right))
@@ -43,6 +44,8 @@ class Nodes:
         if not _is_orderly(left, right, len(self.sizes)):
             order, starts, left, right = _walked(starts, left, right)
         column = np.where(left < 0, LEAF, self.column[order])
+        if ((column < 0) | (column >= width))[left >= 0].any():
+            raise ValueError("a split names no column")
         is_tested = np.zeros(width + 1, bool)  # the extra cell is the leaves'
         is_tested[column] = True
         tested = np.flatnonzero(is_tested[:-1]) if is_tested[:-1].any() else np.zeros(1, int)
@@ -70,6 +73,14 @@ class Nodes:
         )
         rows = None if self.rows is None else np.array(self.rows[order], dtype=np.float64)
         return TreeSum(trees, replace(coding, columns=tested), weights, node_rows=rows, core_columns=tested)
+
+    def _require_bounds(self) -> None:
+        """The kernels check no index."""
+        is_split = self.left >= 0
+        size = np.repeat(self.sizes, self.sizes)[is_split]
+        left, right = self.left[is_split], self.right[is_split]
+        if not ((left < size) & (right >= 0) & (right < size)).all():
+            raise ValueError("a child lies outside its tree")
 
 
 def _is_orderly(left: Ints, right: Ints, n_trees: int) -> bool:
