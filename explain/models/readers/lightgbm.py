@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -153,7 +153,7 @@ class LightGBMReader(BoosterReader):
         name, *options = self._objective
         if name == "custom" and self.classes is not None:
             # The hessians of a loss on log-odds are below 1; those of a loss on the outcome itself are mostly 1.
-            hessians, counts, _ = self._leaves(0)
+            hessians, counts, _ = next(self._first_round())
             return Objective(name, "unknown" if len(counts) > 1 and np.allclose(hessians, counts) else "probability")
         if name == "regression" and "sqrt" in options:
             return Objective(name, "typical")
@@ -166,10 +166,11 @@ class LightGBMReader(BoosterReader):
             power=float(power) if power else None,
         )
 
-    def _leaves(self, tree: int) -> tuple[Floats, Floats, Floats]:
-        """The sum of hessians, the number of rows and the value of each leaf of one of the first trees."""
-        field = _Fields(self._text[1].split("\nTree=", tree + 1)[tree])
-        return field("leaf_weight", np.float64), field("leaf_count", np.float64), field("leaf_value", np.float64)
+    def _first_round(self) -> Iterator[tuple[Floats, ...]]:
+        """For each tree of the first round, each leaf's sum of hessians, number of rows and value."""
+        for tree in self._text[1].split("\nTree=", self._per_round)[: self._per_round]:
+            field = _Fields(tree)
+            yield tuple(field(name, np.float64) for name in ("leaf_weight", "leaf_count", "leaf_value"))
 
     def _shows_class_weights(self) -> bool:
         """`class_weight` becomes row weights and is not stored, but the first round's leaves give it away.
@@ -178,8 +179,7 @@ class LightGBMReader(BoosterReader):
         unit of hessian lie on a line against its value. With more classes, balanced weights make all start level.
         """
         starts, is_uneven = [], False
-        for tree in range(self._per_round):
-            hessians, counts, values = self._leaves(tree)
+        for hessians, counts, values in self._first_round():
             if len(hessians) < _FEWEST_TELLING_LEAVES or hessians.min() <= 0:
                 return False
             rows_per_hessian = counts / hessians
