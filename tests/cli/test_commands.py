@@ -176,7 +176,7 @@ def test_catboosts_categories_are_found_in_any_letter_case(run, rows, one_hot_ma
     options = {"cat_features": ["sky"], "one_hot_max_size": one_hot_max_size, "allow_writing_files": False}
     model = CatBoostRegressor(40, verbose=0, thread_count=1, **options).fit(X, y)
     model.save_model("model.cbm")
-    X.assign(sky=np.strings.swapcase(sky), y=y).to_csv("messy.csv", index=False)
+    X.assign(sky=np.char.swapcase(sky), y=y).to_csv("messy.csv", index=False)
     run("score model.cbm messy.csv -o scores.csv --reasons 0")
     run("report model.cbm messy.csv --target y -o r.json")
     assert pd.read_csv("scores.csv")["prediction"].to_numpy() == pytest.approx(model.predict(X))

@@ -5,6 +5,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import xgboost
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -143,6 +144,8 @@ def predictions_from(path, estimator):
 
 @pytest.mark.parametrize(("name", "kind", "form"), CASES)
 def test_a_saved_table_gives_the_same_predictions(tmp_path, name, kind, form):
+    if name == "histogram" and kind.startswith("nullable") and sklearn.__version__ == "1.4.0":
+        pytest.skip("this release cannot fit nullable columns")
     X, y = table_of(kind, form)
     try:
         estimator = MODELS[name]().fit(X, y)

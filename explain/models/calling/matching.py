@@ -38,7 +38,7 @@ def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> I
 def callers(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[Caller]:
     """Every choice of columns, container and `transform_output`, likeliest first and not yet tried."""
     for names in _source_names(reader, X, frame, spare):
-        for container, output in product(_containers(reader, X, frame, names), _transform_outputs(reader)):
+        for output, container in product(_transform_outputs(reader), _containers(reader, X, frame, names)):
             yield Caller(reader, replace(_model_input(reader, X, frame, names, container), transform_output=output))
 
 
