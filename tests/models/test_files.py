@@ -177,6 +177,7 @@ def test_a_rankers_file_keeps_its_best_round(tmp_path):
     [
         ("xgboost-booster", "json", rb'"left_children":\[', b"0"),
         ("xgboost-booster", "json", rb'"split_indices":\[', b"99999999"),
+        ("xgboost-booster", "json", rb'"parents":\[\d+,', b"100000"),
         ("lightgbm-booster", "txt", rb"\nleft_child=", b"0"),
         ("lightgbm-booster", "txt", rb"\nsplit_feature=", b"99999999"),
         ("lightgbm-booster", "txt", rb"\nnum_tree_per_iteration=", b"0"),
@@ -226,5 +227,21 @@ def test_damaged_settings_are_named_as_damage(tmp_path):
     model = read_model(path)
     model.get_metadata()["params"] = '{"loss_function": null}'
     model.save_model(str(path))
+    with pytest.raises(ModelError, match="damaged"):
+        read_model(path)
+
+
+def test_damaged_category_labels_are_refused(tmp_path):
+    path = saved(tmp_path, "xgboost-category", "json")
+    if b'"offsets"' not in path.read_bytes():
+        pytest.skip("this XGBoost stores no labels")
+    path.write_bytes(re.sub(rb'"offsets":\[0,\d+', b'"offsets":[0,-7', path.read_bytes()))
+    with pytest.raises(ModelError, match="damaged"):
+        read_model(path)
+
+
+def test_a_lightgbm_setting_without_its_colon_is_refused(tmp_path):
+    path = saved(tmp_path, "lightgbm-booster", "txt")
+    path.write_bytes(path.read_bytes().replace(b"[learning_rate:", b"[learning_rate"))
     with pytest.raises(ModelError, match="damaged"):
         read_model(path)

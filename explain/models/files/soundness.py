@@ -9,6 +9,7 @@ import json
 import re
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,28 +33,65 @@ def lightgbm_text(content: bytes) -> str:
 
 
 def _xgboost_is_sound(path: Path) -> bool:
-    booster = importlib.import_module("xgboost").Booster(model_file=bytearray(path.read_bytes().lstrip()))
+    content = path.read_bytes().lstrip()
+    booster = importlib.import_module("xgboost").Booster(model_file=bytearray(content))
     learner = json.loads(booster.save_raw("json"))["learner"]
     width, shape = booster.num_features(), learner["learner_model_param"]
-    model = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
-    for tree in model.get("trees", ()):
-        left = np.array(tree["left_children"])
-        if not is_tree(left != -1, left, tree["right_children"], tree["split_indices"], width):
-            return False
+    model = _xgboost_model(learner)
+    # Loading follows some numbers that it does not keep, so the file's own are checked where they can be read.
+    stored = model if content.startswith((b"{L", b"binf")) else _xgboost_model(json.loads(content)["learner"])
+    if not all(_xgboost_tree_is_sound(tree, width) for tree in stored.get("trees", ())):
+        return False
     n_outputs = max(int(shape["num_class"]), int(shape.get("num_target", 1)))
     if not all(0 <= output < n_outputs for output in model.get("tree_info", ())):
         return False
-    ends = model.get("iteration_indptr", [0])
-    if ends != sorted(ends) or ends[0] or len(booster.feature_names or range(width)) != width:
+    if not _divides(model.get("iteration_indptr", [0]), len(model.get("trees", ()))):
+        return False
+    if len(booster.feature_names or range(width)) != width or not _labels_are_sound(model.get("cats", {})):
         return False
     booster.predict(sys.modules["xgboost"].DMatrix(np.zeros((1, width))), validate_features=False)
     return True
+
+
+def _xgboost_model(learner: dict[str, Any]) -> Any:
+    return learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
+
+
+def _xgboost_tree_is_sound(tree: dict[str, Any], width: int) -> bool:
+    left, sizes = np.array(tree["left_children"]), tree.get("categories_sizes", [])
+    return (
+        is_tree(left != -1, left, tree["right_children"], tree["split_indices"], width)
+        and all(0 <= node < len(left) for node in (*tree["parents"][1:], *tree.get("categories_nodes", ())))
+        and [*tree.get("categories_segments", ()), len(tree.get("categories", ()))] == np.cumsum([0, *sizes]).tolist()
+        and min(tree.get("categories") or [0]) >= 0
+    )
+
+
+def _divides(bounds: list[int], size: int) -> bool:
+    """Whether the bounds cut that many items into consecutive runs."""
+    return bounds == sorted(bounds) and bounds[0] == 0 and bounds[-1] == size
+
+
+def _labels_are_sound(stored: dict[str, Any]) -> bool:
+    """Of XGBoost's category labels: each column's text, and the order in which to search it."""
+    columns = stored.get("enc", ())
+    if not all(_divides(one["offsets"], len(one["values"])) for one in columns if one.get("offsets")):
+        return False
+    counts = [len(one["offsets"]) - 1 if one.get("offsets") else len(one["values"]) for one in columns]
+    bounds, order = np.cumsum([0, *counts]).tolist(), stored.get("sorted_idx", [])
+    return not bounds[-1] or (
+        stored["feature_segments"] == bounds
+        and all(sorted(order[start:end]) == list(range(end - start)) for start, end in pairwise(bounds))
+    )
 
 
 def _lightgbm_is_sound(path: Path) -> bool:
     text = lightgbm_text(path.read_bytes())
     trees, ended, rest = text.rpartition("\nend of parameters\n")
     if not ended or (rest.strip() and not rest.lstrip().startswith("pandas_categorical:")):
+        return False
+    # A setting without its colon is read out of bounds, which crashes only now and then.
+    if not re.fullmatch(r"(\[\w+: .*\]\n|\n)*", trees.partition("\nparameters:\n")[2]):
         return False
     booster = importlib.import_module("lightgbm").Booster(model_str=text)
     blocks = trees.partition("\nend of trees")[0].split("\nTree=")[1:]
@@ -84,7 +122,7 @@ def _lightgbm_tree_is_sound(block: str, width: int) -> bool:
         is_tree(np.arange(2 * n_splits + 1) < n_splits, left, right, column, width)
         and len(fields["leaf_value"]) == n_splits + 1
         and bool(((category_set >= 0) & (category_set < len(bounds) - 1)).all())
-        and [0, *bounds, len(fields.get("cat_threshold", ()))] == sorted([0, *bounds, bounds[-1]])
+        and _divides(bounds, len(fields.get("cat_threshold", ())))
         and all(0 <= int(at) < width for at in fields.get("leaf_features", ()))
     )
 
