@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
@@ -70,6 +71,7 @@ def test_pruning_table_of_the_bikeshare_tree():
 
 
 @pytest.mark.parametrize("name", ["tree-regression", "tree-multiclass"])
+@pytest.mark.skipif(sklearn.__version__ == "1.4.0", reason="its own pruning path overflows")
 def test_pruning_table_equals_refitting_at_every_alpha(name):
     tree, X, y = zoo.case(name)
     group = np.arange(len(X)) % 3  # three groups make three folds, whatever the seed
