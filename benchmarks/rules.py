@@ -20,10 +20,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from explain.analyses.binding import Options, bind
-from explain.analyses.counterfactuals import find_counterfactuals
-from explain.analyses.rules import find_rules, row_path
-from explain.analyses.slices import find_slices
+from explain.evaluation.slices import find_slices
+from explain.explanation.binding import Options, bind
+from explain.explanation.counterfactuals import find_counterfactuals
+from explain.explanation.rules import find_rules, row_path
 from explain.inputs.costs import Costs
 from reports import bikeshare_data
 
@@ -37,23 +37,23 @@ def timed(function, *arguments):
     return result, time.process_time() - start
 
 
-def best_surrogate(study):
+def best_surrogate(bound):
     """The best of the trees with up to eleven leaves (ten rules and a default), chosen on the test rows."""
-    answers = study.decide if study.task.classes else lambda scores: scores
-    train, test = ((rows.frame[list(study.features)], answers(rows.scores)) for rows in (study.train_rows, study.rows))
-    kind = DecisionTreeClassifier if study.task.classes else DecisionTreeRegressor
-    criteria = ["gini", "entropy"] if study.task.classes else ["squared_error"]
+    answers = bound.problem.decide if bound.task.classes else lambda scores: scores
+    train, test = ((rows.frame[list(bound.features)], answers(rows.scores)) for rows in (bound.train_rows, bound.rows))
+    kind = DecisionTreeClassifier if bound.task.classes else DecisionTreeRegressor
+    criteria = ["gini", "entropy"] if bound.task.classes else ["squared_error"]
     trees = [kind(criterion=name, max_leaf_nodes=size, random_state=0) for name in criteria for size in range(2, 12)]
     return max(tree.fit(*train).score(*test) for tree in trees)
 
 
-def compare(data, study):
-    rules, seconds = timed(find_rules, study)
-    figures = {"rules": len(rules), "agreement": rules.fidelity, "surrogate": best_surrogate(study)}
-    return {"data": data, "model": study.model.name, **figures, "seconds": seconds}
+def compare(data, bound):
+    rules, seconds = timed(find_rules, bound)
+    figures = {"rules": len(rules), "agreement": rules.fidelity, "surrogate": best_surrogate(bound)}
+    return {"data": data, "model": bound.model.name, **figures, "seconds": seconds}
 
 
-def bikeshare_study(model):
+def bikeshare_bound(model):
     """Choose the threshold on the validation days, then refit with them."""
     train, validation, test = bikeshare_data.split(bikeshare_data.load())
     options = Options(validation=validation, costs=Costs(miss=3, false_alarm=1))
@@ -70,7 +70,7 @@ def bikeshare_forest(n_trees):
 def comparisons():
     settings = {"subsample": 0.7, "min_samples_leaf": 20, "max_leaf_nodes": 4, "learning_rate": 0.08}
     for model in (GradientBoostingClassifier(n_estimators=250, random_state=0, **settings), bikeshare_forest(300)):
-        yield compare("bikeshare", bikeshare_study(model))
+        yield compare("bikeshare", bikeshare_bound(model))
     for name in ("breast_cancer", "wine", "digits", "diabetes"):
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
         models = GradientBoostingClassifier(n_estimators=40), RandomForestClassifier()
@@ -83,23 +83,23 @@ def comparisons():
 
 
 def timings():
-    study = bikeshare_study(bikeshare_forest(500))
-    rows = [study.data.frame.iloc[[place]] for place in range(0, len(study.data.frame), 40)]
-    seconds = [timed(find_counterfactuals, study, row)[1] for row in rows]
+    bound = bikeshare_bound(bikeshare_forest(500))
+    rows = [bound.data.frame.iloc[[place]] for place in range(0, len(bound.data.frame), 40)]
+    seconds = [timed(find_counterfactuals, bound, row)[1] for row in rows]
     yield "counterfactuals, 500-tree forest, first row", seconds[0]
     yield "counterfactuals, later rows, median", np.median(seconds[1:])
-    yield "weak segments, 1,748 rows", timed(find_slices, study)[1]
+    yield "weak segments, 1,748 rows", timed(find_slices, bound.judged)[1]
     X, y = datasets.make_friedman1(100_000, noise=1, random_state=0)
-    study = bind(DecisionTreeRegressor(max_leaf_nodes=50_000).fit(X, y), X[:5000], y[:5000], Options(n_jobs=1))
-    yield "every rule of a tree with 50,000 leaves", timed(find_rules, study)[1]
-    yield "one row's path through it", timed(row_path, study, study.data.frame[:1])[1]
+    bound = bind(DecisionTreeRegressor(max_leaf_nodes=50_000).fit(X, y), X[:5000], y[:5000], Options(n_jobs=1))
+    yield "every rule of a tree with 50,000 leaves", timed(find_rules, bound)[1]
+    yield "one row's path through it", timed(row_path, bound, bound.data.frame[:1])[1]
 
 
 def warm_up():
     X, y = datasets.load_iris(return_X_y=True)
-    study = bind(RandomForestClassifier(5).fit(X, y), X, y, Options(n_jobs=1))
-    find_rules(study)
-    find_counterfactuals(study, study.data.frame[:1])
+    bound = bind(RandomForestClassifier(5).fit(X, y), X, y, Options(n_jobs=1))
+    find_rules(bound)
+    find_counterfactuals(bound, bound.data.frame[:1])
     find_rules(bind(DecisionTreeClassifier().fit(X, y), X, y, Options(n_jobs=1)))
 
 

@@ -1,37 +1,49 @@
 """The Python front door."""
 
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from explain.analyses.baselines import Baselines, baselines
-from explain.analyses.binding import Options, bind
-from explain.analyses.checks import Checks, run_checks
-from explain.analyses.comparison import Comparison, compare_studies
-from explain.analyses.contributions import Shap, shap, shap_of_rows
-from explain.analyses.diagnostics import Diagnostics, diagnose
-from explain.analyses.errors import Errors, errors
-from explain.analyses.focus import by_column, costly, main_features
-from explain.analyses.importance import PermutationImportance, permutation_importance
-from explain.analyses.interactions import Interactions, interactions, interactions_of_rows
-from explain.analyses.performance import Performance, performance
-from explain.analyses.profiles import Profile, grid_points, profile
-from explain.analyses.rules import Rules, TreeView, find_rules, summary_tree, view_tree
-from explain.analyses.selection import select_case
-from explain.analyses.slices import Slices, find_slices
-from explain.analyses.sweep import N_REPEATS
-from explain.analyses.trace import Trace, trace
 from explain.arrays import Flags
+from explain.checks.conclusions.comparison import Models, compare_models
+from explain.checks.fit import model_baselines
+from explain.checks.run import Checks, run_checks
 from explain.errors import InputError
+from explain.evaluation.baselines import Baselines
+from explain.evaluation.comparison import Comparison
+from explain.evaluation.errors import Errors, errors
+from explain.evaluation.performance import Performance, performance
+from explain.evaluation.result import Display, Result
+from explain.evaluation.slices import Slices, find_slices
+from explain.explanation.binding import Options, bind
+from explain.explanation.cases import select_case
+from explain.explanation.diagnostics import Diagnostics, diagnose
+from explain.explanation.importance import PermutationImportance, permutation_importance
+from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
+from explain.explanation.main_features import affordable_sample, by_column, main_features
+from explain.explanation.pairing import paired
+from explain.explanation.profiles import Profile, grid_points, profile
+from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree, view_tree
+from explain.explanation.shap_values import Shap, shap, shap_of_rows
+from explain.explanation.sweep import N_REPEATS
+from explain.explanation.trace import Trace, trace
 from explain.inputs.arguments import whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.labels import Labels
 
 if TYPE_CHECKING:
     from explain.report.document import Report
+
+
+def display(result: Result, lang: str, models: Models | None = None) -> Display:
+    from explain.report.display import ResultDisplay
+
+    return ResultDisplay(result, lang, models)
 
 
 class Explainer:
@@ -109,92 +121,94 @@ class Explainer:
             random_state=random_state,
             n_jobs=n_jobs,
         )
-        self._study = bind(model, X, y, options)
+        self._bound = bind(model, X, y, options, display)
+        # Remembered results refer back to the model and its rows, which would then wait for a full collection.
+        weakref.finalize(self, self._bound.memo.clear)
 
     def __repr__(self) -> str:
-        study = self._study
-        return f"<Explainer of {study.model.name}: {len(study.data.frame):,} rows, {len(study.features)} features>"
+        bound = self._bound
+        return f"<Explainer of {bound.model.name}: {len(bound.data.frame):,} rows, {len(bound.features)} features>"
 
     @property
     def features(self) -> tuple[str, ...]:
         """The source columns that the model reads."""
-        return self._study.features
+        return self._bound.features
 
     @property
     def threshold(self) -> float | None:
         """The threshold in force; None for regression, and for several classes without `positive`."""
-        return None if self._study.threshold is None else self._study.threshold.value
+        return None if self._bound.problem.threshold is None else self._bound.problem.threshold.value
 
     @property
     def flagged(self) -> Flags | None:
         """Which rows reach the threshold in force; None where there is none."""
-        return None if self.threshold is None else self._study.decide(self._study.rows.scores) == 1
+        return None if self.threshold is None else self._bound.problem.decide(self._bound.rows.scores) == 1
 
     def performance(self) -> Performance:
         """Metrics with intervals, and the confusion matrix."""
-        return performance(self._study)
+        return performance(self._bound.judged)
 
     def baselines(self) -> Baselines:
         """The model beside always and never acting (or the mean) and a small look-up table."""
-        return baselines(self._study)
+        return model_baselines(self._bound)
 
     def shap(self, X: Any = None, *, background: Any = None) -> Shap:
         """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
         if X is None and background is None:
-            return self._shap
+            return shap_of_rows(self._bound)
         reference = None if background is None else self._table(background, "background")
-        return shap(self._study, self._table(X, "X"), background=reference)
+        return shap(self._bound, self._table(X, "X"), background=reference)
 
     def interactions(self, X: Any = None) -> Interactions:
         """SHAP interaction values of `X`, by default the rows being judged."""
         if X is None:
-            return interactions_of_rows(self._study)
-        return interactions(self._study, self._table(X, "X"))
+            return interactions_of_rows(self._bound)
+        return interactions(self._bound, self._table(X, "X"))
 
     def permutation_importance(self, *, n_repeats: int = N_REPEATS) -> PermutationImportance:
         """How much the loss rises when each feature is shuffled. Importance is not causal."""
-        return permutation_importance(self._study, whole_number("n_repeats", n_repeats))
+        return permutation_importance(self._bound, whole_number("n_repeats", n_repeats))
 
     def profile(
         self, feature: str | int | None = None, *, split: str | None = None, grid: Iterable[Any] | None = None
     ) -> Profile:
         """Partial dependence on a feature (by default `by`), at its own values or at `grid`."""
-        study = self._study
+        bound = self._bound
         if feature is None:
-            by = by_column(study)
-            feature = by if by in study.features or study.given_by else (*main_features(study), *study.features)[0]
-        name = study.feature_name(feature)
-        points = None if grid is None else grid_points(study.column(name), grid)
-        return profile(study, name, split=None if split is None else self._column(split), grid=points)
+            by = by_column(bound)
+            feature = by if by in bound.features or bound.problem.by else (*main_features(bound), *bound.features)[0]
+        name = bound.columns.feature_name(feature)
+        points = None if grid is None else grid_points(bound.columns.describe(name), grid)
+        return profile(bound, name, split=None if split is None else self._column(split), grid=points)
 
     def errors(self, by: str | int | None = None, *, output: object = None) -> Errors:
         """Errors within each value of any column (by default `by`). `output` picks one class or target."""
-        name = by_column(self._study) if by is None else self._column(by)
-        return errors(self._study, name, output=self._output(output))
+        name = by_column(self._bound) if by is None else self._column(by)
+        return errors(self._bound.judged, name, output=self._output(output))
 
     def slices(self) -> Slices:
         """Segments where errors concentrate, found on some groups and confirmed on the others."""
-        return find_slices(costly(self._study))
+        return find_slices(affordable_sample(self._bound).judged)
 
     def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
         """Every leaf of one tree, or ten short rules that say what an ensemble decides."""
-        return find_rules(self._study, max_rules=max_rules, max_conditions=max_conditions)
+        return find_rules(self._bound, max_rules=max_rules, max_conditions=max_conditions)
 
     def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
         """One of the model's trees, cut at `max_depth`."""
-        return view_tree(self._study, index, max_depth=max_depth)
+        return view_tree(self._bound, index, max_depth=max_depth)
 
     def summary_tree(self, *, max_depth: int = 3) -> TreeView:
         """One small tree that imitates the whole model, with its agreement."""
-        return summary_tree(self._study, max_depth=max_depth)
+        return summary_tree(self._bound, max_depth=max_depth)
 
     def checks(self) -> Checks:
         """Findings that a reader should know before trusting the model."""
-        return run_checks(self._study)
+        return run_checks(self._bound)
 
     def diagnostics(self) -> Diagnostics:
         """Pruning, out-of-bag, staged-loss and tuning curves, as far as they apply."""
-        return diagnose(self._study)
+        return diagnose(self._bound)
 
     def trace(
         self,
@@ -218,45 +232,41 @@ class Explainer:
         output
             The class or target to explain. By default the likeliest class, or the first target.
         """
-        study = self._study
-        names = study.feature_names(fixed)
-        return trace(study, select_case(study, row, where, inputs), fixed=names, output=self._output(output))
+        bound = self._bound
+        names = bound.columns.feature_names(fixed)
+        return trace(bound, select_case(bound, row, where, inputs), fixed=names, output=self._output(output))
 
     def report(self, *, lang: str = "en", **options: Any) -> "Report":
         """The whole report, to `save` as HTML, PDF or JSON. `ReportOptions` lists the options."""
         from explain.report.assembly import model_report
 
-        return model_report(self._study, lang=lang, **options)
+        return model_report(self._bound, lang=lang, **options)
 
     def score(self, X: Any = None, **options: Any) -> Any:
         """Predictions with reasons, at this threshold and with these labels. See `explain.score` for the options."""
-        from explain.scoring import score_study
+        from explain.scoring import score_bound
 
-        return score_study(self._study, X, **options)
+        return score_bound(self._bound, X, **options)
 
     def serve(self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True) -> None:
         """Browse the rows and their traces on this computer only, until interrupted."""
         from explain.browser import serve
 
-        names = self._study.feature_names(fixed)
-        serve(self._study, port=port, lang=lang, fixed=names, open_browser=open_browser)
-
-    @cached_property
-    def _shap(self) -> Shap:
-        return shap_of_rows(self._study)
+        names = self._bound.columns.feature_names(fixed)
+        serve(self._bound, port=port, lang=lang, fixed=names, open_browser=open_browser)
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:
-        frame = self._study.data.frame if X is None else self._study.model.rows_to_explain(X)
+        frame = self._bound.data.frame if X is None else self._bound.model.rows_to_explain(X)
         if not len(frame):
             raise InputError(f"{name} has no rows. Give at least one.")
         return frame
 
     def _column(self, name: str | int) -> str:
-        by_position = isinstance(name, int | np.integer) and str(name) not in self._study.data.frame.columns
-        return self._study.feature_name(name) if by_position else self._study.column(str(name)).name
+        by_position = isinstance(name, int | np.integer) and str(name) not in self._bound.data.frame.columns
+        return self._bound.columns.feature_name(name) if by_position else self._bound.columns.describe(str(name)).name
 
     def _output(self, output: object) -> int | None:
-        return None if output is None else self._study.task.output_position(output)
+        return None if output is None else self._bound.task.output_position(output)
 
 
 def compare(explainers: Mapping[str, Explainer]) -> Comparison:
@@ -273,4 +283,6 @@ def compare(explainers: Mapping[str, Explainer]) -> Comparison:
     """
     if not isinstance(explainers, Mapping) or not all(isinstance(e, Explainer) for e in explainers.values()):
         raise InputError('compare needs named explainers. Pass {"Forest": Explainer(...), "Tree": Explainer(...)}.')
-    return compare_studies({str(name): entry._study for name, entry in explainers.items()})
+    models = paired({str(name): entry._bound for name, entry in explainers.items()})
+    result = compare_models(models)
+    return replace(result, problem=replace(result.problem, display=partial(display, models=models)))

@@ -22,14 +22,14 @@ def own(rows):
 
 @pytest.fixture(scope="module")
 def address():
-    server, address = start_server(explainer(costs=Costs(miss=3))._study)
+    server, address = start_server(explainer(costs=Costs(miss=3))._bound)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield address
     server.shutdown()
 
 
 def pages_of(ex, **options):
-    client = create_app(ex._study, token="t", **options).test_client()
+    client = create_app(ex._bound, token="t", **options).test_client()
     return lambda path="/", **query: client.get(path, query_string={"token": "t", **query})
 
 
@@ -106,12 +106,12 @@ def test_only_this_computer_with_the_token_is_answered(address):
 
 
 def test_each_run_has_its_own_token_and_a_taken_port_is_named(address):
-    study = explainer()._study
-    server, other = start_server(study)
+    bound = explainer()._bound
+    server, other = start_server(bound)
     server.server_close()
     assert urlsplit(other).query != urlsplit(address).query
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="is taken"):
-        start_server(study, port=taken.getsockname()[1])
+        start_server(bound, port=taken.getsockname()[1])
 
 
 def test_filters_search_order_and_pages_select_the_right_rows():

@@ -15,10 +15,10 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Explainer, InputError
-from explain.analyses.rules.conditions import all_hold
 from explain.browser.form import read_form
 from explain.inputs.bins import bin_rows, in_own_units
 from explain.inputs.columns import describe
+from explain.inputs.conditions import all_hold
 from explain.inputs.structure import find_grouping
 from explain.wording.words import Words
 from tests.samples import visible_text
@@ -219,7 +219,7 @@ def test_the_browser_edits_durations_text_dates_and_free_text():
 
     model = make_pipeline(FunctionTransformer(prepare), DecisionTreeRegressor(max_depth=3)).fit(X, DAYS.dt.month)
     trace = Explainer(model, X).trace(0)
-    w = Words(trace.study, "en")
+    w = Words(trace.bound, "en")
     assert read_form(w, trace.case, {})[1] is None
     for when in ("03/02/2022", "2022-02-03"):
         edited = read_form(w, trace.case, {"input-0": "1h 30min", "input-1": when, "input-2": "brief"})[1]

@@ -9,9 +9,9 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from explain.analyses.counterfactuals import find_counterfactuals
 from explain.errors import InputError
-from tests.rules.cases import FEATURES, HOSTILE, piped, study_of, weather
+from explain.explanation.counterfactuals import find_counterfactuals
+from tests.rules.cases import FEATURES, HOSTILE, bound_model, piped, weather
 
 DATA = weather().assign(load=weather().load.round())
 
@@ -47,31 +47,31 @@ def brute_force(decide, known, row, names):
     return list(best.values())
 
 
-def assert_smallest(study, model, known, rows, fixed=()):
+def assert_smallest(bound, model, known, rows, fixed=()):
     def decide(frame):
         frame = frame.astype({name: kind for name, kind in known.dtypes.items() if kind == "category"})
         scores = model.predict_proba(frame)
         return (
             scores.argmax(axis=1)
-            if study.threshold is None
-            else scores[:, study.task.positive] >= study.threshold.value
+            if bound.problem.threshold is None
+            else scores[:, bound.task.positive] >= bound.problem.threshold.value
         )
 
     n_pairs = 0
     for place in range(len(rows)):
         row = rows.iloc[[place]]
-        result = find_counterfactuals(study, row, fixed=fixed, most=99)
+        result = find_counterfactuals(bound, row, fixed=fixed, most=99)
         least = brute_force(decide, known, row, [name for name in known if name not in fixed])
         assert result.complete
         assert [(one.changes, one.distance) for one in result] == least
-        assert find_counterfactuals(study, row, fixed=fixed, most=2).found == result.found[:2]
+        assert find_counterfactuals(bound, row, fixed=fixed, most=2).found == result.found[:2]
         n_pairs += sum(len(one.changes) == 2 for one in result)
         if result.found:
             changed = pd.DataFrame([row.iloc[0].to_dict() | one.changes for one in result]).astype(
                 known.select_dtypes("category").dtypes
             )
             assert (decide(changed) == [one.decision for one in result]).all()
-            outputs = [one.decision if study.threshold is None else study.task.positive for one in result]
+            outputs = [one.decision if bound.problem.threshold is None else bound.task.positive for one in result]
             own = model.predict_proba(changed)[np.arange(len(changed)), outputs]
             assert [one.prediction for one in result] == pytest.approx(own, abs=1e-12)
             assert all(new in set(known[name]) for one in result for name, new in one.changes.items())
@@ -95,13 +95,13 @@ def test_no_smaller_change_exists(kind, estimator, outcome, options):
     model = piped(kind, estimator, outcome, DATA)
     rows = weather(100, 1)[FEATURES][:7].copy()
     rows.loc[0, "load"], rows.loc[1, HOSTILE] = np.nan, "never seen"
-    assert_smallest(study_of(model, DATA, **options), model, DATA[FEATURES], rows)
+    assert_smallest(bound_model(model, DATA, **options), model, DATA[FEATURES], rows)
 
 
 def test_native_categories_and_fixed_inputs():
     X = DATA[FEATURES].rename(columns={HOSTILE: "sky"}).astype({"sky": "category"})
     model = LGBMClassifier(n_estimators=12, min_data_per_group=5, verbose=-1, n_jobs=1).fit(X, DATA.alarm)
-    assert_smallest(study_of(model, X), model, X, X[:6], fixed=["hour"])
+    assert_smallest(bound_model(model, X), model, X, X[:6], fixed=["hour"])
 
 
 @pytest.mark.parametrize("is_estimated", [False, True])
@@ -112,20 +112,20 @@ def test_of_equally_near_changes_the_earlier_input_and_the_lower_value_win(n_val
     model = DecisionTreeClassifier(random_state=0)
     model = CalibratedClassifierCV(model, cv=2, method="isotonic") if is_estimated else model
     model.fit(X, ((X - middle).abs() > 1).any(axis=1))
-    result = find_counterfactuals(study_of(model, X), pd.DataFrame([middle]))
+    result = find_counterfactuals(bound_model(model, X), pd.DataFrame([middle]))
     assert [one.changes for one in result] == [{"b": 0}, {"a": n_values - 5}]
     assert [one.distance for one in result] == [2 / n_values] * 2
 
 
 def test_none_exists_where_three_changes_are_needed():
     X = pd.DataFrame(list(product([False, True], repeat=3)) * 5, columns=[*"abc"])
-    study = study_of(DecisionTreeClassifier().fit(X, X.all(axis=1)), X)
-    result = find_counterfactuals(study, X[:1])
+    bound = bound_model(DecisionTreeClassifier().fit(X, X.all(axis=1)), X)
+    result = find_counterfactuals(bound, X[:1])
     assert (result.found, result.complete) == ((), True)
-    (only,) = find_counterfactuals(study, X[1:2])
+    (only,) = find_counterfactuals(bound, X[1:2])
     assert only.changes == {"a": True, "b": True}
     assert type(only.changes["a"]) is bool
-    assert not find_counterfactuals(study, X[1:2], fixed=[*"abc"]).found
+    assert not find_counterfactuals(bound, X[1:2], fixed=[*"abc"]).found
 
 
 @pytest.mark.parametrize("is_estimated", [False, True])
@@ -135,14 +135,14 @@ def test_a_bounded_search_says_so_and_still_flips_the_model(is_estimated):
     model = RandomForestClassifier(12, max_features=12, random_state=0)
     model = (CalibratedClassifierCV(model, cv=2) if is_estimated else model).fit(X, y)
     row = X[(X.x3 < -0.5) & (X.x20 < -0.5) & ~y][:1]
-    result = find_counterfactuals(study_of(model, X), row)
+    result = find_counterfactuals(bound_model(model, X), row)
     assert not result.complete
     assert {"x3", "x20"} in [set(one.changes) for one in result]
     assert all(model.predict_proba(row.assign(**one.changes))[0, 1] >= 0.5 for one in result)
 
 
 def test_regression_has_none_and_a_misspelt_input_is_named():
-    study = study_of(piped("ordinal", DecisionTreeRegressor(max_depth=3), "amount"), DATA)
-    assert find_counterfactuals(study, DATA[:1]).found == ()
+    bound = bound_model(piped("ordinal", DecisionTreeRegressor(max_depth=3), "amount"), DATA)
+    assert find_counterfactuals(bound, DATA[:1]).found == ()
     with pytest.raises(InputError, match="Did you mean 'hour'"):
-        find_counterfactuals(study, DATA[:1], fixed=["huor"])
+        find_counterfactuals(bound, DATA[:1], fixed=["huor"])

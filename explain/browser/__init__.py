@@ -6,8 +6,8 @@ import threading
 import webbrowser
 from typing import TYPE_CHECKING
 
-from explain.analyses.study import Study
 from explain.errors import InputError, SetupError
+from explain.explanation.bound_model import BoundModel
 from explain.inputs.arguments import whole_number
 
 if TYPE_CHECKING:
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(study: Study, *, port: int, lang: str, fixed: tuple[str, ...], open_browser: bool) -> None:
+def serve(bound: BoundModel, *, port: int, lang: str, fixed: tuple[str, ...], open_browser: bool) -> None:
     """Print the page's address, and serve it until interrupted."""
-    server, address = start_server(study, port=port, lang=lang, fixed=fixed)
+    server, address = start_server(bound, port=port, lang=lang, fixed=fixed)
     print(address, flush=True)
     print("Only this computer can open that address. Press Ctrl-C to stop.", file=sys.stderr, flush=True)
     if open_browser:
@@ -27,7 +27,7 @@ def serve(study: Study, *, port: int, lang: str, fixed: tuple[str, ...], open_br
 
 
 def start_server(
-    study: Study, *, port: int = 0, lang: str = "en", fixed: tuple[str, ...] = ()
+    bound: BoundModel, *, port: int = 0, lang: str = "en", fixed: tuple[str, ...] = ()
 ) -> tuple["BaseWSGIServer", str]:
     """A server that listens but does not yet answer, and the address that holds its token."""
     try:
@@ -36,7 +36,7 @@ def start_server(
     except ModuleNotFoundError as error:
         raise SetupError("The browser needs Flask. Install it with 'pip install flask'.") from error
     token = secrets.token_urlsafe(24)
-    app = create_app(study, token=token, lang=lang, fixed=fixed)
+    app = create_app(bound, token=token, lang=lang, fixed=fixed)
     try:
         server = quiet_server(_LOOPBACK, whole_number("port", port, least=0), app)
     except (OSError, OverflowError) as error:

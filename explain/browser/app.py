@@ -9,20 +9,21 @@ import numpy as np
 from flask import Flask, Response, abort, request, url_for
 from werkzeug.exceptions import HTTPException
 
-from explain.analyses.selection import Case, case_at
-from explain.analyses.study import Study
-from explain.analyses.trace import Trace, trace
 from explain.arrays import Ints
 from explain.browser.form import read_form
 from explain.browser.table import PAGE_SIZE, RESULT_COLUMNS, Query, RowTable
+from explain.checks.conclusions.record import record
 from explain.errors import ExplainError
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.cases import Case, case_at
+from explain.explanation.trace import Trace, trace
 from explain.report.assembly import case_report
 from explain.report.blocks import Block
 from explain.report.pages import fill
 from explain.report.sections.case import case_blocks, case_name, case_tiles
 from explain.report.sections.shared import model_line, rows_line
 from explain.report.sections.waterfall import waterfall_exhibit
-from explain.wording.voice import NO_FIGURE, printable
+from explain.wording.language import NO_FIGURE, printable
 from explain.wording.words import Words
 
 _OWN_HOSTS = ("127.0.0.1", "localhost")
@@ -36,8 +37,8 @@ _HEADERS = {
 }
 
 
-def create_app(study: Study, *, token: str, lang: str = "en", fixed: tuple[str, ...] = ()) -> Flask:
-    pages = _Pages(Words(study, lang), token, fixed)
+def create_app(bound: BoundModel, *, token: str, lang: str = "en", fixed: tuple[str, ...] = ()) -> Flask:
+    pages = _Pages(Words(bound.problem, lang), bound, token, fixed)
     app = Flask(__name__, static_folder=None)
     app.add_url_rule("/", "rows", pages.rows)
     app.add_url_rule("/case/<int:position>", "case", pages.case)
@@ -69,14 +70,14 @@ def create_app(study: Study, *, token: str, lang: str = "en", fixed: tuple[str, 
 
 
 class _Pages:
-    def __init__(self, w: Words, token: str, fixed: tuple[str, ...]) -> None:
-        self.w, self._token, self._fixed = w, token, fixed
-        self._table = RowTable(w)
+    def __init__(self, w: Words, bound: BoundModel, token: str, fixed: tuple[str, ...]) -> None:
+        self.w, self._bound, self._token, self._fixed = w, bound, token, fixed
+        self._table = RowTable(w, bound)
         self._original: Callable[[int], tuple[Trace, list[Block]]] = lru_cache(maxsize=32)(self._traced_row)
         # What every page needs is worked out before the address is given, so that no click waits for it.
         self._original(0)
         for name in self._table.columns:
-            w.study.column(name)
+            w.problem.columns.describe(name)
 
     def rows(self) -> str:
         w, table, given = self.w, self._table, request.args
@@ -91,10 +92,10 @@ class _Pages:
         n_pages = max(1, -(-len(selected) // PAGE_SIZE))
         page = min(max(given.get("page", 1, type=int), 1), n_pages)
         positions = selected[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-        headings = {str(place): w.name(name) for place, name in enumerate(table.columns)}
+        headings = {str(place): w.columns.name(name) for place, name in enumerate(table.columns)}
         headings |= dict(zip(RESULT_COLUMNS, (w("waterfall.end"), w("column.observed")), strict=True))
         cells = [*(table.cells(name, positions) for name in table.columns), *self._results(positions)]
-        labels = map(printable, w.study.data.frame.index[positions])
+        labels = map(printable, self._bound.data.frame.index[positions])
         by = table.by.column.name
         return self._page(
             "rows",
@@ -103,8 +104,8 @@ class _Pages:
             headings=headings,
             rows=list(zip(positions.tolist(), labels, zip(*cells, strict=True), strict=True)),
             filters={name: w(f"browser.show.{name}") for name in ("all", *table.filters)},
-            by_name=w.name(by),
-            by_values=[w.value(by, key) for key in table.by.keys],
+            by_name=w.columns.name(by),
+            by_values=[w.columns.value(by, key) for key in table.by.keys],
             page=page,
             n_pages=n_pages,
             status=w("browser.status", count=w.rows(len(selected)), page=w.count(page), pages=w.count(n_pages)),
@@ -113,7 +114,7 @@ class _Pages:
     def case(self, position: int) -> str:
         w = self.w
         original, blocks = self._original(position)
-        entries, edited = read_form(w, original.case, request.args)
+        entries, edited = read_form(w, self._bound, original.case, request.args)
         opening, changed = blocks[:2], list[Block]()
         if edited is not None:
             other = self._traced(edited, original)
@@ -133,37 +134,37 @@ class _Pages:
 
     def pdf(self, position: int) -> Response:
         original = self._original(position)[0]
-        edited = read_form(self.w, original.case, request.args)[1]
+        edited = read_form(self.w, self._bound, original.case, request.args)[1]
         report = case_report(original if edited is None else self._traced(edited, original), lang=self.w.lang)
         headers = {"Content-Disposition": f'attachment; filename="case-{position}.pdf"'}
         return Response(report.pdf(), mimetype="application/pdf", headers=headers)
 
     def _traced_row(self, position: int) -> tuple[Trace, list[Block]]:
-        if position >= len(self.w.study.data.frame):
+        if position >= len(self._bound.data.frame):
             abort(404)
-        result = trace(self.w.study, case_at(self.w.study, position), fixed=self._fixed)
+        result = trace(self._bound, case_at(self._bound, position), fixed=self._fixed)
         return result, case_blocks(self.w, result)
 
     def _traced(self, case: Case, original: Trace) -> Trace:
         """Of the original's class, so that the two waterfalls can be compared."""
-        return trace(self.w.study, case, fixed=self._fixed, output=original.output)
+        return trace(self._bound, case, fixed=self._fixed, output=original.output)
 
     def _beside(self, one: Trace, other: Trace) -> list[Block]:
         return [case_tiles(self.w, one), waterfall_exhibit(self.w, one, "waterfall", beside=other)]
 
     def _results(self, positions: Ints) -> tuple[list[str], list[str]]:
-        w, study = self.w, self.w.study
-        scores, truth = study.rows.scores[positions], study.rows.truth[positions]
+        w, bound = self.w, self._bound
+        scores, truth = bound.rows.scores[positions], bound.rows.truth[positions]
         if w.task.kind == "regression":
-            return [w.level(value) for value in scores[:, 0]], [w.level(value) for value in truth[:, 0]]
+            return [w.outputs.level(value) for value in scores[:, 0]], [w.outputs.level(value) for value in truth[:, 0]]
         predictions = [
-            f"{w.percent(score, w.decimals_apart(score))} · {w.decision(decision)}"
-            for score, decision in zip(scores.max(axis=1), study.decide(scores), strict=True)
+            f"{w.percent(score, w.outputs.decimals_apart(score))} · {w.outputs.decision(decision)}"
+            for score, decision in zip(scores.max(axis=1), bound.problem.decide(scores), strict=True)
         ]
         known = ~np.isnan(truth[:, 0])
         classes = w.task.observed_class(truth)
         return predictions, [
-            w.outcome(k) if is_known else NO_FIGURE for k, is_known in zip(classes, known, strict=True)
+            w.outputs.outcome(k) if is_known else NO_FIGURE for k, is_known in zip(classes, known, strict=True)
         ]
 
     def _page(self, name: str, title: str, **context: Any) -> str:
@@ -173,5 +174,5 @@ class _Pages:
             """An address that keeps the token, and the list's search and order."""
             return url_for(endpoint, **{**kept, **changes})
 
-        subtitle = f"{model_line(self.w)} · {rows_line(self.w)}"
+        subtitle = f"{model_line(self.w, self._bound.model)} · {rows_line(self.w, record(self._bound))}"
         return fill(f"browser/{name}.html", say=self.w, title=title, subtitle=subtitle, kept=kept, link=link, **context)

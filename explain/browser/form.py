@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.analyses.selection import Case, with_inputs
 from explain.errors import ExplainError
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.cases import Case, with_inputs
 from explain.inputs.columns import Column
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import parse_value
@@ -32,28 +33,28 @@ class Entry:
     problem: str | None = None
 
 
-def read_form(w: Words, case: Case, given: Mapping[str, str]) -> tuple[list[Entry], Case | None]:
+def read_form(w: Words, bound: BoundModel, case: Case, given: Mapping[str, str]) -> tuple[list[Entry], Case | None]:
     """The fields as typed, and the edited case where something changed and everything is usable."""
-    entries = [_entry(w, case, position, given) for position in range(len(w.study.features))]
+    entries = [_entry(w, case, position, given) for position in range(len(bound.features))]
     changes = {entry.feature: entry.value for entry in entries if entry.is_changed}
     if not changes or any(entry.problem for entry in entries):
         return entries, None
-    if _is_refused(w, case, changes):
-        alone = [name for name, value in changes.items() if _is_refused(w, case, {name: value})] or list(changes)
+    if _is_refused(bound, case, changes):
+        alone = [name for name, value in changes.items() if _is_refused(bound, case, {name: value})] or list(changes)
         return [replace(e, problem=w("form.refused")) if e.feature in alone else e for e in entries], None
-    return entries, Case(with_inputs(w.study, case.frame, changes), "edited")
+    return entries, Case(with_inputs(bound, case.frame, changes), "edited")
 
 
 def _entry(w: Words, case: Case, position: int, given: Mapping[str, str]) -> Entry:
-    feature = w.study.features[position]
-    column, original = w.study.column(feature), case.frame[feature].iloc[0]
+    feature = w.problem.columns.features[position]
+    column, original = w.problem.columns.describe(feature), case.frame[feature].iloc[0]
     offered = _offered(w, column, original)
-    choices = tuple((str(place), w.value(feature, value)) for place, value in enumerate(offered))
+    choices = tuple((str(place), w.columns.value(feature, value)) for place, value in enumerate(offered))
     shown = _as_typed(original.start_time if isinstance(original, pd.Period) else original)
     if offered:
         shown = next(str(i) for i, v in enumerate(offered) if (pd.isna(v) if pd.isna(original) else v == original))
     key = f"input-{position}"
-    entry = Entry(feature, key, w.titled(feature), given.get(key, shown)[:_LONGEST], choices)
+    entry = Entry(feature, key, w.columns.titled(feature), given.get(key, shown)[:_LONGEST], choices)
     if entry.text == shown[:_LONGEST]:
         return entry
     try:
@@ -65,7 +66,7 @@ def _entry(w: Words, case: Case, position: int, given: Mapping[str, str]) -> Ent
 
 def _offered(w: Words, column: Column, original: Any) -> list[Any]:
     """The values to choose from, or none where a value is typed."""
-    is_choice = column.kind == "category" or w.has_named_values(column.name)
+    is_choice = column.kind == "category" or w.columns.has_named_values(column.name)
     if not is_choice or column.is_free_text or len(column.values) > _MOST_CHOICES:
         return []
     unlisted = [] if pd.isna(original) or original in list(column.values) else [original]
@@ -93,9 +94,9 @@ def _parsed(column: Column, text: str) -> Any:
     return value
 
 
-def _is_refused(w: Words, case: Case, changes: Mapping[str, Any]) -> bool:
+def _is_refused(bound: BoundModel, case: Case, changes: Mapping[str, Any]) -> bool:
     try:
-        w.study.scores(with_inputs(w.study, case.frame, changes))
+        bound.scores(with_inputs(bound, case.frame, changes))
     except ExplainError:
         return True
     return False

@@ -85,7 +85,8 @@ def _case(text: str) -> int | dict[str, str]:
 
 def _fatal_checks(texts: Iterable[str]) -> set[str]:
     """The codes and severities that --fail-on stands for."""
-    from explain.analyses.checks import CODES, SEVERITIES
+    from explain.checks.finding import SEVERITIES
+    from explain.checks.run import CODES
 
     fatal: set[str] = set()
     known: list[str] = [*SEVERITIES, *CODES]
@@ -126,7 +127,7 @@ def rules(
     **shared: Any,
 ) -> None:
     """Say in short rules what a model decides."""
-    from explain.analyses.rules.sql import dialect_named
+    from explain.explanation.rules.sql import dialect_named
     from explain.cli.job import Job, given
     from explain.output import output_format, write_atomically
     from explain.scoring.destination import as_csv

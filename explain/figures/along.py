@@ -59,7 +59,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
     chart = Chart(w, full_width(), 250 + axis.extra_room(right - left))
     panel = chart.panel(left, 20, right, 220)
     panel.heading(heading, indent=left)
-    axis.draw(panel, w.titled(curves.feature))
+    axis.draw(panel, w.columns.titled(curves.feature))
     _prediction_scale(w, panel, values)
     if individual is not None and axis.is_ordered:
         panel.segments([np.column_stack([axis.x, axis.joined(curve)]) for curve in individual], RULE, 0.6)
@@ -90,7 +90,7 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     key_height = is_keyed * (3 + LINE * np.ceil(len(profiles[0].names) / per_line))
     tops = np.cumsum([key_height, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
     chart = Chart(w, full_width(), tops[-1])
-    headings = shortened_names([w.titled(curves.feature) for curves in profiles], share - _GUTTER + 8)
+    headings = shortened_names([w.columns.titled(curves.feature) for curves in profiles], share - _GUTTER + 8)
     for position, (curves, axis) in enumerate(zip(profiles, column_axes, strict=True)):
         x, y = left + position % across * share, tops[position // across]
         panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 116)
@@ -122,11 +122,11 @@ def bias_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart:
     chart = Chart(w, full_width(), 150 + axis.extra_room(full_width() - left))
     panel = chart.panel(left, 20, full_width() - 6, 120)
     panel.heading(
-        w(f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}", unit=w.change_unit(output)),
+        w(f"bias.axis.{'confidence' if w.task.kind == 'multiclass' else 'level'}", unit=w.outputs.change_unit(output)),
         indent=left,
     )
-    axis.draw(panel, w.titled(by))
-    panel.y_scale(ends, factor=w.change_factor)
+    axis.draw(panel, w.columns.titled(by))
+    panel.y_scale(ends, factor=w.outputs.change_factor)
     panel.horizontal_line(0)
     is_clear = (table["biased"] != 0).to_numpy()
     panel.whiskers(axis.x, table["bias_low"], table["bias_high"], np.where(is_clear, MODEL, CONTEXT))
@@ -143,10 +143,10 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
     left = 34 if kind != "regression" else _scale_room(w, table["mae"], output)
     has_loss = kind != "regression"
     chart = Chart(w, full_width(), 140 + 78 * has_loss + axis.extra_room(full_width() - left))
-    heading = w(f"mistakes.axis.{kind}", unit=w.change_unit(output))
+    heading = w(f"mistakes.axis.{kind}", unit=w.outputs.change_unit(output))
     panel = chart.panel(left, 20, full_width() - 6, 110)
     panel.heading(heading, indent=left)
-    axis.draw(panel, "" if has_loss else w.titled(by), labelled=not has_loss)
+    axis.draw(panel, "" if has_loss else w.columns.titled(by), labelled=not has_loss)
     emphasis = np.where(table["weak"], MODEL, MODEL_PALE)
     if kind == "binary":
         missed, wrong = table["misses"] / table["n"], table["error_rate"]
@@ -159,13 +159,13 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
         chart.key(x, 10 - chart.headroom, list(zip((MISS, FALSE_ALARM), names, strict=True)))
     else:
         heights = table["mae" if kind == "regression" else "error_rate"]
-        panel.y_scale([0, *heights], factor=w.change_factor)
+        panel.y_scale([0, *heights], factor=w.outputs.change_factor)
         panel.boxes(*axis.cells(), 0, heights, emphasis)
     panel.hover_columns(axis.x)
     if has_loss:
         below = chart.panel(left, 136, full_width() - 6, 188)
         below.heading(w("mistakes.axis.loss"), indent=left)
-        axis.draw(below, w.titled(by))
+        axis.draw(below, w.columns.titled(by))
         below.y_scale([0, *table["loss"], *table["loss_high"].clip(upper=1.6 * table["loss"].max())], ticks=2)
         below.boxes(*axis.cells(), 0, table["loss"], emphasis)
         below.whiskers(axis.x, table["loss_low"], table["loss_high"])
@@ -179,7 +179,7 @@ def compared_errors_chart(w: Words, by: str, lines: Mapping[str, "pd.Series[floa
     chart = Chart(w, full_width(), 180 + axis.extra_room(right - left))
     panel = chart.panel(left, 20, right, 150)
     panel.heading(heading, indent=left)
-    axis.draw(panel, w.titled(by))
+    axis.draw(panel, w.columns.titled(by))
     panel.y_scale([0, *values.ravel()])
     panel.end_labels(_draw_curves(panel, axis, Curves(by, axis.x, list(lines), values, values, values[0])))
     panel.hover_columns(axis.x)
@@ -208,7 +208,7 @@ def _prediction_scale(w: Words, panel: Panel, values: Sequence[float], ticks: in
 
 
 def _scale_room(w: Words, values: Any, output: int) -> float:
-    return max(32, *(text_width(w.level(end, output, unit=False)) + 6 for end in padded_range(values)))
+    return max(32, *(text_width(w.outputs.level(end, output, unit=False)) + 6 for end in padded_range(values)))
 
 
 def _name_room(names: Sequence[str]) -> float:

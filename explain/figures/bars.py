@@ -9,7 +9,7 @@ from explain.arrays import Floats
 from explain.figures.chart import LINE, Chart, Panel, name_margin
 from explain.figures.style import FULL, INK, MODEL, MODEL_PALE, QUIET, full_width, text_width
 from explain.figures.text import shortened_names, wrapped
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 
 ROW = 15.0
 AXIS = 30.0
@@ -26,7 +26,13 @@ class Bar:
 
 
 def bar_chart(
-    say: Voice, bars: Sequence[Bar], axis: str, *, width: float | None = None, caution: bool = False, factor: float = 1
+    say: Language,
+    bars: Sequence[Bar],
+    axis: str,
+    *,
+    width: float | None = None,
+    caution: bool = False,
+    factor: float = 1,
 ) -> Chart:
     width = width or full_width()
     names, margin = name_margin([bar.name for bar in bars], width * 0.45)
@@ -52,7 +58,7 @@ def draw_bars(panel: Panel, bars: Sequence[Bar], axis: str, *, factor: float = 1
         panel.chart.write(panel.x_of(end) + 4, panel.y_of(row), bar.text, color=QUIET)
 
 
-def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
+def difference_chart(say: Language, bars: Sequence[Bar], axis: str) -> Chart:
     """Dots with intervals around a zero line."""
     names, margin = name_margin([bar.name for bar in bars], full_width() * 0.45)
     bottom = (ROW + 3) * len(bars) + 6
@@ -70,7 +76,7 @@ def difference_chart(say: Voice, bars: Sequence[Bar], axis: str) -> Chart:
     return chart
 
 
-def bar_columns(say: Voice, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1) -> Chart:
+def bar_columns(say: Language, columns: Sequence[tuple[str, Sequence[Bar]]], axis: str, *, factor: float = 1) -> Chart:
     """The same names ranked for several models or classes, on one scale."""
     width = full_width()
     names, margin = name_margin([bar.name for bar in columns[0][1]], 120)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explain.analyses.trace import Trace
+from explain.explanation.trace import Trace
 from explain.figures.bars import AXIS
 from explain.figures.chart import Chart, Panel, name_margin
 from explain.figures.style import CONTEXT, INK, LOWERS, MODEL, MODEL_PALE, QUIET, RAISES, full_width, text_width
@@ -33,7 +33,7 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
     panel = chart.panel(margin, top, full_width() - max(text_width(step.text) for step in steps) - 22, bottom)
     panel.y_names(names)
     levels = [*span, *(step.after for step in steps)] + ([] if trace.threshold is None else [trace.threshold])
-    panel.x_scale(levels, w.level_name(trace.output), percent=w.task.kind != "regression")
+    panel.x_scale(levels, w.outputs.level_name(trace.output), percent=w.task.kind != "regression")
     for row, step in enumerate(steps):
         chart.write(
             full_width() - 2, panel.y_of(row), step.text, ha="right", color=INK if step.before is None else QUIET
@@ -56,19 +56,21 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequenc
 def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence[int]) -> Chart:
     panel = _strip(w, w("votes.axis.trees"))
     low, high = np.array(edges[:-1]), np.array(edges[1:])
-    panel.x_scale(edges, w.level_name(trace.output), percent=w.task.kind != "regression")
+    panel.x_scale(edges, w.outputs.level_name(trace.output), percent=w.task.kind != "regression")
     panel.y_scale([0, 1.25 * max(counts)], ticks=2)
     panel.boxes(low + 0.05 * (high - low), high - 0.05 * (high - low), 0, counts, MODEL_PALE)
-    panel.vertical_line(trace.prediction, w("votes.mean", prediction=w.level(trace.prediction, trace.output)), MODEL)
+    panel.vertical_line(
+        trace.prediction, w("votes.mean", prediction=w.outputs.level(trace.prediction, trace.output)), MODEL
+    )
     panel.hover_columns((low + high) / 2)
     return panel.chart
 
 
 def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequence[int]) -> Chart:
     is_share = w.task.kind != "regression"
-    left = 32 if is_share else text_width(w.level(max(stages, key=abs), trace.output, unit=False)) + 8
+    left = 32 if is_share else text_width(w.outputs.level(max(stages, key=abs), trace.output, unit=False)) + 8
     label = "" if trace.threshold is None else _threshold_label(w, trace.threshold)
-    panel = _strip(w, w.level_name(trace.output), left=left, right=text_width(label) + 10)
+    panel = _strip(w, w.outputs.level_name(trace.output), left=left, right=text_width(label) + 10)
     panel.x_scale([0, len(stages)], w("stages.axis.round"), ticks=min(5, len(stages) - 1))
     panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
     panel.line(range(1, len(stages) + 1), stages, MODEL, clip_on=False)

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from explain.figures.scales import Scale, fitted_scale
 from explain.figures.style import CONTEXT, FONT_SIZE, INK, QUIET, RULE, text_width
 from explain.figures.text import shortened, shortened_names, wrapped
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 
 LINE = 11.0
 """The height of a line of text."""
@@ -42,7 +42,7 @@ class Annotation:
 class Chart:
     """Positions are points from the top left. Build and draw it within `styled()`."""
 
-    def __init__(self, say: Voice, width: float, height: float, *, caution: bool = False) -> None:
+    def __init__(self, say: Language, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
         self.say, self.width = say, width
         self.caution = wrapped(say("not-causal.short"), width * FONT_SIZE / _SMALL) if caution else []

@@ -33,9 +33,9 @@ class ColumnAxis:
 
     @classmethod
     def of_keys(cls, w: Words, column: str, keys: Sequence[Any]) -> "ColumnAxis":
-        described, slots = w.study.column(column), np.arange(len(keys), dtype=float)
-        labels = [w.value(column, key, unit=False) for key in keys]
-        is_named = described.kind == "category" or len(keys) <= (5 if w.has_named_values(column) else 3)
+        described, slots = w.problem.columns.describe(column), np.arange(len(keys), dtype=float)
+        labels = [w.columns.value(column, key, unit=False) for key in keys]
+        is_named = described.kind == "category" or len(keys) <= (5 if w.columns.has_named_values(column) else 3)
         is_ordered = described.is_hour or not is_named
         has_ranges = any(isinstance(key, pd.Interval) for key in keys) and len(keys) <= 12
         return cls(
@@ -49,16 +49,16 @@ class ColumnAxis:
 
     @classmethod
     def of_grid(cls, w: Words, column: str, grid: Floats) -> "ColumnAxis":
-        described, is_infinite = w.study.column(column), np.isinf(grid)
+        described, is_infinite = w.problem.columns.describe(column), np.isinf(grid)
         finite = grid[~is_infinite]
-        if described.kind == "category" or len(finite) <= 3 or w.has_named_values(column) or described.is_hour:
+        if described.kind == "category" or len(finite) <= 3 or w.columns.has_named_values(column) or described.is_hour:
             return cls.of_keys(w, column, list(described.from_points(grid)))
         low, high = finite[0], finite[-1]
         marks = round_marks(low, high, 4, whole=described.is_whole)
         if described.kind in ("time", "duration"):
             marks = described.round_points(np.linspace(low, high, 5)[1:-1])
         marks = np.sort(np.append(marks, grid[is_infinite]))
-        labels = [w.point(column, mark, unit=False) for mark in marks]
+        labels = [w.columns.point(column, mark, unit=False) for mark in marks]
         ends = low - (high - low) / 6, high + (high - low) / 6
         return cls(grid.clip(*ends), marks.clip(*ends), labels, True, False, tuple(np.flatnonzero(is_infinite)))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from explain.analyses.curves import Calibration, Residuals
+from explain.evaluation.curves import Calibration, Residuals
 from explain.figures.chart import Chart, Panel
 from explain.figures.style import CONTEXT, HALF, MODEL, MODEL_PALE, OBSERVED, QUIET, text_width
 from explain.figures.text import shortened_names
@@ -21,7 +21,7 @@ def half_panel(w: Words, heading: str, *, left: float = 30, right: float = 14) -
 
 
 def cost_by_threshold_chart(w: Words, table: pd.DataFrame, threshold: float) -> Chart:
-    panel = half_panel(w, w.metric_name("cost_per_100"))
+    panel = half_panel(w, w.metrics.name("cost_per_100"))
     panel.x_scale([0, 1], w("threshold.axis"), percent=True)
     here = table["cost"][table["threshold"] == threshold].iloc[0]
     # The far ends can be many times dearer, and would flatten the part that matters.
@@ -37,7 +37,7 @@ def cost_by_ratio_chart(w: Words, table: pd.DataFrame) -> Chart:
     names = {kind: w(f"baseline.{kind}.short") for kind in ("model", "always", "never")}
     panel = half_panel(
         w,
-        w("metric.cost_per_100" if w.study.costs else "ratio.axis.weighted"),
+        w("metric.cost_per_100" if w.problem.costs else "ratio.axis.weighted"),
         right=max(map(text_width, names.values())) + 8,
     )
     x, given = np.log(table["ratio"].to_numpy()), len(table) // 2
@@ -65,7 +65,7 @@ def scores_chart(w: Words, table: pd.DataFrame, threshold: float) -> Chart:
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, table["positive"], OBSERVED)
     panel.boxes(table["low"] + 0.003, table["high"] - 0.003, 0, -table["negative"], CONTEXT)
     panel.vertical_line(threshold, color=MODEL)
-    names = shortened_names([w.outcome(0), w.outcome(1)], 110)
+    names = shortened_names([w.outputs.outcome(0), w.outputs.outcome(1)], 110)
     for decision, y in ((1, panel.top + 5), (0, panel.bottom - 6)):
         panel.caption(y, names[decision], OBSERVED if decision else QUIET)
     panel.hover_columns((table["low"] + table["high"]) / 2)
@@ -80,9 +80,9 @@ def calibration_chart(w: Words, result: Calibration, output: int, kind: str) -> 
     if is_share:
         low, high = low.clip(0, 1), high.clip(0, 1)
     span = [*bands["predicted"], *bands["observed"], *([0] if is_share else [])]
-    span += [*low, *high] if is_share or w.study.judged.bootstrap.supports_claims else []
-    left = 30 if is_share else max(text_width(w.level(end, output, unit=False)) for end in span) + 6
-    panel = half_panel(w, w(f"calibration.axis.observed.{kind}", target=w.output(output)), left=max(30, left))
+    span += [*low, *high] if is_share or result.verdict != "unknown" else []
+    left = 30 if is_share else max(text_width(w.outputs.level(end, output, unit=False)) for end in span) + 6
+    panel = half_panel(w, w(f"calibration.axis.observed.{kind}", target=w.outputs.name(output)), left=max(30, left))
     panel.x_scale(span, w(f"calibration.axis.predicted.{kind}"), percent=is_share, ticks=4)
     panel.y_scale(span, percent=is_share)
     panel.line((panel.x.low, panel.x.high), (panel.x.low, panel.x.high), MODEL_PALE, linewidth=1.2)
@@ -95,7 +95,9 @@ def calibration_chart(w: Words, result: Calibration, output: int, kind: str) -> 
 def residual_chart(w: Words, result: Residuals, output: int) -> Chart:
     table = result.histogram
     panel = half_panel(w, w("residuals.axis.share"))
-    panel.x_scale([*table["low"], *table["high"]], w("residuals.axis.error", unit=w.change_unit(output)), ticks=4)
+    panel.x_scale(
+        [*table["low"], *table["high"]], w("residuals.axis.error", unit=w.outputs.change_unit(output)), ticks=4
+    )
     panel.y_scale([0, *table["share"]], percent=True)
     gap = (table["high"] - table["low"]) * 0.06
     panel.boxes(table["low"] + gap, table["high"] - gap, 0, table["share"], MODEL_PALE)

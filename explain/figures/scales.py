@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from explain.arrays import Floats
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Scale:
         return self.low + share * (self.high - self.low)
 
 
-def fitted_scale(say: Voice, values: ArrayLike, *, factor: float, percent: bool, ticks: int) -> Scale:
+def fitted_scale(say: Language, values: ArrayLike, *, factor: float, percent: bool, ticks: int) -> Scale:
     """Labels show the values times `factor`, or as percentages."""
     (low, high), factor = padded_range(values), 100 if percent else factor
     marks = round_marks(low * factor, high * factor, ticks)
@@ -50,7 +50,7 @@ def round_marks(low: float, high: float, count: int, *, whole: bool = False) -> 
     return np.asarray(marks[(marks >= low - 1e-9 * (high - low)) & (marks <= high)])
 
 
-def _mark_writer(say: Voice, marks: Floats, *, percent: bool) -> Callable[[float], str]:
+def _mark_writer(say: Language, marks: Floats, *, percent: bool) -> Callable[[float], str]:
     step = np.diff(marks).min() if len(marks) > 1 else 1.0
     decimals = max(0, -int(np.floor(np.log10(step) + 1e-6)))
     if percent:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgb
 
-from explain.analyses.contributions import Shap
-from explain.analyses.rows import spread_sample
 from explain.arrays import Floats
+from explain.explanation.shap_values import Shap
 from explain.figures.bars import AXIS, ROW, Bar, draw_bars
 from explain.figures.chart import LINE, Chart, Panel, name_margin
 from explain.figures.style import CATEGORIES, CONTEXT, FULL, full_width, text_width
 from explain.figures.text import shortened_names
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.sampling import spread_sample
 from explain.wording.words import Words
 
 MOST_DOTS = 2000
@@ -31,7 +31,7 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     height = (_ROW + LINE * has_categories) * len(bars)
     top = 16 + is_stacked * (ROW * len(bars) + AXIS + LINE)
     chart = Chart(w, width, top + height + AXIS, caution=True)
-    factor, unit = w.change_factor, w.change_unit(output)
+    factor, unit = w.outputs.change_factor, w.outputs.change_unit(output)
 
     box = (2, width - 40, 2 + ROW * len(bars)) if is_stacked else (top, margin + 78, top + height)
     sizes = chart.panel(margin, *box)
@@ -42,7 +42,7 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     shown = spread_sample(len(result.data), MOST_DOTS, 0)
     if result.weight is not None and np.ptp(result.weight) > 0:
         shown = np.random.default_rng(0).choice(len(result.data), len(shown), p=result.weight / result.weight.sum())
-    values = result.in_units[shown][:, [result.features.index(name) for name in features], output]
+    values = result.effects[shown][:, [result.features.index(name) for name in features], output]
     swarm = chart.panel(margin if is_stacked else sizes.right + 42, top, width - 8, top + height)
     swarm.y_names(names if is_stacked else [""] * len(bars))
     swarm.x_scale([0, values.min(initial=0), values.max(initial=0)], w("shap.axis.each", unit=unit), factor=factor)
@@ -50,7 +50,7 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     rows = result.data.iloc[shown]
     colours = []
     for row, name in enumerate(features):
-        points = w.study.points(rows, name)
+        points = w.problem.columns.points(rows, name)
         if _is_category(w, name):
             colours.append(_name_categories(w, swarm, row, name, points, values[:, row]))
         else:
@@ -58,26 +58,31 @@ def shap_chart(w: Words, result: Shap, features: Sequence[str], bars: Sequence[B
     _paint(swarm, values, colours)
     swarm.hover_rows(len(bars))
     key = [(_LOW, w("shap.key.low")), (_HIGH, w("shap.key.high"))]
-    if any(w.study.column(name).kind == "category" or w.study.column(name).n_missing for name in features):
+    if any(
+        w.problem.columns.describe(name).kind == "category" or w.problem.columns.describe(name).n_missing
+        for name in features
+    ):
         key.append((CONTEXT, w("shap.key.other")))
     chart.key(swarm.left, top - 10, key)
     return chart
 
 
 def _is_category(w: Words, feature: str) -> bool:
-    column = w.study.column(feature)
+    column = w.problem.columns.describe(feature)
     return column.kind == "category" and not column.is_hour and column.values.dtype != bool
 
 
 def _name_categories(w: Words, panel: Panel, row: int, feature: str, points: Floats, effects: Floats) -> Floats:
     """Name the categories that move predictions most, under their dots and in their colour. Gives each dot's colour."""
-    column, room = w.study.column(feature), panel.right - panel.left
+    column, room = w.problem.columns.describe(feature), panel.right - panel.left
     groups = pd.Series(effects)[points >= 0].groupby(points[points >= 0]).agg(["mean", "size"])
     groups = groups[(groups["size"] >= SMALLEST_SHOWN) & (column.counts[groups.index.astype(int)] >= SMALLEST_SHOWN)]
     strongest = (groups["mean"].abs() * np.sqrt(groups["size"])).nlargest(int(room // _NAME_ROOM)).index
     means = groups["mean"][strongest].sort_values()
     values = column.from_points(groups.index.to_numpy(dtype=float))
-    labels = shortened_names([w.value(feature, value, unit=False) for value in values], room / max(1, len(means)) - 6)
+    labels = shortened_names(
+        [w.columns.value(feature, value, unit=False) for value in values], room / max(1, len(means)) - 6
+    )
     names = [labels[position] for position in groups.index.get_indexer(means.index)]
     colours = np.tile(to_rgb(CONTEXT), (len(points), 1))
     free, needed = panel.left, sum(text_width(name) + 6 for name in names)
@@ -93,7 +98,7 @@ def _name_categories(w: Words, panel: Panel, row: int, feature: str, points: Flo
 
 
 def _shades(w: Words, feature: str, points: Floats) -> Floats:
-    column = w.study.column(feature)
+    column = w.problem.columns.describe(feature)
     rank, ends = (
         column.share_below(points),
         column.share_below(column.points[[0, -1]] if len(column.points) else points),

@@ -7,8 +7,8 @@ from html import escape
 import graphviz
 from matplotlib.colors import to_hex, to_rgb
 
-from explain.analyses.rules import Node, TreeView
 from explain.errors import InputError, SetupError
+from explain.explanation.rules import Node, TreeView
 from explain.figures.chart import Chart, Panel
 from explain.figures.fonts import fallback_fonts, in_reading_order
 from explain.figures.scales import Scale

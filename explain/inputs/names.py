@@ -12,7 +12,7 @@ _HOUR_FILLERS = {"of", "the", "day", "del", "dia", "local", "utc"}
 _NOT_A_CLOCK = {
     *("per", "por", "rate", "rating", "score", "count", "total", "avg", "mean", "max", "min", "sum", "n", "num"),
     *("is", "flag", "rush", "happy", "punta", "half", "credit", "kw", "kwh", "km", "wage", "pay", "price", "cost"),
-    *("worked", "duration", "duracion", "elapsed", "since", "until", "wait", "delay", "sleep", "study", "extra"),
+    *("worked", "duration", "duracion", "elapsed", "since", "until", "wait", "delay", "sleep", "bound", "extra"),
     *("week", "weekly", "semana", "diff", "lag", "length", "spent", "overtime", "sin", "cos", "bin", "bucket"),
 }
 _DAY_WORDS = {"day", "dia"}

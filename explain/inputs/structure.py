@@ -29,6 +29,8 @@ class Grouping:
     codes: Ints
     column: str | None = None
     is_daily: bool = False
+    is_named: bool = False
+    """Whether the user chose it."""
 
 
 def lookup(frame: pd.DataFrame, name: object) -> "pd.Series[Any]":
@@ -59,8 +61,6 @@ def default_hour(frame: pd.DataFrame, features: Collection[str]) -> str | None:
 
 def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -> Grouping:
     """The groups named or given; else an unused day column, or a timestamp's day; else single rows."""
-    if isinstance(groups, Grouping):
-        return groups
     if groups is False:
         return Grouping("rows", np.arange(len(frame)))
     if isinstance(groups, str | int):

@@ -29,6 +29,8 @@ class Task:
     targets: tuple[str, ...] = ()
     positive: int = 0
     positive_is_guessed: bool = False
+    levels: tuple[float, ...] = ()
+    """The quantiles of one target that the outputs stand for; empty for ordinary predictions."""
 
     @property
     def outputs(self) -> tuple[object, ...]:

@@ -1,21 +1,31 @@
 """Put sections together into the three kinds of report."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from explain.analyses.comparison import Comparison
-from explain.analyses.study import Study
-from explain.analyses.trace import Trace
+from explain.checks.conclusions.cases import rules_and_tree, traced_cases
+from explain.checks.conclusions.comparison import Models, compared_errors, compared_profiles
+from explain.checks.conclusions.errors import error_conclusions
+from explain.checks.conclusions.importance import importance_conclusions
+from explain.checks.conclusions.performance import performance_conclusions
+from explain.checks.conclusions.profiles import profile_conclusions
+from explain.checks.conclusions.record import record
+from explain.checks.conclusions.summary import summary_conclusions
+from explain.checks.run import run_checks
+from explain.evaluation.comparison import Comparison
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.diagnostics import diagnose
+from explain.explanation.main_features import report_importance
+from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blas import one_blas_thread
 from explain.report.blocks import Section, notes
 from explain.report.document import Report
 from explain.report.plain_text import plain_text
 from explain.report.report_options import SECTIONS, ReportOptions
 from explain.report.sections import comparison as compared
-from explain.report.sections.appendix import appendix_section, study_data
+from explain.report.sections.appendix import appendix_section, common_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
 from explain.report.sections.errors import errors_section
 from explain.report.sections.importance import importance_section
@@ -29,64 +39,81 @@ from explain.wording.words import Words
 _CASE_LINES = 75
 """Past this many lines of text, a case needs smaller type to stay on two pages."""
 
+T = TypeVar("T")
 Builders = Mapping[str, Callable[[], Section | None]]
 
 
-def model_report(study: Study, **given: Any) -> Report:
+def model_report(bound: BoundModel, **given: Any) -> Report:
     options = ReportOptions.of(given)
-    w, logo = Words(study, options.lang, discreet=True), options.logo_address()
-    left_out = {key: reason for key in options.sections if (reason := _why_absent(study, key, options))}
+    w, logo = Words(bound.problem, options.lang, discreet=True), options.logo_address()
+    left_out = {key: reason for key in options.sections if (reason := _why_absent(bound, key, options))}
     builders: Builders = {
-        "summary": lambda: summary_section(w, options),
-        "performance": lambda: performance_section(w),
-        "importance": lambda: importance_section(w),
-        "profiles": lambda: profiles_section(w),
-        "errors": lambda: errors_section(w),
-        "rules": lambda: rules_section(w),
-        "cases": lambda: cases_section(w, options),
-        "appendix": lambda: appendix_section(w, left_out),
+        "summary": lambda: summary_section(w, summary_conclusions(bound), options),
+        "performance": lambda: performance_section(w, performance_conclusions(bound)),
+        "importance": lambda: importance_section(w, importance_conclusions(bound)),
+        "profiles": lambda: profiles_section(w, profile_conclusions(bound)),
+        "errors": lambda: errors_section(w, error_conclusions(bound)),
+        "rules": lambda: rules_section(w, *rules_and_tree(bound)),
+        "cases": lambda: cases_section(w, traced_cases(bound, options.cases or (), options.fixed)),
+        "appendix": lambda: appendix_section(w, record(bound), run_checks(bound), diagnose(bound), left_out),
     }
     sections = _built(w, builders, options, left_out)
-    title = w.own(options.title) or (w("title.model.of", subject=w.subject) if w.subject else w("title.model"))
-    subtitle = f"{model_line(w)} · {rows_line(w)}"
-    return Report(title, subtitle, sections, options, w, study_data(w), logo, w.own(options.author))
+    title = w.own(options.title) or (
+        w("title.model.of", subject=w.outputs.subject) if w.outputs.subject else w("title.model")
+    )
+    subtitle = f"{model_line(w, bound.model)} · {rows_line(w, record(bound))}"
+    return Report(
+        title,
+        subtitle,
+        sections,
+        options,
+        w,
+        common_data(w, record(bound), run_checks(bound)),
+        logo,
+        w.own(options.author),
+    )
 
 
-def comparison_report(result: Comparison, **given: Any) -> Report:
+def comparison_report(result: Comparison, models: Models, **given: Any) -> Report:
     options = ReportOptions.of(given)
-    w, logo = Words(result.study, options.lang, discreet=True), options.logo_address()
+    w, logo = Words(result.problem, options.lang, discreet=True), options.logo_address()
+
+    def each(analysis: Callable[[BoundModel], T]) -> dict[str, T]:
+        return {name: analysis(bound) for name, bound in models.items()}
+
+    first = record(next(iter(models.values())))
     builders: Builders = {
-        "summary": lambda: compared.verdict_section(w, result, options),
-        "importance": lambda: compared.importance_section(w, result),
-        "profiles": lambda: compared.profiles_section(w, result),
-        "errors": lambda: compared.errors_section(w, result),
-        "appendix": lambda: compared.appendix_section(w, result),
+        "summary": lambda: compared.verdict_section(w, result, each(run_checks), options),
+        "importance": lambda: compared.importance_section(w, each(report_importance)),
+        "profiles": lambda: compared.profiles_section(w, compared_profiles(models)),
+        "errors": lambda: compared.errors_section(w, compared_errors(models)),
+        "appendix": lambda: compared.appendix_section(w, result, each(record)),
     }
-    too_few = len(result.study.judged) < SMALLEST_SHOWN
+    too_few = first.n_judged < SMALLEST_SHOWN
     sections = _built(w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows"))
     title = w.own(options.title) or w("title.comparison")
-    subtitle = f"{w('compare.models', len(result.studies))} · {rows_line(w)}"
+    subtitle = f"{w('compare.models', len(models))} · {rows_line(w, first)}"
     return Report(title, subtitle, sections, options, w, {}, logo, w.own(options.author))
 
 
 def case_report(result: Trace, **given: Any) -> Report:
     options = ReportOptions.of(given)
-    w = Words(result.study, options.lang)
+    w = Words(result.problem, options.lang)
     blocks = [*purpose_blocks(w, options), *case_blocks(w, result), *notes(*map(w.own, options.notes))]
     is_long = len(plain_text(blocks).splitlines()) > _CASE_LINES
     section = Section("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
     title = w.own(options.title) or case_name(w, result.case)
-    subtitle = f"{w('title.case')} · {model_line(w)}"
+    subtitle = f"{w('title.case')} · {model_line(w, result.shap.model)}"
     return Report(title, subtitle, [section], options, w, {}, options.logo_address(), w.own(options.author))
 
 
-def _why_absent(study: Study, key: str, options: ReportOptions) -> str | None:
+def _why_absent(bound: BoundModel, key: str, options: ReportOptions) -> str | None:
     needs_outcomes = key in ("performance", "errors")
-    if needs_outcomes and not study.has_outcomes:
+    if needs_outcomes and not bound.problem.has_outcomes:
         return "no-outcomes"
     if key in ("summary", "performance", "appendix") or (key == "cases" and options.cases):
         return None
-    return "few-rows" if len(study.judged if needs_outcomes else study.rows) < SMALLEST_SHOWN else None
+    return "few-rows" if len(bound.judged if needs_outcomes else bound.rows) < SMALLEST_SHOWN else None
 
 
 def _built(w: Words, builders: Builders, options: ReportOptions, left_out: dict[str, str]) -> list[Section]:
@@ -94,7 +121,7 @@ def _built(w: Words, builders: Builders, options: ReportOptions, left_out: dict[
     keys = [key for key in SECTIONS if key in builders and key in options.sections and key not in left_out]
     sections = []
     steps = tqdm(keys, disable=not options.progress, leave=False, bar_format="{desc} {bar:20} {n}/{total} {elapsed}")
-    with one_blas_thread(), steps:
+    with steps:
         for key in steps:
             steps.set_description_str(w(f"section.{key}"))
             if section := builders[key]():

@@ -1,130 +1,59 @@
-"""Show one result by itself, with the blocks that a report would give it."""
+"""Word or draw one result. Nothing that draws is imported until a picture or a page is asked for."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterable
 from pathlib import Path
-from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
-from explain.analyses.baselines import Baselines
-from explain.analyses.checks import SEVERITIES, Checks, Finding
-from explain.analyses.comparison import Comparison
-from explain.analyses.contributions import Shap
-from explain.analyses.diagnostics import Diagnostics
-from explain.analyses.errors import Errors
-from explain.analyses.importance import PermutationImportance
-from explain.analyses.interactions import Interactions
-from explain.analyses.performance import Performance
-from explain.analyses.profiles import Profile
-from explain.analyses.result import Result
-from explain.analyses.rules import Condition, Rules, TreeView
-from explain.analyses.slices import Slices
-from explain.analyses.trace import Trace
-from explain.figures.bars import Bar, bar_chart
-from explain.figures.chart import Chart
-from explain.figures.style import FULL, styled
-from explain.figures.tree import render, tree_graph
-from explain.output import PathLike, output_format, write_atomically
-from explain.report.assembly import case_report, comparison_report
-from explain.report.blocks import Block, Exhibit, Paragraph, notes, unpaired
-from explain.report.document import Report
-from explain.report.pages import fill
-from explain.report.plain_text import plain_text
-from explain.report.sections.appendix import check_blocks
-from explain.report.sections.case import case_blocks
-from explain.report.sections.comparison import verdict_blocks
-from explain.report.sections.curves import curve_blocks
-from explain.report.sections.diagnostics import diagnostic_blocks
-from explain.report.sections.errors import error_blocks, segment_blocks
-from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
-from explain.report.sections.performance import baseline_blocks, performance_blocks
-from explain.report.sections.profiles import profile_blocks
-from explain.report.sections.rules import coverage_exhibit, rule_blocks, tree_blocks
+from explain.checks.conclusions.comparison import Models
+from explain.checks.finding import Finding
+from explain.evaluation.result import Result
+from explain.inputs.conditions import Condition
+from explain.output import PathLike
 from explain.wording.conditions import conditions_text
 from explain.wording.findings import finding_text
-from explain.wording.trees import tree_listing
 from explain.wording.words import Words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NOTEBOOK_LEAVES = 60
-_BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
-    Baselines: baseline_blocks,
-    Checks: check_blocks,
-    Comparison: verdict_blocks,
-    Diagnostics: lambda w, result: diagnostic_blocks(w, result) or [Paragraph(w("diagnostics.none"))],
-    Errors: error_blocks,
-    Finding: lambda w, result: [Paragraph(finding_text(w, result))],
-    Interactions: interaction_blocks,
-    Performance: lambda w, result: [*performance_blocks(w, result), *curve_blocks(w)],
-    PermutationImportance: permutation_blocks,
-    Profile: lambda w, result: [*profile_blocks(w, result), *notes(w("profile.caution"))],
-    Rules: lambda w, result: rule_blocks(w, result, _NOTEBOOK_LEAVES),
-    Shap: shap_blocks,
-    Slices: segment_blocks,
-    Trace: lambda w, result: [*case_blocks(w, result), *notes(w.statement)],
-    TreeView: tree_blocks,
-}
+    from explain.report.document import Report
 
 
-class Display:
-    def __init__(self, result: Result, lang: str) -> None:
+class ResultDisplay:
+    """`models` are those behind a comparison."""
+
+    def __init__(self, result: Result, lang: str, models: Models | None = None) -> None:
         self._result: Any = result
-        self._words = Words(result.study, lang)
-
-    def html(self) -> str:
-        # Several outputs share one notebook page, so their ids must differ.
-        return fill("notebook.html", blocks=self._blocks, say=self._words, id_prefix=f"f{token_hex(4)}-")
-
-    def plot(self) -> "Figure":
-        """The result's first figure under its title; where it has none, what there is to say."""
-        # Pages need no axes, whose modules take a tenth of a second to import.
-        from explain.figures.plotting import chart_figure, picture_figure
-
-        w, result = self._words, self._result
-        if isinstance(result, TreeView):
-            return picture_figure(render(tree_graph(w, result), "png"))
-        blocks = [coverage_exhibit(w, result)] if isinstance(result, Rules) else self._blocks
-        exhibit = next((block for block in unpaired(blocks) if isinstance(block, Exhibit)), None)
-        with styled():
-            if isinstance(result, Checks) and result:
-                bars = [Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result]
-                ranked = bar_chart(w, bars, "")
-                ranked.panels[0].x = replace(ranked.panels[0].x, marks=(), labels=())
-                return chart_figure(ranked, w("appendix.checks"))
-            if exhibit is not None and isinstance(chart := exhibit.make(), Chart):
-                return chart_figure(chart, exhibit.title)
-            return chart_figure(Chart(w, FULL, 4), plain_text(blocks[:1]))
-
-    def text(self) -> str:
-        w, result = self._words, self._result
-        match result:
-            case TreeView():
-                return tree_listing(w, result)
-            case Finding():
-                return finding_text(w, result)
-            case Rules():
-                return plain_text(rule_blocks(w, result))
-            case Trace():
-                return self.report().text()
-            case Slices():
-                return plain_text(segment_blocks(w, result, with_chart=False))
-        return plain_text(self._blocks)
+        self._words, self._models = Words(result.problem, lang), models
 
     def conditions(self, conditions: Iterable[Condition]) -> str:
         return conditions_text(self._words, conditions)
 
+    def text(self) -> str:
+        if isinstance(self._result, Finding):
+            return finding_text(self._words, self._result)
+        from explain.report.single_result import result_text
+
+        return result_text(self._words, self._result)
+
+    def html(self) -> str:
+        from explain.report.single_result import result_html
+
+        return result_html(self._words, self._result)
+
+    def plot(self) -> "Figure":
+        from explain.report.single_result import result_plot
+
+        return result_plot(self._words, self._result)
+
     def save(self, path: PathLike) -> Path:
-        """Draw a tree to a file."""
-        file_format = output_format(path, ("svg", "png", "pdf", "dot"))
-        return write_atomically(path, render(tree_graph(self._words, self._result), file_format))
+        from explain.report.single_result import save_tree
 
-    def report(self, **options: Any) -> Report:
-        assemble = case_report if isinstance(self._result, Trace) else comparison_report
-        return assemble(self._result, lang=self._words.lang, **options)
+        return save_tree(self._words, self._result, path)
 
-    @cached_property
-    def _blocks(self) -> list[Block]:
-        return _BLOCKS[type(self._result)](self._words, self._result)
+    def report(self, **options: Any) -> "Report":
+        from explain.report.assembly import case_report, comparison_report
+
+        if self._models is None:
+            return case_report(self._result, lang=self._words.lang, **options)
+        return comparison_report(self._result, self._models, lang=self._words.lang, **options)

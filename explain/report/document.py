@@ -17,7 +17,7 @@ from explain.report.pages import fill
 from explain.report.pdf import to_pdf
 from explain.report.plain_text import plain_text
 from explain.report.report_options import ReportOptions
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 
 FORMATS = ("html", "pdf", "json")
 JSON_FORMAT = 1
@@ -31,7 +31,7 @@ class Report:
     subtitle: str = field(repr=False)
     sections: Sequence[Section] = field(repr=False)
     options: ReportOptions = field(repr=False)
-    say: Voice = field(repr=False)
+    say: Language = field(repr=False)
     data: Mapping[str, Any] = field(repr=False)
     logo: str | None = field(repr=False)
     author: str | None = field(repr=False)

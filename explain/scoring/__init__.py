@@ -1,5 +1,5 @@
 """Predictions with their reasons, for every row."""
 
-from explain.scoring.job import Scored, score, score_study
+from explain.scoring.job import Scored, score, score_bound
 
-__all__ = ["Scored", "score", "score_study"]
+__all__ = ["Scored", "score", "score_bound"]

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from explain.analyses.binding import Options, bind
-from explain.analyses.contributions import default_background
-from explain.analyses.study import Study
 from explain.errors import InputError
+from explain.explanation.binding import Options, bind
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.shap_values import default_background
 from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique, with_flat_names
@@ -162,21 +162,18 @@ def _bound_scorer(model: object, options: Options, labels: Any, request: Request
             background = as_frame(background, names=(inputs := list(map(str, first.columns))))
             background = background[inputs] if set(inputs) <= set(background.columns) else background
     with _naming_background(background is not None):
-        study = bind(model, first if background is None else background, None, options)
-    frame = study.data.frame
-    require_rowwise(study.model)
+        bound = bind(model, first if background is None else background, None, replace(options, judges=False))
+    frame = bound.data.frame
+    require_rowwise(bound.model)
     if background is None and (request.reasons or request.shap):
-        _require_no_background(study.model, frame)
-    labels = as_labels(labels, [*columns, *frame.columns, *study.task.targets])
-    # Validation rows that are also among the study's own would be left out when the threshold is chosen.
-    threshold = replace(study, data=study.data.take(np.arange(0))).threshold
-    study = replace(study, labels=labels, given_threshold=None if threshold is None else threshold.value)
-    per_class = study.task.kind == "multiclass" or study.task.positive_is_guessed
-    if study.task.positive_is_guessed:
-        # Which class is the rarer one could change from one batch to the next, so neither is singled out.
-        study = replace(study, task=replace(study.task, positive=study.model.own_positive))
+        _require_no_background(bound.model, frame)
+    labels = as_labels(labels, [*columns, *frame.columns, *bound.task.targets])
+    per_class = bound.task.kind == "multiclass" or bound.task.positive_is_guessed
+    # Which class is the rarer one could change from one batch to the next, so neither is singled out.
+    task = replace(bound.task, positive=bound.model.own_positive) if bound.task.positive_is_guessed else bound.task
+    bound = replace(bound, problem=replace(bound.problem, task=task, labels=labels))
     stated = None if background is None else frame
-    return _scorer(study, request, background=stated, reference=stated, per_class=per_class)
+    return _scorer(bound, request, background=stated, reference=stated, per_class=per_class)
 
 
 def _require_no_background(model: Model, first: pd.DataFrame) -> None:
@@ -187,26 +184,26 @@ def _require_no_background(model: Model, first: pd.DataFrame) -> None:
         )
 
 
-def score_study(study: Study, data: Any = None, **options: Any) -> Any:
-    """`score` with a study's model, threshold and labels; by default for its own rows.
+def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
+    """`score` with an explainer's model, threshold and labels; by default for its own rows.
 
     The options are `output`, `ids`, `reasons`, `shap`, `background`, `allow_unknown`, `lang`, `read`, `scheduler`
     and `progress`.
     """
     known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
-    require_rowwise(study.model)
-    reference = study.train.frame if study.train else None if data is None else study.data.frame
-    if (background := _background(study.model.estimator, request)) is not None:
+    require_rowwise(bound.model)
+    reference = bound.train.frame if bound.train else None if data is None else bound.data.frame
+    if (background := _background(bound.model.estimator, request)) is not None:
         with _naming_background():
-            reference = background = study.model.table(background)
-    elif study.model.ensemble is None:
-        background = default_background(study)
+            reference = background = bound.model.table(background)
+    elif bound.model.ensemble is None:
+        background = default_background(bound)
     scorer = _scorer(
-        study, request, background=background, reference=reference, per_class=study.task.kind == "multiclass"
+        bound, request, background=background, reference=reference, per_class=bound.task.kind == "multiclass"
     )
     return _run(
-        lambda _: scorer, study.model.estimator, study.model.schema, study.data.frame if data is None else data, request
+        lambda _: scorer, bound.model.estimator, bound.model.schema, bound.data.frame if data is None else data, request
     )
 
 
@@ -231,10 +228,10 @@ def _naming_background(applies: bool = True) -> Iterator[None]:
         raise InputError(f"With the background: {error}") from error
 
 
-def _scorer(study: Study, request: Request, *, reference: pd.DataFrame | None, **options: Any) -> Scorer:
-    guard = UnknownColumns(study.model, reference, study.feature_names(request.allow_unknown or ()))
+def _scorer(bound: BoundModel, request: Request, *, reference: pd.DataFrame | None, **options: Any) -> Scorer:
+    guard = UnknownColumns(bound.model, reference, bound.columns.feature_names(request.allow_unknown or ()))
     return Scorer.of(
-        study, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options
+        bound, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options
     )
 
 
@@ -266,7 +263,7 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
         scorer = make_scorer(frame.iloc[:FIRST_ROWS])
     else:
         scorer = make_scorer((data.tocsr() if is_sparse(data) else data)[:FIRST_ROWS])
-        frame = scorer.study.model.table(data)
+        frame = scorer.bound.model.table(data)
     scorer = _with_ids(scorer, frame, request)
     scorer.check_columns(scorer.table(frame.iloc[:FIRST_ROWS]), partial(_tallies, scorer, scorer.batches([frame])))
     if request.output is not None:
@@ -325,7 +322,7 @@ def _take(frames: Iterator[pd.DataFrame], n_rows: int) -> list[pd.DataFrame]:
 def _with_ids(scorer: Scorer, frame: pd.DataFrame, request: Request) -> Scorer:
     frame = with_flat_names(frame.iloc[:0])
     if request.id_names is None:
-        features = set(scorer.study.features)
+        features = set(scorer.bound.features)
         ids = [name for name in frame.columns if name not in features]
     else:
         ids = [find_column(name, frame.columns) for name in request.id_names]
@@ -347,7 +344,9 @@ def _bar(doing: str, total: int | None, request: Request) -> "tqdm[Any]":
 
 
 def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, request: Request) -> Any:
-    threshold = None if scorer.per_class or scorer.study.threshold is None else scorer.study.threshold.value
+    threshold = (
+        None if scorer.per_class or scorer.bound.problem.threshold is None else scorer.bound.problem.threshold.value
+    )
     n_flagged = 0
 
     def counted() -> Iterator[pd.DataFrame]:
@@ -361,5 +360,5 @@ def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, reques
         if request.output is None:
             return pd.concat(counted())
         write_blocks(counted(), request.output)
-    exact = scorer.study.model.ensemble is not None
+    exact = scorer.bound.model.ensemble is not None
     return Scored(Path(request.output), n_rows, None if threshold is None else n_flagged, threshold, exact)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.analyses.study import Study
 from explain.arrays import Floats
+from explain.explanation.bound_model import BoundModel
 from explain.inputs.labels import Label, in_language
 
 # Differences below this share of a row's largest effect are rounding, and must not decide a rank.
@@ -16,11 +16,11 @@ TEXT: Any = pd.Series(["text"]).dtype
 
 
 def reason_columns(
-    study: Study, frame: pd.DataFrame, effects: Floats, count: int, suffix: str, lang: str
+    bound: BoundModel, frame: pd.DataFrame, effects: Floats, count: int, suffix: str, lang: str
 ) -> list[tuple[str, Any]]:
     """For each rank: the feature, its value as text and its signed effect; gaps once effects are zero."""
-    labels = [study.labels.column(name) for name in study.features]
-    names = [in_language(label.name, lang) or name for label, name in zip(labels, study.features, strict=True)]
+    labels = [bound.problem.labels.column(name) for name in bound.features]
+    names = [in_language(label.name, lang) or name for label, name in zip(labels, bound.features, strict=True)]
     size = np.abs(effects)
     size = np.rint(size / (np.maximum(size.max(axis=1, keepdims=True), 1e-290) * _RESOLUTION))
     rows = np.arange(len(frame))
@@ -32,7 +32,7 @@ def reason_columns(
         values = np.full(len(frame), None, dtype=object)
         for position in np.unique(feature[feature >= 0]):
             chosen = np.flatnonzero(feature == position)
-            values[chosen] = _as_text(frame[study.features[position]].iloc[chosen], labels[position], lang)
+            values[chosen] = _as_text(frame[bound.features[position]].iloc[chosen], labels[position], lang)
         columns += [
             (f"reason_{rank}{suffix}", pd.array(names, dtype=TEXT).take(feature, allow_fill=True)),
             (f"reason_{rank}_value{suffix}", pd.array(values, dtype=TEXT)),

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.analyses.contributions import Shap, shap
-from explain.analyses.rows import spread_sample
-from explain.analyses.study import Split, Study
 from explain.arrays import Floats, Ints
 from explain.errors import ModelError
+from explain.explanation.binding import with_one_row
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.shap_values import Shap, shap
 from explain.inputs.labels import in_language
+from explain.inputs.sampling import spread_sample
 from explain.inputs.tables.header import distinct_names
 from explain.inputs.task import find_label
 from explain.models import Model, respelled
@@ -44,7 +45,7 @@ class Scorer:
     `per_class` names the chosen class and gives each class's probability, instead of one and a flag.
     """
 
-    study: Study
+    bound: BoundModel
     ids: tuple[str, ...]
     n_reasons: int
     with_shap: bool
@@ -55,30 +56,21 @@ class Scorer:
     from_file: bool = False
 
     @classmethod
-    def of(cls, study: Study, *, background: pd.DataFrame | None, **options: Any) -> "Scorer":
+    def of(cls, bound: BoundModel, *, background: pd.DataFrame | None, **options: Any) -> "Scorer":
         """Keep the threshold in force, the background and one row, so that no other data goes to a worker."""
-        features = list(study.features)
+        features = list(bound.features)
         if background is not None:
-            most = MOST_ESTIMATED_BACKGROUND if study.model.ensemble is None else len(background)
-            background = background[features].iloc[spread_sample(len(background), most, study.seed)]
-        lean = Study(
-            study.model,
-            study.task,
-            Split(study.data.frame.iloc[:1][features].copy(), np.full((1, 1), np.nan)),
-            given_threshold=None if study.threshold is None else study.threshold.value,
-            labels=study.labels,
-            seed=study.seed,
-            n_jobs=study.n_jobs,
-        )
-        return cls(lean, background=background, **options)
+            most = MOST_ESTIMATED_BACKGROUND if bound.model.ensemble is None else len(background)
+            background = background[features].iloc[spread_sample(len(background), most, bound.problem.seed)]
+        return cls(with_one_row(bound), background=background, **options)
 
     def for_workers(self, n_jobs: int) -> "Scorer":
         """A copy with nothing cached, to be pickled."""
-        return replace(self, study=replace(self.study, n_jobs=n_jobs), guard=None)
+        return replace(self, bound=replace(self.bound, n_jobs=n_jobs), guard=None)
 
     def table(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows in the model's names and spellings."""
-        model = self.study.model
+        model = self.bound.model
         return model.table(respelled(model.estimator, rows) if self.from_file else rows)
 
     def check_columns(self, first: pd.DataFrame, tallies: Callable[[list[str]], Iterable[Tally]]) -> None:
@@ -88,7 +80,7 @@ class Scorer:
     @property
     def block_rows(self) -> int:
         """How many rows to score at once."""
-        model = self.study.model
+        model = self.bound.model
         rows = max(1, BLOCK_VALUES // (max(30, len(model.features)) * model.n_outputs))
         return rows if model.ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
 
@@ -115,16 +107,16 @@ class Scorer:
 
     def _score(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not len(frame):
-            return self._score(self.study.data.frame.iloc[:1]).iloc[:0]
-        scores = self.study.scores(frame)
+            return self._score(self.bound.data.frame.iloc[:1]).iloc[:0]
+        scores = self.bound.scores(frame)
         self._check_rows_apart(frame, scores)
-        decided = self.study.decide(scores)
+        decided = self.bound.problem.decide(scores)
         columns = self._decisions(scores, decided)
         if self.n_reasons or self.with_shap:
-            explained = shap(self.study, frame, background=self.background)
+            explained = shap(self.bound, frame, background=self.background)
             self._check_sums(explained, scores)
-            for suffix, effects in self._effects(np.atleast_3d(explained.in_units), decided).items():
-                columns += reason_columns(self.study, frame, effects, self.n_reasons, suffix, self.lang)
+            for suffix, effects in self._effects(explained.effects, decided).items():
+                columns += reason_columns(self.bound, frame, effects, self.n_reasons, suffix, self.lang)
             if self.with_shap:
                 columns += self._shap_columns(explained)
         names = distinct_names(name for name, _ in columns)
@@ -133,15 +125,15 @@ class Scorer:
     def _check_rows_apart(self, frame: pd.DataFrame, scores: Floats) -> None:
         """A step that fills gaps from the rows at hand shows only where there are gaps, so those rows come first."""
         if len(frame) > 1:
-            complete = frame[list(self.study.features)].notna().all(axis=1).to_numpy()
+            complete = frame[list(self.bound.features)].notna().all(axis=1).to_numpy()
             order, count = np.argsort(complete, kind="stable"), min(_ROWS_TRIED_APART, len(frame) // 2)
             few = np.append(order[: count - 1], order[-1])
             slack = _TOLERANCE * np.abs(scores[few]).max()
-            if not np.allclose(self.study.scores(frame.iloc[few]), scores[few], rtol=0, atol=slack, equal_nan=True):
+            if not np.allclose(self.bound.scores(frame.iloc[few]), scores[few], rtol=0, atol=slack, equal_nan=True):
                 raise ModelError(_MIXES_ROWS)
 
     def _check_sums(self, explained: Shap, scores: Floats) -> None:
-        ensemble, effects = self.study.model.ensemble, np.atleast_3d(explained.in_units)
+        ensemble, effects = self.bound.model.ensemble, explained.effects
         gap = np.abs(explained.start + np.einsum("rfo->ro", effects) - scores)
         size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(effects))
         wrong = ~(gap <= _TOLERANCE * size + (0 if ensemble is None else 10 * ensemble.max_error) + 1e-12)
@@ -153,11 +145,11 @@ class Scorer:
             )
 
     def _decisions(self, scores: Floats, decided: Ints) -> list[tuple[str, Any]]:
-        task = self.study.task
+        task = self.bound.task
         if task.kind == "regression":
             return [(f"prediction{suffix}", scores[:, at]) for at, suffix in enumerate(self._suffixes)]
         if not self.per_class:
-            action = in_language(self.study.labels.action, self.lang) or "flag"
+            action = in_language(self.bound.problem.labels.action, self.lang) or "flag"
             actions = pd.array(["no action", action], dtype=TEXT).take(decided)
             return [("prediction", scores[:, 0]), ("flagged", decided == 1), ("action", actions)]
         if task.kind == "binary":
@@ -171,20 +163,20 @@ class Scorer:
         ]
 
     def _class_name(self, label: object) -> str:
-        names = self.study.labels.classes
+        names = self.bound.problem.labels.classes
         position = find_label(label, list(names))
         return str(label if position is None else in_language(list(names.values())[position], self.lang))
 
     @property
     def _suffixes(self) -> list[str]:
-        outputs = self.study.task.outputs
+        outputs = self.bound.task.outputs
         return [f"_{output}" for output in outputs] if len(outputs) > 1 or self.per_class else [""]
 
     def _effects(self, in_units: Floats, decided: Ints) -> dict[str, Floats]:
         """What each feature adds to the prediction, or to the probability of the chosen class."""
         if not self.per_class:
             return {suffix: in_units[:, :, at] for at, suffix in enumerate(self._suffixes)}
-        if self.study.task.kind == "binary":
+        if self.bound.task.kind == "binary":
             return {"": in_units[:, :, 0] * (2 * decided[:, None] - 1)}
         return {"": in_units[np.arange(len(decided)), :, decided]}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from babel.dates import get_day_names, get_month_names
 
-from explain.analyses.rules.conditions import PART_VALUES, Condition, Part, Reading
+from explain.inputs.conditions import PART_VALUES, Condition, Part, Reading
 from explain.wording.words import Words
 
 _MOST_VALUES = 5
@@ -20,7 +20,7 @@ def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | No
 
 def condition_text(w: Words, condition: Condition) -> str:
     # A large tree's leaves share most of their conditions.
-    return w.study.memo((condition, w.lang, w.discreet), lambda: _worded(w, condition, "condition"))
+    return w.problem.memo((w.problem, condition, w.lang, w.discreet), lambda: _worded(w, condition, "condition"))
 
 
 def question_text(w: Words, condition: Condition) -> str:
@@ -30,8 +30,8 @@ def question_text(w: Words, condition: Condition) -> str:
 
 def _worded(w: Words, condition: Condition, mood: str) -> str:
     column = condition.feature
-    reading = condition.reading(w.study.column(column))
-    if w.study.column(column).is_free_text and reading.values:
+    reading = condition.reading(w.problem.columns.describe(column))
+    if w.problem.columns.describe(column).is_free_text and reading.values:
         options, negated = [w("value.texts", len(reading.values))], reading.negated
     else:
         options, negated = _options(w, column, reading)
@@ -41,10 +41,12 @@ def _worded(w: Words, condition: Condition, mood: str) -> str:
         options = [w("value.seen")]
     elif reading.missing != negated and (not negated or not options):
         options.append(w("value.missing"))
-    elif negated and not reading.missing and w.study.column(column).n_missing:
+    elif negated and not reading.missing and w.problem.columns.describe(column).n_missing:
         form = "is-known-not"
     values = w.join(options, either=True, most=_MOST_VALUES) if options else w("value.unseen")
-    feature = w.name(column) if reading.part is None else w(f"part.{reading.part}", feature=w.name(column))
+    feature = (
+        w.columns.name(column) if reading.part is None else w(f"part.{reading.part}", feature=w.columns.name(column))
+    )
     return w(f"{mood}.{form}", feature=feature, values=values)
 
 
@@ -61,42 +63,46 @@ def _part_range(w: Words, part: Part, low: float | None, high: float | None) -> 
 
 def _options(w: Words, column: str, reading: Reading) -> tuple[list[str], bool]:
     """The values or ranges that the condition names, and whether it excludes them."""
-    described = w.study.column(column)
+    described = w.problem.columns.describe(column)
     if reading.ranges == ((None, None),) and not reading.only_finite:
         return [], True
     if reading.part is not None:
         return [_part_range(w, reading.part, low, high) for low, high in reading.ranges], False
     if not reading.ranges:
         if described.is_hour:
-            return w.runs(column, list(described.values), described.values.isin(reading.values)), reading.negated
-        return list(dict.fromkeys(w.value(column, value) for value in reading.values)), reading.negated
-    if w.has_named_values(column) and described.is_whole:
+            return w.columns.runs(
+                column, list(described.values), described.values.isin(reading.values)
+            ), reading.negated
+        return list(dict.fromkeys(w.columns.value(column, value) for value in reading.values)), reading.negated
+    if w.columns.has_named_values(column) and described.is_whole:
         points = described.points
         inside = [p for p in points if any((a is None or a <= p) and (b is None or p <= b) for a, b in reading.ranges)]
         if 0 < len(inside) <= 2:
-            return [w.point(column, point) for point in inside], False
+            return [w.columns.point(column, point) for point in inside], False
     ranges = [_range(w, column, low, high) for low, high in reading.ranges]
     if reading.only_finite:
         ranges = [
             w("range.finite", range=text) if pair.count(None) == 1 else text
             for text, pair in zip(ranges, reading.ranges, strict=True)
         ]
-    return [*ranges, *(w.value(column, end) for end in reading.values)], False
+    return [*ranges, *(w.columns.value(column, end) for end in reading.values)], False
 
 
 def _range(w: Words, column: str, low: float | None, high: float | None) -> str:
-    described = w.study.column(column)
+    described = w.problem.columns.describe(column)
     if low is None and high is None:
         return w("value.finite")
     if described.is_hour:
-        return w.between(column, low or 0, 24 if high is None else high)
-    if w.has_named_values(column) and described.is_whole:
+        return w.columns.between(column, low or 0, 24 if high is None else high)
+    if w.columns.has_named_values(column) and described.is_whole:
         low, high = described.points[0] if low is None else low, described.points[-1] if high is None else high
     kind = "time" if described.kind == "time" else "whole" if described.is_whole else "number"
     # Rounding a bound further could move it past a row.
-    ends = {side: w.point(column, end, digits=15) for side, end in (("low", low), ("high", high)) if end is not None}
+    ends = {
+        side: w.columns.point(column, end, digits=15) for side, end in (("low", low), ("high", high)) if end is not None
+    }
     if low is None or high is None:
         return w(f"range.{'upto' if low is None else 'above'}.{kind}", **ends)
     if low == high:
         return ends["low"]
-    return w(f"range.between.{kind}", low=w.point(column, low, unit=False, digits=15), high=ends["high"])
+    return w(f"range.between.{kind}", low=w.columns.point(column, low, unit=False, digits=15), high=ends["high"])

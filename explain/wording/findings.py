@@ -1,13 +1,13 @@
 """The checks' findings as sentences: the evidence, then what to do."""
 
-from explain.analyses.checks import Finding
-from explain.wording.voice import decimals_for
+from explain.checks.finding import Finding
+from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
 
 def finding_text(w: Words, finding: Finding) -> str:
     key = f"check.{finding.code}.{finding.variant}"
-    return w(key, len(finding.features) or 1, features=w.names(finding.features), **_evidence(w, finding))
+    return w(key, len(finding.features) or 1, features=w.columns.names(finding.features), **_evidence(w, finding))
 
 
 def _evidence(w: Words, finding: Finding) -> dict[str, str]:
@@ -17,17 +17,19 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
     match finding.code:
         case "outside-training-range":
             column = finding.features[0]
-            fields["values"] = w.join(w.value(column, value) for value in evidence.get("values", ()))
-            fields |= {end: w.point(column, evidence[end], digits=3) for end in ("low", "high") if end in evidence}
+            fields["values"] = w.join(w.columns.value(column, value) for value in evidence.get("values", ()))
+            fields |= {
+                end: w.columns.point(column, evidence[end], digits=3) for end in ("low", "high") if end in evidence
+            }
         case "few-cases" if "decision" in evidence:
-            fields["outcome"] = w("noun.quoted", name=w.outcome(evidence["decision"]))
+            fields["outcome"] = w("noun.quoted", name=w.outputs.outcome(evidence["decision"]))
         case "drift" if "output" in evidence:
-            fields["output"] = w.quoted_output(evidence["output"])
-            fields |= {when: w.level(evidence[when], evidence["output"]) for when in ("before", "after")}
+            fields["output"] = w.outputs.quoted(evidence["output"])
+            fields |= {when: w.outputs.level(evidence[when], evidence["output"]) for when in ("before", "after")}
         case "overfit":
             fields |= {when: w.percent(evidence[when]) for when in ("before", "after")}
         case "miscalibrated":
-            fields |= {side: w.level(evidence[side]) for side in ("observed", "predicted")}
+            fields |= {side: w.outputs.level(evidence[side]) for side in ("observed", "predicted")}
         case "no-better-than-baseline":
             fields |= {side: w.number(evidence[side]) for side in ("model", "baseline")}
             fields |= {"measure": w(f"measure.{measure(w)}"), "simple": w(f"baseline.{evidence['kind']}.inline")}
@@ -39,4 +41,4 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
 
 def measure(w: Words) -> str:
     """What a model and its baselines are compared on."""
-    return "rmse" if w.task.kind == "regression" else "cost" if w.study.costs else "errors"
+    return "rmse" if w.task.kind == "regression" else "cost" if w.problem.costs else "errors"

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from babel.dates import format_date, format_skeleton
 
 from explain.inputs.times import DAY
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 
 
-def time_text(say: Voice, seconds: float, *, with_seconds: bool = False) -> str:
+def time_text(say: Language, seconds: float, *, with_seconds: bool = False) -> str:
     """The date, and the time of day unless it is midnight."""
     moment = _moment(seconds)
     clock = f" {moment.hour}:{moment.minute:02}" if seconds % DAY else ""
@@ -17,7 +17,7 @@ def time_text(say: Voice, seconds: float, *, with_seconds: bool = False) -> str:
     return format_date(moment.date(), "medium", say.locale) + clock
 
 
-def days_text(say: Voice, start: float, stop: float) -> str:
+def days_text(say: Language, start: float, stop: float) -> str:
     """The days from one midnight up to another, as years or months where they are whole ones."""
     first, after = _moment(start), _moment(stop)
     unit = "yMMMd" if first.day > 1 or after.day > 1 else "yMMM" if first.month > 1 or after.month > 1 else "y"
@@ -25,7 +25,7 @@ def days_text(say: Voice, start: float, stop: float) -> str:
     return low if low == high else say.span(low, high)
 
 
-def duration_text(say: Voice, seconds: float) -> str:
+def duration_text(say: Language, seconds: float) -> str:
     """Such as "3 days" or "2 h 30 min"."""
     days, rest = divmod(abs(seconds), DAY)
     hours, rest = divmod(rest, 3600)

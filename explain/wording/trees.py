@@ -1,7 +1,7 @@
 """A tree's nodes in words."""
 
-from explain.analyses.rules import Node, TreeView
 from explain.arrays import Floats
+from explain.explanation.rules import Node, TreeView
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.wording.conditions import question_text
 from explain.wording.words import Words
@@ -13,11 +13,13 @@ def prediction_text(w: Words, prediction: Floats, decision: int | None = None) -
     """Such as "high demand: 82%", or "24 bikers"."""
     if w.task.kind != "regression":
         output = decision if w.task.kind == "multiclass" and decision is not None else int(prediction.argmax())
-        return w("node.share", share=w.percent(prediction[output]), output=w.output(output))
+        return w("node.share", share=w.percent(prediction[output]), output=w.outputs.name(output))
     if len(prediction) == 1:
-        has_unit = w.study.labels.column(w.task.targets[0]).unit
-        return w.level(prediction[0]) if has_unit else w("node.value", value=w.level(prediction[0]))
-    return "; ".join(f"{w.output(t)}: {w.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS]))
+        has_unit = w.problem.labels.column(w.task.targets[0]).unit
+        return w.outputs.level(prediction[0]) if has_unit else w("node.value", value=w.outputs.level(prediction[0]))
+    return "; ".join(
+        f"{w.outputs.name(t)}: {w.outputs.level(value, t)}" for t, value in enumerate(prediction[:_MOST_TARGETS])
+    )
 
 
 def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
@@ -31,7 +33,7 @@ def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
     if w.discreet and node.n < SMALLEST_SHOWN:
         outcome, count = [], w("node.few", SMALLEST_SHOWN)
     decides = is_end and node.decision is not None and not node.hidden_leaves
-    verdict = [w.decision(node.decision or 0)] if decides and (w.task.kind == "binary" or not outcome) else []
+    verdict = [w.outputs.decision(node.decision or 0)] if decides and (w.task.kind == "binary" or not outcome) else []
     return [*verdict, *outcome, count, *([w("node.hidden", node.hidden_leaves)] if node.hidden_leaves else [])]
 
 

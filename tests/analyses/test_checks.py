@@ -8,7 +8,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Costs, Explainer
-from explain.analyses.checks import CODES
+from explain.checks.run import CODES
 from tests.samples import FEATURES, explainer, fitted, shop, splits
 
 BOOSTING = GradientBoostingClassifier(n_estimators=60, random_state=0)

@@ -72,7 +72,7 @@ def test_batches_of_features_and_runs_of_rows_change_nothing(most_cells, monkeyp
     whole = explainer("multiclass")
     importance, curves = whole.permutation_importance().frame(), whole.profile("hour")
     expected = curves.predictions, curves.individual
-    monkeypatch.setattr("explain.analyses.sweep.MOST_CELLS", most_cells)
+    monkeypatch.setattr("explain.explanation.sweep.MOST_CELLS", most_cells)
     split = explainer("multiclass")
     pd.testing.assert_frame_equal(split.permutation_importance().frame(), importance, rtol=1e-10)
     assert np.allclose(split.profile("hour").predictions, expected[0], rtol=0, atol=1e-12)
@@ -129,7 +129,7 @@ def test_shap_adds_up_on_its_scale_and_in_units(kind):
     assert result.values.ndim == 2 + (kind == "multiclass")
     assert np.allclose(result.base_values + result.values.sum(axis=1), raw, atol=1e-9)
     assert np.allclose(result.output, raw, atol=1e-9)
-    assert np.allclose(result.start + result.in_units.sum(axis=1), own, atol=1e-9)
+    assert np.allclose(result.start + result.effects.sum(axis=1), own, atol=1e-9)
     assert result.exact
 
 
@@ -174,8 +174,8 @@ def test_rows_in_any_container_get_the_same_values(convert, n_rows):
 
 def test_rescaling_keeps_each_features_share():
     result = explainer().shap()
-    factor = result.in_units[..., 0].sum(axis=1) / result.values.sum(axis=1)
-    assert np.allclose(result.in_units[..., 0], result.values * factor[:, None], atol=1e-6)
+    factor = result.in_units.sum(axis=1) / result.values.sum(axis=1)
+    assert np.allclose(result.in_units, result.values * factor[:, None], atol=1e-6)
 
 
 def test_to_shap_equals_shaps_own_explanation():

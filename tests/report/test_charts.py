@@ -23,7 +23,7 @@ from explain.figures.style import FULL, MISS, MODEL, NARROW, RAISES, styled, tex
 from explain.figures.svg import chart_drawing
 from explain.figures.text import shortened_names, wrapped
 from explain.figures.tree import tree_drawing, tree_graph
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 from explain.wording.words import Words
 from tests.samples import explainer, pdf_pages
 
@@ -36,7 +36,7 @@ LABELS = {
 
 
 def chart_with(labels):
-    chart = Chart(Voice("en"), 400, 220, caution=True)
+    chart = Chart(Language("en"), 400, 220, caution=True)
     panel, x = chart.panel(40, 20, 380, 140), np.arange(len(labels), dtype=float)
     ColumnAxis(x, x, labels, is_ordered=False, must_label_all=True).draw(panel, "Across")
     panel.y_scale([-3, 12])

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 import explain
 from explain import Costs, Explainer, Label, Labels
 from explain.wording.catalogue import LOCALES, catalogue, languages
-from explain.wording.voice import Voice
+from explain.wording.language import Language
 from tests.samples import explainer, visible_text
 
 ENGLISH = catalogue("en").forms
@@ -64,14 +64,14 @@ def test_a_spanish_report_holds_no_english_not_even_in_figures(kind):
 
 
 def test_numbers_follow_the_region():
-    written = [(say.fixed(12345.678, 1), say.percent(0.345, 1)) for say in map(Voice, ("en", "es", "es-MX"))]
+    written = [(say.fixed(12345.678, 1), say.percent(0.345, 1)) for say in map(Language, ("en", "es", "es-MX"))]
     assert written == [("12,345.7", "34.5%"), ("12.345,7", "34,5\xa0%"), ("12,345.7", "34.5\xa0%")]
-    assert Voice("es")("confusion.misses", 1) + Voice("es")("confusion.misses", 2) == "1 omisión2 omisiones"
-    assert Voice("es").join(["edad", "ingresos"]) == "edad e ingresos"
+    assert Language("es")("confusion.misses", 1) + Language("es")("confusion.misses", 2) == "1 omisión2 omisiones"
+    assert Language("es").join(["edad", "ingresos"]) == "edad e ingresos"
 
 
 def test_awkward_numbers_read_well():
-    say = Voice("en")
+    say = Language("en")
     assert [say.fixed(-0.0001, 2), say.exact(0.45000000298, 7), say.exact(2019.0, grouped=False)] == [
         "0.00",
         "0.45",
@@ -82,7 +82,7 @@ def test_awkward_numbers_read_well():
 
 @given(st.floats(allow_nan=False, allow_infinity=False, width=32))
 def test_a_written_number_reads_back_to_three_digits(value):
-    written = Voice("en").number(value)
+    written = Language("en").number(value)
     assert float(written.replace(",", "").replace("−", "-")) == pytest.approx(value, rel=0.006)
 
 

@@ -18,7 +18,8 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from explain.analyses.binding import Options, bind
+from explain.explainer import display
+from explain.explanation.binding import Options, bind
 
 HOSTILE = 'the "sky"; DROP TABLE t --'
 SKIES = ["clear", "o'cast", 'rain"); --', "雪", "NULL"]
@@ -80,8 +81,8 @@ def piped(kind, estimator, outcome, frame=None):
     return make_pipeline(preparation(kind), estimator).fit(frame[FEATURES], frame[outcome])
 
 
-def study_of(model, X, y=None, **options):
-    return bind(model, X, y, Options(n_jobs=1, **options))
+def bound_model(model, X, y=None, **options):
+    return bind(model, X, y, Options(n_jobs=1, **options), display)
 
 
 def from_sqlite(rules, frame):

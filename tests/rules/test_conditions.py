@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explain.analyses.rules import Condition, Reading, sql
 from explain.errors import InputError
+from explain.explanation.rules import Condition, Reading, sql
 from explain.inputs.columns import describe
 
 NUMBERS = pd.DataFrame({"x": [-inf, *np.arange(-6, 6.5, 0.5), inf, np.nan]})

@@ -7,12 +7,12 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier
 
-from explain.analyses.rules import find_rules, summary_tree, view_tree
-from explain.analyses.rules.conditions import all_hold
-from explain.analyses.rules.pool import pool
 from explain.errors import ModelError
+from explain.explanation.rules import find_rules, summary_tree, view_tree
+from explain.explanation.rules.pool import pool
+from explain.inputs.conditions import all_hold
 from reports import bikeshare_data
-from tests.rules.cases import FEATURES, HOSTILE, SKIES, from_sqlite, piped, study_of, weather
+from tests.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
 
 
 def forest(kind=RandomForestClassifier, **options):
@@ -24,10 +24,12 @@ def test_planted_rules_are_recovered_with_categories_and_missing_values():
     rainy = train[HOSTILE].isin(SKIES[1:3]) & train.hour.between(7, 18)
     train["planted"] = (rainy | (train.load.isna() & (train["count"] > 40))).astype(int)
     model = piped("one-hot", forest(bootstrap=False), "planted", train)
-    study = study_of(model, test, train=(train, train.planted))
-    rules = find_rules(study)
+    bound = bound_model(model, test, train=(train, train.planted))
+    rules = find_rules(bound)
     assert (rules.kind, len(rules), rules.default.decision) == ("flags", 2, 0)
-    first, second = ({own.feature: own.reading(study.column(own.feature)) for own in rule.conditions} for rule in rules)
+    first, second = (
+        {own.feature: own.reading(bound.columns.describe(own.feature)) for own in rule.conditions} for rule in rules
+    )
     assert (first["hour"].ranges, set(first[HOSTILE].values)) == (((7, 18),), set(SKIES[1:3]))
     assert (second["load"].ranges, second["load"].missing, second["count"].ranges) == ((), True, ((41, None),))
     assert rules.fidelity > 0.995
@@ -48,8 +50,8 @@ def test_planted_rules_are_recovered_with_categories_and_missing_values():
 def test_figures_are_those_of_the_rules_as_stated(estimator, outcome, options, kind):
     model, test = piped("one-hot", estimator, outcome), weather(600, 1).copy()
     test.loc[::25, HOSTILE] = "never seen"
-    study = study_of(model, test, outcome, train=weather(), **options)
-    rules = find_rules(study, max_rules=7, max_conditions=3)
+    bound = bound_model(model, test, outcome, train=weather(), **options)
+    rules = find_rules(bound, max_rules=7, max_conditions=3)
     probabilities = pd.DataFrame(model.predict_proba(test), columns=model.classes_)
     expected, truth = probabilities.idxmax(axis=1).to_numpy(), test[outcome].to_numpy()
     if kind == "flags":
@@ -77,7 +79,7 @@ def test_regression_segments(n_targets):
     train, test = weather(), weather(600, 1)
     y = pd.DataFrame({"a": train.amount, "b": 100.0 * (train.hour > 11)}).iloc[:, :n_targets].squeeze()
     model = forest(RandomForestRegressor).fit(train[FEATURES[:3]], y)
-    rules = find_rules(study_of(model, test, train=(train, y)))
+    rules = find_rules(bound_model(model, test, train=(train, y)))
     own, found = model.predict(test[FEATURES[:3]]), rules.predict(test)
     assert rules.fidelity == pytest.approx(1 - np.mean(((own - found) ** 2).mean(axis=0) / own.var(axis=0)))
     assert rules.fidelity > 0.7
@@ -89,8 +91,8 @@ def test_regression_segments(n_targets):
 
 @pytest.mark.parametrize("train", [None, weather()], ids=["no train", "train is judged"])
 def test_whole_groups_are_held_out_where_no_other_rows_are(train):
-    study = study_of(piped("ordinal", forest(), "alarm"), weather(), "alarm", train=train)
-    rows, rules = pool(study), find_rules(study)
+    bound = bound_model(piped("ordinal", forest(), "alarm"), weather(), "alarm", train=train)
+    rows, rules = pool(bound), find_rules(bound)
     assert not set(rows.seen.frame.day) & set(rows.held_out.frame.day)
     assert (rules.n_held_out, len(rows.seen), rules[0].n_train) == (240, 360, None)
 
@@ -100,7 +102,7 @@ def test_a_rare_alarm_among_many_features_is_found():
     X = pd.DataFrame(random.random((12_000, 40))).add_prefix("x")
     y = (X.x7 > 0.93) & (X.x31 < 0.08)
     model = forest(n_estimators=3).fit(X[:6000], y[:6000])
-    rules = find_rules(study_of(model, X[6000:], y[6000:], train=(X[:6000], y[:6000])))
+    rules = find_rules(bound_model(model, X[6000:], y[6000:], train=(X[:6000], y[:6000])))
     assert [own.feature for own in rules[0].conditions] == ["x7", "x31"]
     assert rules.fidelity_flagged > 0.85
     assert rules.fidelity_unflagged > 0.999
@@ -109,10 +111,16 @@ def test_a_rare_alarm_among_many_features_is_found():
 def test_no_rule_names_a_category_of_a_few_rows():
     train = weather().copy()
     train.loc[:2, [HOSTILE, "alarm", "load"]] = "Ana", "yes", -8
-    study = study_of(piped("one-hot", forest(min_samples_leaf=1), "alarm", train), weather(300, 1), train=(train, None))
-    questions = [node.question for node in summary_tree(study, max_depth=6).nodes if node.question]
-    conditions = [own for rule in find_rules(study) for own in rule.conditions] + questions
-    named = {value for own in conditions for value in (*own.categories, *own.reading(study.column(own.feature)).values)}
+    bound = bound_model(
+        piped("one-hot", forest(min_samples_leaf=1), "alarm", train), weather(300, 1), train=(train, None)
+    )
+    questions = [node.question for node in summary_tree(bound, max_depth=6).nodes if node.question]
+    conditions = [own for rule in find_rules(bound) for own in rule.conditions] + questions
+    named = {
+        value
+        for own in conditions
+        for value in (*own.categories, *own.reading(bound.columns.describe(own.feature)).values)
+    }
     assert named
     assert "Ana" not in named
 
@@ -120,16 +128,16 @@ def test_no_rule_names_a_category_of_a_few_rows():
 @pytest.mark.parametrize(("threshold", "label"), [(0.0, "yes"), (1.0, "no")])
 def test_a_model_that_always_decides_alike_needs_no_rules(threshold, label):
     model = piped("one-hot", GradientBoostingClassifier(n_estimators=3), "alarm")
-    study = study_of(model, weather(), threshold=threshold)
-    rules = find_rules(study)
+    bound = bound_model(model, weather(), threshold=threshold)
+    rules = find_rules(bound)
     assert (len(rules), rules.fidelity) == (0, 1)
     assert set(rules.predict(weather())) == set(from_sqlite(rules, weather())) == {label}
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 9])
 def test_very_few_rows_give_no_rules(n_rows):
-    study = study_of(piped("one-hot", forest(), "alarm"), weather()[:n_rows], "alarm")
-    assert (len(find_rules(study)), summary_tree(study).n_leaves) == (0, 1)
+    bound = bound_model(piped("one-hot", forest(), "alarm"), weather()[:n_rows], "alarm")
+    assert (len(find_rules(bound)), summary_tree(bound).n_leaves) == (0, 1)
 
 
 def test_bikeshare_rules_beat_a_surrogate_tree():
@@ -137,7 +145,7 @@ def test_bikeshare_rules_beat_a_surrogate_tree():
     train, names = pd.concat([train, validation]), bikeshare_data.FEATURES
     settings = {"subsample": 0.7, "min_samples_leaf": 20, "max_leaf_nodes": 4, "learning_rate": 0.08}
     model = GradientBoostingClassifier(n_estimators=250, random_state=0, **settings).fit(train[names], train.high)
-    rules = find_rules(study_of(model, test, "high", train=train, threshold=0.34))
+    rules = find_rules(bound_model(model, test, "high", train=train, threshold=0.34))
     decided = [model.predict_proba(rows[names])[:, 1] >= 0.34 for rows in (train, test)]
     surrogate = DecisionTreeClassifier(max_leaf_nodes=11, random_state=0).fit(train[names], decided[0])
     assert rules.fidelity >= max(0.93, surrogate.score(test[names], decided[1]))
@@ -146,8 +154,8 @@ def test_bikeshare_rules_beat_a_surrogate_tree():
 @pytest.mark.parametrize("outcome", ["alarm", "grade"])
 def test_a_summary_tree_states_its_true_agreement(outcome):
     model, test = (piped("one-hot", CalibratedClassifierCV(forest(n_estimators=4), cv=2), outcome), weather(150, 1))
-    study = study_of(model, test, outcome, train=weather())
-    view = summary_tree(study)
+    bound = bound_model(model, test, outcome, train=weather())
+    view = summary_tree(bound)
     decided = [view.nodes[view.path(test.iloc[[row]])[-1]].decision for row in range(len(test))]
     assert view.agreement == pytest.approx((model.classes_[decided] == model.predict(test)).mean())
     assert view.agreement > 0.65
@@ -159,7 +167,7 @@ def test_a_summary_tree_states_its_true_agreement(outcome):
         if not yes.question and not no.question and yes.decision == no.decision:
             assert np.abs(yes.prediction - no.prediction).max() > 0.15
     with pytest.raises(ModelError, match="summary tree"):
-        view_tree(study)
+        view_tree(bound)
 
 
 @pytest.mark.parametrize(
@@ -167,8 +175,8 @@ def test_a_summary_tree_states_its_true_agreement(outcome):
     [(RandomForestClassifier, "alarm"), (RandomForestClassifier, "grade"), (RandomForestRegressor, "amount")],
 )
 def test_tables_have_a_row_for_each_rule_and_node(kind, outcome):
-    study = study_of(piped("one-hot", forest(kind, n_estimators=3), outcome), weather(), outcome)
-    rules, view = find_rules(study, max_rules=3), summary_tree(study)
+    bound = bound_model(piped("one-hot", forest(kind, n_estimators=3), outcome), weather(), outcome)
+    rules, view = find_rules(bound, max_rules=3), summary_tree(bound)
     table, nodes = rules.frame(), view.frame()
     assert table.n.tolist() == [rule.n for rule in rules]
     assert all(rule.conditions[0].feature in text for rule, text in zip(rules, table.rule, strict=True))

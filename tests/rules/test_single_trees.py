@@ -13,11 +13,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
-from explain.analyses.rules import find_rules, row_path, view_tree
-from explain.analyses.rules.conditions import all_hold
 from explain.errors import InputError, ModelError
+from explain.explanation.rules import find_rules, row_path, view_tree
+from explain.inputs.conditions import all_hold
 from reports import bikeshare_data
-from tests.rules.cases import FEATURES, HOSTILE, SKIES, from_sqlite, piped, study_of, weather
+from tests.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
 
 NUMBERS = FEATURES[:3]
 
@@ -52,8 +52,8 @@ def test_leaves_are_exact_through_pipelines(kind, has_train):
     # Without the training rows, most thresholds and one category lie outside what is known.
     given = weather(300, 1).query("load.abs() < 1 and 9 < hour < 15")
     given = given[given[HOSTILE] != SKIES[1]]
-    study = study_of(model, given, "amount", train=weather() if has_train else None)
-    rules = find_rules(study)
+    bound = bound_model(model, given, "amount", train=weather() if has_train else None)
+    rules = find_rules(bound)
     assert (len(rules), rules.n_leaves, rules.kind, rules.is_complete) == (40, 40, "leaves", True)
     assert rules.fidelity == pytest.approx(1)
     new = weather(400, 2)[FEATURES].copy()
@@ -74,7 +74,7 @@ def test_leaves_are_exact_for_other_libraries(model):
     train, new = (weather(600, seed)[FEATURES].rename(columns={HOSTILE: "sky"}) for seed in (0, 1))
     train, new = (frame.astype({"sky": pd.CategoricalDtype(SKIES)}) for frame in (train, new))
     model.fit(train, weather().amount)
-    rules = find_rules(study_of(model, train))
+    rules = find_rules(bound_model(model, train))
     assert any(own.kind == "category" for rule in rules for own in rule.conditions)
     assert_exact(rules, model, edge_rows(rules, new, NUMBERS), atol=1e-5)
 
@@ -83,9 +83,9 @@ def test_category_codes_that_the_rows_lack_keep_their_side():
     X = weather()[["hour", "count"]].to_numpy()
     model = LGBMRegressor(n_estimators=1, min_data_per_group=5, cat_smooth=1, verbose=-1, n_jobs=1)
     model.fit(X, weather().amount, categorical_feature=[0])
-    study = study_of(model, X[X[:, 0] % 3 == 0])
-    frame = study.model.table(X)
-    rules = find_rules(study)
+    bound = bound_model(model, X[X[:, 0] % 3 == 0])
+    frame = bound.model.table(X)
+    rules = find_rules(bound)
     holds = np.array([all_hold(rule.conditions, frame) for rule in rules])
     np.testing.assert_allclose(np.array([rule.prediction[0] for rule in rules]) @ holds, model.predict(X))
 
@@ -93,7 +93,7 @@ def test_category_codes_that_the_rows_lack_keep_their_side():
 def test_a_scaler_on_single_precision_is_followed_to_the_last_digit():
     X = weather()[NUMBERS].astype(np.float32)
     model = make_pipeline(StandardScaler(), DecisionTreeRegressor(max_leaf_nodes=60)).fit(X, weather().amount)
-    rules = find_rules(study_of(model, X))
+    rules = find_rules(bound_model(model, X))
     assert_exact(rules, model, edge_rows(rules, X, NUMBERS))
 
 
@@ -109,10 +109,10 @@ def test_parts_of_a_timestamp_hold_on_any_date():
     y = 3.0 * (parts[:, 0] > 16) + 2 * parts[:, 1] + (parts[:, 2] > parts[400, 2])
     steps = make_column_transformer((FunctionTransformer(calendar), ["when"]))
     model = make_pipeline(steps, DecisionTreeRegressor()).fit(X, y)
-    study = study_of(model, X, y)
-    rules = find_rules(study)
+    bound = bound_model(model, X, y)
+    rules = find_rules(bound)
     assert_exact(rules, model, pd.DataFrame({"when": pd.date_range("2023-06-01", "2026-06-01", freq="3h")}))
-    reading = view_tree(study).nodes[0].question.reading(study.column("when"))
+    reading = view_tree(bound).nodes[0].question.reading(bound.columns.describe("when"))
     assert (reading.part, reading.ranges) == ("hour", ((None, 16),))
 
 
@@ -121,7 +121,7 @@ def test_parts_of_a_timestamp_hold_on_any_date():
 def test_decisions_follow_the_threshold_in_force(positive, threshold):
     model = piped("one-hot", DecisionTreeClassifier(min_samples_leaf=4, random_state=0), "alarm")
     test = weather(400, 1)
-    rules = find_rules(study_of(model, test, "alarm", positive=positive, threshold=threshold))
+    rules = find_rules(bound_model(model, test, "alarm", positive=positive, threshold=threshold))
     is_flagged = model.predict_proba(test)[:, list(model.classes_).index(positive)] >= threshold
     expected = np.where(is_flagged, positive, "no" if positive == "yes" else "yes")
     assert (rules.predict(test) == expected).all()
@@ -136,9 +136,9 @@ def test_decisions_follow_the_threshold_in_force(positive, threshold):
 
 def test_a_cut_list_keeps_the_largest_leaves_and_reports_its_agreement():
     model, test = piped("ordinal", DecisionTreeClassifier(random_state=0), "grade"), weather(400, 1)
-    study = study_of(model, test, "grade")
-    rules = find_rules(study, max_rules=5)
-    assert [rule.n_train for rule in rules] == sorted(rule.n_train for rule in find_rules(study))[::-1][:5]
+    bound = bound_model(model, test, "grade")
+    rules = find_rules(bound, max_rules=5)
+    assert [rule.n_train for rule in rules] == sorted(rule.n_train for rule in find_rules(bound))[::-1][:5]
     assert not rules.is_complete
     assert rules.fidelity == pytest.approx((rules.predict(test) == model.predict(test)).mean())
     assert rules.fidelity < 0.9
@@ -147,20 +147,20 @@ def test_a_cut_list_keeps_the_largest_leaves_and_reports_its_agreement():
 
 def test_a_tree_of_one_leaf():
     X = weather()[NUMBERS]
-    study = study_of(DecisionTreeRegressor().fit(X, np.full(len(X), 0.1)), X)
-    rules = find_rules(study)
+    bound = bound_model(DecisionTreeRegressor().fit(X, np.full(len(X), 0.1)), X)
+    rules = find_rules(bound)
     assert (len(rules), rules[0].conditions, rules.fidelity) == (1, (), 1)
     np.testing.assert_allclose(from_sqlite(rules, X), 0.1)
-    assert (len(view_tree(study).nodes), row_path(study, X[:1])) == (1, ())
+    assert (len(view_tree(bound).nodes), row_path(bound, X[:1])) == (1, ())
 
 
 def test_the_bikeshare_tree_opens_with_the_night_hours():
     train, _, test = bikeshare_data.split(bikeshare_data.load())
     model = DecisionTreeRegressor(min_samples_split=60, min_samples_leaf=20, ccp_alpha=16.9625)
-    study = study_of(model.fit(train[bikeshare_data.FEATURES], train.bikers), test, "bikers")
-    view = view_tree(study, max_depth=1)
+    bound = bound_model(model.fit(train[bikeshare_data.FEATURES], train.bikers), test, "bikers")
+    view = view_tree(bound, max_depth=1)
     root, night, day = view.nodes
-    assert root.question.reading(study.column("hour")).ranges == ((None, 6),)
+    assert root.question.reading(bound.columns.describe("hour")).ranges == ((None, 6),)
     assert (view.kind, view.n_leaves, view.counted_on, night.n, day.n) == ("whole", 47, "training", 1459, 3703)
     assert [node.prediction[0] for node in view.nodes] == pytest.approx([134.9, 23.84, 178.6], abs=0.05)
     assert night.hidden_leaves + day.hidden_leaves == 47
@@ -168,11 +168,11 @@ def test_the_bikeshare_tree_opens_with_the_night_hours():
 
 def test_paths_end_at_the_models_prediction():
     model, test = piped("curved", DecisionTreeRegressor(random_state=0), "amount"), weather(400, 1)
-    study = study_of(model, test, "amount")
-    view = view_tree(study, max_depth=None)
+    bound = bound_model(model, test, "amount")
+    view = view_tree(bound, max_depth=None)
     for place, expected in enumerate(model.predict(test[:12])):
         row = test.iloc[[place]]
-        steps, nodes = row_path(study, row), [view.nodes[at] for at in view.path(row)]
+        steps, nodes = row_path(bound, row), [view.nodes[at] for at in view.path(row)]
         assert steps[-1].prediction[0] == pytest.approx(expected)
         assert [step.question.holds(row)[0] for step in steps] == [step.answer for step in steps]
         assert [(step.question, step.n) for step in steps] == [(a.question, b.n) for a, b in pairwise(nodes)]
@@ -185,12 +185,12 @@ def leaf_values(view, frame):
 def test_members_and_steps_are_in_their_own_units():
     X = weather()[NUMBERS].fillna(0)
     forest = RandomForestClassifier(5, max_depth=4, random_state=0).fit(X, weather().alarm)
-    view = view_tree(study_of(forest, X, positive="no"), 3, max_depth=None)
+    view = view_tree(bound_model(forest, X, positive="no"), 3, max_depth=None)
     assert view.kind == "member"
     np.testing.assert_allclose(leaf_values(view, X[:20]), forest[3].predict_proba(X[:20].to_numpy())[:, :1], atol=1e-12)
 
     boosting = GradientBoostingClassifier(n_estimators=3).fit(X, weather().grade)
-    view = view_tree(study_of(boosting, X), 4)
+    view = view_tree(bound_model(boosting, X), 4)
     assert (view.kind, view.output, view.nodes[0].decision) == ("step", 1, None)
     expected = 0.1 * boosting.estimators_[1, 1].predict(X[:20].to_numpy())
     np.testing.assert_allclose(leaf_values(view, X[:20])[:, 1], expected)
@@ -198,12 +198,12 @@ def test_members_and_steps_are_in_their_own_units():
 
 def test_bad_requests_are_named():
     X = weather()[NUMBERS]
-    study = study_of(RandomForestClassifier(3, max_depth=2).fit(X, weather().alarm), X)
+    bound = bound_model(RandomForestClassifier(3, max_depth=2).fit(X, weather().alarm), X)
     with pytest.raises(InputError, match="no tree 3"):
-        view_tree(study, 3)
+        view_tree(bound, 3)
     with pytest.raises(InputError, match="max_depth=-1"):
-        view_tree(study, max_depth=-1)
+        view_tree(bound, max_depth=-1)
     with pytest.raises(InputError, match="max_rules=0"):
-        find_rules(study, max_rules=0)
+        find_rules(bound, max_rules=0)
     with pytest.raises(ModelError, match="not a single tree"):
-        row_path(study, X[:1])
+        row_path(bound, X[:1])

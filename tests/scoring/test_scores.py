@@ -116,8 +116,8 @@ def test_an_explainer_scores_at_its_own_threshold(boosting, rides):
 
 
 def test_reasons_that_do_not_add_up_are_never_given(boosting, rides, monkeypatch):
-    def stretched(study, frame, background, honest=scorer.shap):
-        result = honest(study, frame, background=background)
+    def stretched(bound, frame, background, honest=scorer.shap):
+        result = honest(bound, frame, background=background)
         return replace(result, _raw=(result._raw[0] * 1.01, result._raw[1]))
 
     monkeypatch.setattr(scorer, "shap", stretched)

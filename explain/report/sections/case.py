@@ -1,50 +1,46 @@
 """One prediction, end to end."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from explain.analyses.counterfactuals import Counterfactual
-from explain.analyses.selection import Case, example_cases, select_case, typical_case
-from explain.analyses.trace import Input, Trace, trace
-from explain.errors import InputError
+from explain.explanation.cases import Case
+from explain.explanation.counterfactuals import Counterfactual
+from explain.explanation.trace import Input, Trace
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
-from explain.report.report_options import ReportOptions
 from explain.report.sections.rules import rule_outcome
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
+from explain.report.sections.tree_path import path_blocks
 from explain.report.sections.waterfall import shown_level, waterfall_exhibit
-from explain.report.sections.way import way_blocks
 from explain.wording.conditions import conditions_text
-from explain.wording.voice import decimals_for, printable
+from explain.wording.language import decimals_for, printable
 from explain.wording.words import Words
 
-_MOST_CASES = 100
 _MOST_PREPARED = 12
 _PREPARED_LETTERS = 300
 _MOST_CONDITIONS = 8
 
 
-def cases_section(w: Words, options: ReportOptions) -> Section | None:
+def cases_section(w: Words, traces: Sequence[Trace]) -> Section | None:
     """The first case in full, and any others in brief."""
-    cases = _chosen_cases(w, options)
-    if not cases:
+    if not traces:
         return None
-    fixed = w.study.feature_names(options.fixed)
     blocks: list[Block] = []
     data = []
-    for number, case in enumerate(cases):
-        result, voice = (trace(w.study, case, fixed=fixed), w if case.kind == "typical" else Words(w.study, w.lang))
-        blocks.append(Paragraph(case_name(voice, case), "heading"))
-        blocks += case_blocks(voice, result, brief=number > 0, suffix=f"_{number}")
-        data.append(case_data(voice, result))
+    for number, result in enumerate(traces):
+        words = w if result.case.kind == "typical" else Words(w.problem, w.lang)
+        blocks.append(Paragraph(case_name(words, result.case), "heading"))
+        blocks += case_blocks(words, result, brief=number > 0, suffix=f"_{number}")
+        data.append(case_data(words, result))
     return Section("cases", w("section.cases"), blocks, {"cases": data})
 
 
 def case_name(w: Words, case: Case) -> str:
-    which = ", ".join(f"{w.name(name)} {w.value(name, value)}" for name, value in case.selector.items())
+    which = ", ".join(f"{w.columns.name(name)} {w.columns.value(name, value)}" for name, value in case.selector.items())
     return w(f"case.name.{case.kind}", which=which or w("case.label", label=printable(case.frame.index[0])))
 
 
@@ -56,25 +52,30 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
         return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
     facts += [*_changes(w, result), _rule(w, result), *_similar(w, result)]
-    blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *way_blocks(w, result, suffix)]
-    return blocks + notes(estimate_note(w), w("case.fingerprints", **result.fingerprints))
+    blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *path_blocks(w, result, suffix)]
+    return blocks + notes(estimate_note(w, result.shap.model), w("case.fingerprints", **result.fingerprints))
 
 
 def case_tiles(w: Words, result: Trace) -> Tiles:
     tiles = [
-        (shown_level(w, result, result.prediction), w(f"tile.{w.level_kind}", output=w.quoted_output(result.output)))
+        (
+            shown_level(w, result, result.prediction),
+            w(f"tile.{w.outputs.level_kind}", output=w.outputs.quoted(result.output)),
+        )
     ]
     if result.threshold is not None:
         tiles.append((w.exact_percent(result.threshold), w("tile.threshold")))
     if result.decision is not None:
-        tiles.append((w.decision(result.decision), w("tile.decision")))
+        tiles.append((w.outputs.decision(result.decision), w("tile.decision")))
     if result.case.kind == "typical":
         return Tiles(tiles)
     if result.truth is None:
         return Tiles([*tiles, (w("tile.unknown"), w("tile.observed"))])
     if result.decision is None:
-        error = w.change(result.prediction - result.observed, result.output)
-        return Tiles([*tiles, (w.level(result.observed, result.output), w("tile.observed")), (error, w("tile.error"))])
+        error = w.outputs.change(result.prediction - result.observed, result.output)
+        return Tiles(
+            [*tiles, (w.outputs.level(result.observed, result.output), w("tile.observed")), (error, w("tile.error"))]
+        )
     observed = int(w.task.observed_class(result.truth))
     verdict = "right" if observed == result.decision else "wrong"
     if w.task.kind == "binary" and verdict == "wrong":
@@ -82,7 +83,7 @@ def case_tiles(w: Words, result: Trace) -> Tiles:
     meaning = w(f"tile.observed.{verdict}")
     if result.cost is not None:
         meaning = w("tile.observed.cost", verdict=meaning, cost=w.exact(result.cost))
-    return Tiles([*tiles, (w.outcome(observed), meaning)])
+    return Tiles([*tiles, (w.outputs.outcome(observed), meaning)])
 
 
 def case_data(w: Words, result: Trace) -> dict[str, Any]:
@@ -94,8 +95,8 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
         "kind": result.case.kind,
         "output": w.task.outputs[result.output],
         **{name: getattr(result, name) for name in names},
-        "decision": None if result.decision is None else w.decision(result.decision),
-        "inputs": {e.feature: e.value if is_real else w.value(e.feature, e.value) for e in result.inputs},
+        "decision": None if result.decision is None else w.outputs.decision(result.decision),
+        "inputs": {e.feature: e.value if is_real else w.columns.value(e.feature, e.value) for e in result.inputs},
         "outside_training_range": [entry.feature for entry in result.inputs if entry.is_outside],
         "contributions": result.contributions.to_dict(),
         "raw": {
@@ -112,21 +113,6 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
     }
 
 
-def _chosen_cases(w: Words, options: ReportOptions) -> list[Case]:
-    wanted = list(options.cases or ())
-    if len(wanted) > _MOST_CASES:
-        raise InputError(f"cases names {len(wanted):,} rows, and the limit is {_MOST_CASES}. Use score() for many.")
-    cases = []
-    for entry in wanted:
-        if isinstance(entry, str) and entry == "examples":
-            cases += example_cases(w.study)
-        elif isinstance(entry, dict):
-            cases.append(select_case(w.study, where=entry))
-        else:
-            cases.append(select_case(w.study, entry))
-    return cases or list(filter(None, [typical_case(w.study)]))
-
-
 def _decision(w: Words, result: Trace) -> Fact:
     prediction = shown_level(w, result, result.prediction)
     if result.threshold is not None:
@@ -134,7 +120,7 @@ def _decision(w: Words, result: Trace) -> Fact:
         text = f"{w(key, prediction=prediction, threshold=w.exact_percent(result.threshold))} {threshold_source(w)}"
     else:
         ranked = np.argsort(-result.scores, kind="stable") if w.task.classes else np.arange(len(result.scores))
-        levels = w.join(f"{w.quoted_output(int(k))} {w.level(result.scores[k], int(k))}" for k in ranked[:3])
+        levels = w.join(f"{w.outputs.quoted(int(k))} {w.outputs.level(result.scores[k], int(k))}" for k in ranked[:3])
         text = w(f"case.decision.{w.task.kind}", levels=levels)
     return Fact(w("case.term.decision" if w.task.classes else "case.term.prediction"), [text])
 
@@ -146,8 +132,8 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
         w(
             f"case.change.{'class' if w.task.kind == 'multiclass' else 'flag' if found.decision else 'pass'}",
             changes=_changes_text(w, found),
-            prediction=w.percent(found.prediction, w.decimals_apart(found.prediction)),
-            output=w.quoted_output(found.decision if w.task.kind == "multiclass" else 0),
+            prediction=w.percent(found.prediction, w.outputs.decimals_apart(found.prediction)),
+            output=w.outputs.quoted(found.decision if w.task.kind == "multiclass" else 0),
         )
         for found in result.counterfactuals[:most]
     ]
@@ -156,16 +142,22 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
         if texts
         else w(f"case.changes.{'none' if result.search_is_complete else 'none-found'}")
     ]
-    closing += [w("case.changes.fixed", features=w.names(result.fixed))] if result.fixed else []
+    closing += [w("case.changes.fixed", features=w.columns.names(result.fixed))] if result.fixed else []
     return [Fact(w("case.term.changes"), [*texts, " ".join(closing)])]
 
 
 def _changes_text(w: Words, found: Counterfactual) -> str:
     parts = []
     for name, value in found.changes.items():
-        is_someones = w.discreet and w.study.column(name).kind == "number" and w.is_rare(name, value)
-        shown = w("value.about", value=w.value(name, float(f"{value:.2g}"))) if is_someones else w.value(name, value)
-        parts.append(w("case.change.part", feature=w.name(name), value=shown))
+        is_someones = (
+            w.discreet and w.problem.columns.describe(name).kind == "number" and w.columns.is_rare(name, value)
+        )
+        shown = (
+            w("value.about", value=w.columns.value(name, float(f"{value:.2g}")))
+            if is_someones
+            else w.columns.value(name, value)
+        )
+        parts.append(w("case.change.part", feature=w.columns.name(name), value=shown))
     return w.join(parts)
 
 
@@ -190,9 +182,9 @@ def _similar(w: Words, result: Trace) -> list[Fact]:
     if similar is None:
         return []
     mean = similar.observed[result.output]
-    figures = {"count": w.rows(similar.n), "output": w.quoted_output(result.output)}
+    figures = {"count": w.rows(similar.n), "output": w.outputs.quoted(result.output)}
     if w.task.kind == "regression":
-        text = w("case.similar.values", mean=w.level(mean, result.output), **figures)
+        text = w("case.similar.values", mean=w.outputs.level(mean, result.output), **figures)
     else:
         text = w("case.similar.classes", round(mean * similar.n), **figures)
     return [Fact(w("case.term.similar"), [text])]
@@ -203,9 +195,9 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
     entries = sorted(result.inputs, key=lambda entry: (not entry.is_outside, rank[entry.feature]))[:MOST_FEATURES]
     entries.sort(key=lambda entry: rank[entry.feature])
     fields = [
-        Field("feature", w("column.input"), [w.name(entry.feature) for entry in entries]),
-        Field("value", w("column.value"), [w.value(entry.feature, entry.value) for entry in entries]),
-        Field("place", w(f"column.place.{'training' if w.study.train else 'judged'}"), [_place(w, e) for e in entries]),
+        Field("feature", w("column.input"), [w.columns.name(entry.feature) for entry in entries]),
+        Field("value", w("column.value"), [w.columns.value(entry.feature, entry.value) for entry in entries]),
+        Field("place", w(f"column.place.{result.placed_among}"), [_place(w, e) for e in entries]),
     ]
     if result.shap.is_rescaled:
         raw = result.frame()["raw_contribution"][[entry.feature for entry in entries]]
@@ -213,7 +205,7 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
         heading = w("column.raw", unit=w(f"scale.{result.shap.scale}.unit"))
         fields.append(Field("raw", heading, raw, lambda value: w.fixed(value, decimals, signed=True)))
     outside = [entry.feature for entry in result.inputs if entry.is_outside]
-    title = w("inputs.title.outside", len(outside), features=w.names(outside)) if outside else w("inputs.title")
+    title = w("inputs.title.outside", len(outside), features=w.columns.names(outside)) if outside else w("inputs.title")
     base = np.atleast_1d(result.shap.base_values[0])[result.output]
     scale = (
         w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base)) if result.shap.is_rescaled else None

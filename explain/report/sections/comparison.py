@@ -1,45 +1,45 @@
 """Several models, side by side."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
-from explain.analyses.checks import run_checks
-from explain.analyses.comparison import Comparison
-from explain.analyses.focus import by_column, costly, main_features, report_importance
-from explain.analyses.performance import performance
-from explain.analyses.profiles import profile
+from explain.checks.conclusions.record import Record
+from explain.checks.run import Checks
+from explain.evaluation.comparison import Comparison
+from explain.evaluation.errors import Errors
+from explain.evaluation.result import Result
+from explain.explanation.importance import PermutationImportance
+from explain.explanation.profiles import Profile
 from explain.figures.along import Curves, compared_errors_chart, profile_chart
 from explain.figures.bars import Bar, bar_columns, difference_chart
 from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.appendix import model_facts, resampling_fact
-from explain.report.sections.errors import shareable_errors
 from explain.report.sections.importance import importance_bars, loss_axis
-from explain.report.sections.profiles import curves_of, curves_table, level_heading, shareable_profile
-from explain.report.sections.shared import MOST_FEATURES, not_shown, sample_note, shown_outputs, threshold_source
+from explain.report.sections.profiles import curves_of, curves_table, level_heading
+from explain.report.sections.shared import MOST_FEATURES, not_shown, sample_note, threshold_source
 from explain.report.sections.summary import cost_sentence, note_facts, purpose_blocks
 from explain.wording.findings import finding_text
-from explain.wording.voice import decimals_for, printable
+from explain.wording.language import decimals_for, printable
 from explain.wording.words import Words
 
-Voices = dict[str, Words]
+
+def _words_for(w: Words, result: Result) -> Words:
+    return Words(result.problem, w.lang, discreet=w.discreet)
 
 
-def voices_of(w: Words, result: Comparison) -> Voices:
-    return {printable(name): Words(study, w.lang, discreet=w.discreet) for name, study in result.studies.items()}
-
-
-def verdict_section(w: Words, result: Comparison, options: ReportOptions) -> Section:
+def verdict_section(w: Words, result: Comparison, checks: Mapping[str, Checks], options: ReportOptions) -> Section:
     blocks = [*purpose_blocks(w, options), *verdict_blocks(w, result)]
     serious: dict[str, list[str]] = {}
-    for name, voice in voices_of(w, result).items():
-        for finding in run_checks(voice.study):
+    for name, findings in checks.items():
+        for finding in findings:
             if finding.severity == "serious":
-                serious.setdefault(finding_text(voice, finding), []).append(name)
+                serious.setdefault(finding_text(_words_for(w, finding), finding), []).append(printable(name))
     texts = [w("compare.finding", models=w.join(names), finding=text) for text, names in serious.items()][:3]
     facts = [Fact(w("summary.term.trust"), texts, is_serious=True)] if texts else []
-    if any(performance(study).out_of_bag for study in result.studies.values()):
+    if any(rows.source == "out-of-bag" for rows in result.predictions.values()):
         blocks += notes(w("performance.out-of-bag"))
     data = {
         "winner": result.winner,
@@ -53,10 +53,10 @@ def verdict_section(w: Words, result: Comparison, options: ReportOptions) -> Sec
 
 def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
     pairs, metric = result.against_leader(), result.metric
-    like = performance(result.studies[result.ranking[0]]).metrics[metric]
+    like = result.frame()[metric][result.ranking[0]]
     names = [w("compare.pair", first=printable(pair.first), second=printable(pair.second)) for pair in pairs]
-    gaps = [w.metric(metric, pair.estimate.value, like=like, signed=True) for pair in pairs]
-    intervals = [w.interval(metric, pair.estimate, like=like, signed=True) for pair in pairs]
+    gaps = [w.metrics.value(metric, pair.estimate.value, like=like, signed=True) for pair in pairs]
+    intervals = [w.metrics.interval(metric, pair.estimate, like=like, signed=True) for pair in pairs]
     bars = [
         Bar(name, pair.estimate.value, f"{gap} ({interval})", pair.estimate.low, pair.estimate.high)
         for name, pair, gap, interval in zip(names, pairs, gaps, intervals, strict=True)
@@ -66,58 +66,60 @@ def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
         Field("difference", w("column.difference"), [pair.estimate.value for pair in pairs], texts=gaps),
         Field("interval", w("column.interval"), [pair.estimate for pair in pairs], texts=intervals),
     ]
-    draw = partial(difference_chart, w, bars, w("compare.axis", metric=w.metric_name(metric)))
+    draw = partial(difference_chart, w, bars, w("compare.axis", metric=w.metrics.name(metric)))
     return [Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw), _metrics(w, result)]
 
 
-def importance_section(w: Words, result: Comparison) -> Section:
-    voices = voices_of(w, result)
-    tables = {name: report_importance(voice.study).table for name, voice in voices.items()}
+def importance_section(w: Words, results: Mapping[str, PermutationImportance]) -> Section:
+    tables = {printable(name): result.table for name, result in results.items()}
     largest: dict[str, float] = {}
     for table in tables.values():
         largest |= {str(f): max(value, largest.get(str(f), -np.inf)) for f, value in table["importance"].items()}
     features = sorted(largest, key=lambda feature: -largest[feature])[:MOST_FEATURES]
-    names, show = (list(map(w.name, features)), partial(w.fixed, decimals=decimals_for(*largest.values())))
+    names, show = (list(map(w.columns.name, features)), partial(w.fixed, decimals=decimals_for(*largest.values())))
     aligned = {name: table.reindex(features) for name, table in tables.items()}
     columns = [(name, importance_bars(names, table, show)) for name, table in aligned.items()]
     fields = [Field("feature", w("column.feature"), names)]
     fields += [Field(f"model_{i}", name, table["importance"], show) for i, (name, table) in enumerate(aligned.items())]
     leaders = list(dict.fromkeys(table.index[0] for table in tables.values()))
-    title = w(f"compare.importance.{'same' if len(leaders) == 1 else 'differs'}", features=w.names(leaders))
+    title = w(f"compare.importance.{'same' if len(leaders) == 1 else 'differs'}", features=w.columns.names(leaders))
     exhibit = Exhibit(
         title, w("compare.importance.how"), Table("permutation", fields), partial(bar_columns, w, columns, loss_axis(w))
     )
-    hidden = notes(not_shown(w, "features", len(features), len(largest)), sample_note(w, costly(w.study)))
+    hidden = notes(
+        not_shown(w, "features", len(features), len(largest)), sample_note(w, next(iter(results.values())).bound.sample)
+    )
     return Section("importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement})
 
 
-def profiles_section(w: Words, result: Comparison) -> Section | None:
-    voices = voices_of(w, result)
-    shared = [
-        f for f in (by_column(w.study), *main_features(w.study)) if all(_reads_alike(w, v, f) for v in voices.values())
-    ]
-    first = shareable_profile(w, shared[0]) if shared else None
-    if first is None:
+def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Section | None:
+    if not profiles:
         return None
-    feature, output = first.feature, shown_outputs(w, 1)[0]
-    lines = [
-        profile(costly(v.study), feature, grid=tuple(first.grid)).predictions[0, :, output] for v in voices.values()
-    ]
+    first = next(iter(profiles.values()))
+    feature, output = first.feature, w.problem.main_outputs(1)[0]
+    lines = [result.predictions[0, :, output] for result in profiles.values()]
     alone = curves_of(w, first, output)
     observed = np.vstack([alone.observed, np.full((len(lines) - 1, len(first.grid)), np.nan)])
     curves = Curves(
-        feature, first.grid, list(voices), np.array(lines), observed, alone.counts, output, shares_rows=True
+        feature,
+        first.grid,
+        list(map(printable, profiles)),
+        np.array(lines),
+        observed,
+        alone.counts,
+        output,
+        shares_rows=True,
     )
     gaps = np.ptp(curves.predicted, axis=0)
-    at = w.point(feature, first.grid[gaps.argmax()])
+    at = w.columns.point(feature, first.grid[gaps.argmax()])
     title = w(
         "compare.profile.title",
-        feature=w.name(feature),
+        feature=w.columns.name(feature),
         at=at,
-        size=w.change(gaps.max(), output, signed=False),
-        unit=w.change_unit(output),
+        size=w.outputs.change(gaps.max(), output, signed=False),
+        unit=w.outputs.change_unit(output),
     )
-    note = f"{w('profile.how', feature=w.name(feature))} {w('profile.how.observed')}"
+    note = f"{w('profile.how', feature=w.columns.name(feature))} {w('profile.how.observed')}"
     exhibit = Exhibit(
         title, note, curves_table(w, "profiles", curves), partial(profile_chart, w, curves, level_heading(w, output))
     )
@@ -126,49 +128,43 @@ def profiles_section(w: Words, result: Comparison) -> Section | None:
     )
 
 
-def errors_section(w: Words, result: Comparison) -> Section:
-    by = by_column(w.study)
+def errors_section(w: Words, results: Mapping[str, Errors]) -> Section:
+    by = next(iter(results.values())).by
     column = {"regression": "rmse", "binary": "cost_per_100", "multiclass": "error_rate"}[w.task.kind]
     factor = 100 if column == "error_rate" else 1
-    lines = {
-        name: factor * shareable_errors(w, of=voice.study).table[column] for name, voice in voices_of(w, result).items()
-    }
-    heading = w.metric_name("rmse" if column == "rmse" else "cost_per_100")
+    lines = {printable(name): factor * result.table[column] for name, result in results.items()}
+    heading = w.metrics.name("rmse" if column == "rmse" else "cost_per_100")
     keys = list(next(iter(lines.values())).index)
     show = partial(w.fixed, decimals=decimals_for(*(line.max() for line in lines.values())))
-    fields = [Field("value", w.titled(by), [w.value(by, key, unit=False) for key in keys])]
+    fields = [Field("value", w.columns.titled(by), [w.columns.value(by, key, unit=False) for key in keys])]
     fields += [Field(f"model_{i}", name, line, show) for i, (name, line) in enumerate(lines.items())]
     gaps = np.ptp([line.to_numpy() for line in lines.values()], axis=0)
-    title = w("compare.errors.title", feature=w.name(by), at=w.value(by, keys[gaps.argmax()]))
+    title = w("compare.errors.title", feature=w.columns.name(by), at=w.columns.value(by, keys[gaps.argmax()]))
     exhibit = Exhibit(
         title, w("compare.errors.how"), Table("errors", fields), partial(compared_errors_chart, w, by, lines, heading)
     )
     return Section("errors", w("section.errors.compared"), [exhibit], {"by": by})
 
 
-def appendix_section(w: Words, result: Comparison) -> Section:
+def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Section:
     blocks: list[Block] = [
-        Facts([resampling_fact(w), Fact(w("method.term.pairing"), [w("method.pairing")])], is_small=True)
+        Facts(
+            [resampling_fact(w, next(iter(records.values()))), Fact(w("method.term.pairing"), [w("method.pairing")])],
+            is_small=True,
+        )
     ]
-    for name, voice in voices_of(w, result).items():
-        source = [Fact(w("glossary.threshold"), [threshold_source(voice)])] if voice.study.threshold else []
-        blocks += [Paragraph(name, "heading"), Facts(source + model_facts(voice), is_small=True)]
+    for name, record in records.items():
+        words = Words(result.predictions[name].problem, w.lang, discreet=w.discreet)
+        source = [Fact(w("glossary.threshold"), [threshold_source(words)])] if words.problem.threshold else []
+        blocks += [Paragraph(printable(name), "heading"), Facts(source + model_facts(words, record), is_small=True)]
     return Section("appendix", w("section.appendix"), blocks)
-
-
-def _reads_alike(first: Words, other: Words, feature: str) -> bool:
-    """Whether a point of the first model's grid means the same to the other."""
-    if feature not in first.study.features or feature not in other.study.features:
-        return False
-    mine, theirs = first.study.column(feature), other.study.column(feature)
-    return mine.kind == theirs.kind and (mine.kind != "category" or mine.values.equals(theirs.values))
 
 
 def _verdict(w: Words, result: Comparison) -> str:
     leader, pairs = printable(result.ranking[0]), result.against_leader()
     if result.flattered:
         return w("compare.verdict.flattered", len(result.flattered), models=w.join(map(printable, result.flattered)))
-    if not w.study.judged.bootstrap.supports_claims:
+    if not result.is_tested:
         return w("compare.verdict.unknown")
     if result.winner is not None:
         return w("compare.verdict.winner", len(pairs), winner=leader)
@@ -182,12 +178,13 @@ def _verdict(w: Words, result: Comparison) -> str:
 def _metrics(w: Words, result: Comparison) -> Table:
     table = result.frame().loc[list(result.ranking)]
     metrics = sorted(map(str, table.columns), key=lambda name: name != result.metric)
-    names = [w("threshold.axis") if name == "threshold" else w.metric_name(name) for name in metrics]
+    names = [w("threshold.axis") if name == "threshold" else w.metrics.name(name) for name in metrics]
     fields = [Field("metric", w("column.measure"), names)]
     for position, (model, row) in enumerate(table.iterrows()):
         texts = [
-            w.exact_percent(row[m]) if m == "threshold" else w.metric(m, row[m], like=table[m].min()) for m in metrics
+            w.exact_percent(row[m]) if m == "threshold" else w.metrics.value(m, row[m], like=table[m].min())
+            for m in metrics
         ]
         fields.append(Field(f"model_{position}", printable(model), row[metrics], texts=texts))
-    note = " ".join([w("compare.metrics.how", metric=w.metric_name(result.metric)), cost_sentence(w)]).strip()
+    note = " ".join([w("compare.metrics.how", metric=w.metrics.name(result.metric)), cost_sentence(w)]).strip()
     return Table("metrics", fields, w("compare.metrics.title"), note)

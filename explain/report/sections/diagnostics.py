@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explain.analyses.diagnostics import Diagnostics
-from explain.analyses.growth import OutOfBag
+from explain.explanation.diagnostics import Diagnostics
+from explain.explanation.training_curves import OutOfBag
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL, SERIES
 from explain.figures.training import Line, Steps, curve_chart
 from explain.report.blocks import Block, Exhibit, Field, Table, notes
-from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text, shown_outputs
-from explain.wording.voice import decimals_for, printable
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text
+from explain.wording.language import decimals_for, printable
 from explain.wording.words import Words
 
 _LISTED_STEPS = 11
@@ -38,8 +38,8 @@ def diagnostic_blocks(w: Words, result: Diagnostics) -> list[Block]:
 
 def missing_diagnostics(w: Words, result: Diagnostics) -> list[Block]:
     """What the training rows would add."""
-    absent = {"tree": result.pruning is None, "forest": result.out_of_bag is None}.get(w.study.model.family)
-    return notes(w(f"diagnostics.needs.{w.study.model.family}") if absent else None)
+    absent = {"tree": result.pruning is None, "forest": result.out_of_bag is None}.get(result.family)
+    return notes(w(f"diagnostics.needs.{result.family}") if absent else None)
 
 
 def _listed(count: int, *also: int, most: int = _LISTED_STEPS) -> list[int]:
@@ -85,17 +85,17 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
     is_share = result.confusion is not None
     show = partial(w.percent, decimals=2 if result.error < 0.02 else 1) if is_share else w.number
     trees, errors = result.curve.index.to_numpy(dtype=float), result.curve["error"].to_numpy()
-    listed, heading = _listed(len(trees)), w("oob.axis") if is_share else w.metric_name("rmse")
+    listed, heading = _listed(len(trees)), w("oob.axis") if is_share else w.metrics.name("rmse")
     fields = [
         Field("trees", w("votes.axis.trees"), trees[listed], w.count),
         Field("error", heading, errors[listed], show),
     ]
-    title = w(f"oob.title.{'classes' if is_share else 'values'}", w.study.model.n_trees, error=show(result.error))
+    title = w(f"oob.title.{'classes' if is_share else 'values'}", result.n_trees, error=show(result.error))
     steps = Steps(w("votes.axis.trees"), trees, listed)
     draw = partial(curve_chart, w, steps, [Line("", errors, MODEL)], heading, percent=is_share)
     blocks: list[Block] = [Exhibit(title, w("oob.how"), Table("out_of_bag", fields), draw)]
     if result.confusion is not None:
-        shown = [1, 0] if w.task.kind == "binary" else shown_outputs(w, MOST_CLASSES - 1)
+        shown = [1, 0] if w.task.kind == "binary" else w.problem.main_outputs(MOST_CLASSES - 1)
         fields = class_fields(w, result.confusion.to_numpy()[:, :-1].astype(int), shown)
         fields.append(Field("error", w("column.error_rate"), result.confusion["error"].iloc[shown], show))
         blocks.append(Table("out_of_bag_confusion", fields, w("oob.confusion"), w("confusion.how.classes")))
@@ -103,7 +103,7 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
 
 
 def _stages(w: Words, table: pd.DataFrame, best: int | None) -> Exhibit:
-    heading = w.metric_name("log_loss") if w.task.classes else w("metric.mse")
+    heading = w.metrics.name("log_loss") if w.task.classes else w("metric.mse")
     looks = {"train": (CONTEXT, "--"), "validation": (SERIES[1][0], ":"), "judged": (MODEL, "-")}
     lines = [Line(w(f"line.{name}"), table[name].to_numpy(), *looks[name]) for name in map(str, table.columns)]
     listed = _listed(len(table), *([best - 1] if best else []))
@@ -157,7 +157,7 @@ def _is_unset(setting: object) -> bool:
 
 def _impurity(w: Words, shares: "pd.Series[float]") -> Exhibit:
     shown = shares[shares > 0].head(8)
-    bars = [Bar(w.name(str(name)), share, w.percent(share)) for name, share in shown.items()]
+    bars = [Bar(w.columns.name(str(name)), share, w.percent(share)) for name, share in shown.items()]
     axis = w("impurity.axis", criterion=printable(shares.name))
     fields = [Field("feature", w("column.feature"), [bar.name for bar in bars]), Field("share", axis, shown, w.percent)]
     title = w("impurity.title", feature=bars[0].name, share=bars[0].text)

@@ -5,42 +5,30 @@ from functools import partial
 
 import pandas as pd
 
-from explain.analyses.curves import calibration
-from explain.analyses.errors import FEWEST_FOR_A_CLAIM, Errors, errors
-from explain.analyses.focus import by_column, costly
-from explain.analyses.slices import Segment, Slices, find_slices
-from explain.analyses.study import Study
+from explain.checks.conclusions.errors import ErrorConclusions
+from explain.evaluation.errors import Errors
+from explain.evaluation.slices import Segment, Slices
 from explain.figures.along import bias_chart, mistakes_chart
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT
-from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
-from explain.report.sections.shared import MOST_VALUES, sample_note, shown_outputs
+from explain.report.sections.shared import sample_note
 from explain.wording.conditions import conditions_text
-from explain.wording.voice import decimals_for
+from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
 _BIAS_KEYS = ("value", "n", "observed", "predicted", "bias", "bias_interval")
 
 
-def errors_section(w: Words) -> Section:
-    outputs = shown_outputs(w) if w.task.kind == "regression" else [None]
-    results = [shareable_errors(w, output) for output in outputs]
+def errors_section(w: Words, conclusions: ErrorConclusions) -> Section:
+    results, found = conclusions.errors, conclusions.slices
     blocks = [block for result in results for block in error_blocks(w, result, with_table=result is results[0])]
-    found = find_slices(costly(w.study))
     data = {
         "by": results[0].by,
         "values": results[0].table.reset_index(names="value").to_dict("records"),
         "weak_segments": [conditions_text(w, segment.conditions) for segment in found],
     }
     return Section("errors", w("section.errors"), blocks + segment_blocks(w, found, with_chart=False), data)
-
-
-def shareable_errors(w: Words, output: int | None = None, *, of: Study | None = None) -> Errors:
-    """`of` is another model on the same rows, whose errors are then grouped just as this one's are."""
-    column = by_column(w.study)
-    most = MOST_VALUES if w.study.column(column).is_whole else 15
-    return errors(of or w.study, column, output=output or None, smallest=SMALLEST_SHOWN, most=most, like=w.study)
 
 
 def error_blocks(w: Words, result: Errors, *, with_table: bool = True) -> list[Block]:
@@ -65,76 +53,62 @@ def error_blocks(w: Words, result: Errors, *, with_table: bool = True) -> list[B
     return [
         mistakes,
         bias,
-        Table("by_value", shown, w("errors.table.title", feature=w.name(by)), w("errors.table.how")),
+        Table("by_value", shown, w("errors.table.title", feature=w.columns.name(by)), w("errors.table.how")),
     ]
 
 
 def weakness_title(w: Words, result: Errors) -> str:
     table, by = result.table, result.by
-    if not _can_tell(w, result):
-        return w("errors.title.unknown", feature=w.name(by))
+    if not result.is_tested:
+        return w("errors.title.unknown", feature=w.columns.name(by))
     if not table["weak"].any():
-        return w("mistakes.title.none", feature=w.name(by))
+        return w("mistakes.title.none", feature=w.columns.name(by))
     return w("mistakes.title", where=_where(w, by, table, table["weak"], most=5))
 
 
-def weakness_sentences(w: Words) -> list[str]:
+def weakness_sentences(w: Words, found: ErrorConclusions) -> list[str]:
     """For page one."""
-    result = shareable_errors(w)
-    table, weak = result.table, result.table["weak"]
+    result = found.errors[0]
     sentences = [weakness_title(w, result) + "."]
-    if weak.any() and not weak.all():
-        column = "mae" if w.task.kind == "regression" else "error_rate"
-        there, elsewhere = ((part[column] * part["n"]).sum() / part["n"].sum() for part in (table[weak], table[~weak]))
-        if there >= _least_marked(w, elsewhere):
-            sentences.append(w(f"summary.weak.{column}", there=w.level(there), elsewhere=w.level(elsewhere)))
-    if table["biased"].any() and w.task.kind != "multiclass":
+    if found.contrast is not None:
+        there, elsewhere = map(w.outputs.level, found.contrast)
+        key = f"summary.weak.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
+        sentences.append(w(key, there=there, elsewhere=elsewhere))
+    if result.table["biased"].any() and w.task.kind != "multiclass":
         sentences.append(_bias_title(w, result) + ".")
-    # A segment is confirmed on loss, but page one speaks of errors, so these must differ markedly too.
-    said = {result.by} if weak.any() else set()
-    news = [s for s in find_slices(costly(w.study)) if {condition.feature for condition in s.conditions} - said]
-    marked = [s for s in news if _segment_errors(s)[0] >= _least_marked(w, _segment_errors(s)[1])]
-    return [" ".join(sentences), *(_segment_sentence(w, segment) for segment in marked[:1])]
-
-
-def _least_marked(w: Words, elsewhere: float) -> float:
-    return 1.25 * elsewhere if w.task.kind == "regression" else max(1.5 * elsewhere, elsewhere + 0.03)
+    return [" ".join(sentences), *([_segment_sentence(w, found.headline)] if found.headline else [])]
 
 
 def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list[Block]:
     if not result.segments:
         return [Paragraph(w("segments.none" if result.searched else "segments.not-searched"))]
     names = [conditions_text(w, segment.conditions) for segment in result]
-    there, elsewhere = zip(*map(_segment_errors, result), strict=True)
-    heading = w.metric_name("mae") if w.task.kind == "regression" else w("column.error_rate")
+    there, elsewhere = zip(*(segment.errors for segment in result), strict=True)
+    heading = w.metrics.name("mae") if w.task.kind == "regression" else w("column.error_rate")
     fields = [
         Field("segment", w("column.segment"), names),
         Field("n", w.nouns["Rows"], [segment.n for segment in result], w.count),
-        Field("error", heading, there, w.level),
-        Field("error_elsewhere", w("column.elsewhere"), elsewhere, w.level),
+        Field("error", heading, there, w.outputs.level),
+        Field("error_elsewhere", w("column.elsewhere"), elsewhere, w.outputs.level),
     ]
     if w.task.classes:
-        fields.append(Field("loss", w.metric_name("log_loss"), [segment.loss for segment in result], w.number))
+        fields.append(Field("loss", w.metrics.name("log_loss"), [segment.loss for segment in result], w.number))
         fields.append(Field("loss_elsewhere", w("column.elsewhere"), [s.rest_loss for s in result], w.number))
     else:
-        fields.append(Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.change))
+        fields.append(Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.outputs.change))
     table = Table("segments", fields, w("segments.title", len(result)), w("segments.how", len(result)))
-    blocks: list[Block] = [table, *notes(sample_note(w, result.study))]
+    blocks: list[Block] = [table, *notes(sample_note(w, result.sample))]
     if with_chart:
-        bars = [Bar(name, error, w.level(error)) for name, error in zip(names, there, strict=True)]
-        bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.level(elsewhere[0]), color=CONTEXT))
-        blocks[0] = Exhibit(table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=w.change_factor))
+        bars = [Bar(name, error, w.outputs.level(error)) for name, error in zip(names, there, strict=True)]
+        bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.outputs.level(elsewhere[0]), color=CONTEXT))
+        blocks[0] = Exhibit(
+            table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=w.outputs.change_factor)
+        )
     return blocks
 
 
-def _segment_errors(segment: Segment) -> tuple[float, float]:
-    if segment.mae is not None:
-        return segment.mae, segment.rest_mae or 0.0
-    return segment.error_rate or 0.0, segment.rest_error_rate or 0.0
-
-
 def _segment_sentence(w: Words, segment: Segment) -> str:
-    there, elsewhere = map(w.level, _segment_errors(segment))
+    there, elsewhere = map(w.outputs.level, segment.errors)
     key = f"summary.segment.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
     return w(
         key, segment=conditions_text(w, segment.conditions), count=w.rows(segment.n), there=there, elsewhere=elsewhere
@@ -143,47 +117,47 @@ def _segment_sentence(w: Words, segment: Segment) -> str:
 
 def _bias_title(w: Words, result: Errors) -> str:
     table, by = result.table, result.by
-    if not _can_tell(w, result):
-        return w("bias.title.unknown", feature=w.name(by))
+    if not result.is_tested:
+        return w("bias.title.unknown", feature=w.columns.name(by))
     sides = {side: table["biased"] == sign for side, sign in (("high", 1), ("low", -1))}
     places = {side: _where(w, by, table, chosen) for side, chosen in sides.items() if chosen.any()}
     kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
     if not places:
-        return w("bias.title.none", feature=w.name(by))
-    overall = {1: "high", -1: "low"}.get(w.study.judged.bootstrap.sign(calibration(w.study, result.output).bias))
+        return w("bias.title.none", feature=w.columns.name(by))
+    overall = {1: "high", -1: "low"}.get(result.biased_overall)
     if overall in places:
         return w(f"bias.title.{kind}.{overall}.overall", where=places[overall])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
 
 
-def _can_tell(w: Words, result: Errors) -> bool:
-    return w.study.judged.bootstrap.supports_claims and (result.table["n"] >= FEWEST_FOR_A_CLAIM).sum() >= 2
-
-
 def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]", most: int = 3) -> str:
-    runs, is_hour = w.runs(by, list(table.index), chosen), w.study.column(by).is_hour
+    runs, is_hour = w.columns.runs(by, list(table.index), chosen), w.problem.columns.describe(by).is_hour
     places = w.join(runs, either=not is_hour, most=most)
-    return w("where.hours" if is_hour else "where.values", len(runs), feature=w.name(by), values=places)
+    return w("where.hours" if is_hour else "where.values", len(runs), feature=w.columns.name(by), values=places)
 
 
 def _for_target(w: Words, output: int, title: str) -> str:
     is_one_of_several = w.task.kind == "regression" and len(w.task.outputs) > 1
-    return f"{title} ({w.output(output)})" if is_one_of_several else title
+    return f"{title} ({w.outputs.name(output)})" if is_one_of_several else title
 
 
 def _table(w: Words, result: Errors) -> list[Field]:
     table, output = result.table, result.output or 0
-    level, change = partial(w.level, output=output, unit=False), partial(w.change, output=output)
+    level, change = partial(w.outputs.level, output=output, unit=False), partial(w.outputs.change, output=output)
     loss = partial(w.fixed, decimals=decimals_for(*table["loss"], digits=2 + (table["loss"].max() >= 1)))
     is_confidence = w.task.kind == "multiclass" and result.output is None
 
     def interval(name: str, show: Callable[[float], str]) -> Field:
         ends = table[[f"{name}_low", f"{name}_high"]].to_numpy()
-        heading = w(f"column.{name}-interval", unit=w("unit.points.short") if w.task.classes else w.change_unit(output))
+        heading = w(
+            f"column.{name}-interval", unit=w("unit.points.short") if w.task.classes else w.outputs.change_unit(output)
+        )
         return Field(f"{name}_interval", heading, ends, lambda pair: w.span(*map(show, pair)))
 
     fields = [
-        Field("value", w.titled(result.by), [w.value(result.by, key, unit=False) for key in table.index]),
+        Field(
+            "value", w.columns.titled(result.by), [w.columns.value(result.by, key, unit=False) for key in table.index]
+        ),
         Field("n", w("column.count"), table["n"], w.count),
         Field("observed", w("column.right" if is_confidence else "column.observed"), table["observed"], level),
         Field("predicted", w("column.confidence" if is_confidence else "column.predicted"), table["predicted"], level),
@@ -191,9 +165,9 @@ def _table(w: Words, result: Errors) -> list[Field]:
         interval("bias", change),
     ]
     if w.task.kind == "regression":
-        return [*fields, *(Field(name, w.metric_name(name), table[name], level) for name in ("mae", "rmse"))]
-    fields += [Field("loss", w.metric_name("log_loss"), table["loss"], loss), interval("loss", loss)]
+        return [*fields, *(Field(name, w.metrics.name(name), table[name], level) for name in ("mae", "rmse"))]
+    fields += [Field("loss", w.metrics.name("log_loss"), table["loss"], loss), interval("loss", loss)]
     if w.task.kind == "multiclass":
         return [*fields, Field("error_rate", w("column.error_rate"), table["error_rate"], w.percent)]
     fields += [Field(name, w(f"column.{name}"), table[name], w.count) for name in ("misses", "false_alarms")]
-    return [*fields, Field("cost", w("column.cost"), table["cost"], w.exact)] if w.study.costs else fields
+    return [*fields, Field("cost", w("column.cost"), table["cost"], w.exact)] if w.problem.costs else fields

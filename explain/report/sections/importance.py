@@ -6,34 +6,31 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explain.analyses.checks import run_checks
-from explain.analyses.contributions import Shap
-from explain.analyses.focus import report_importance, report_interactions, report_shap
-from explain.analyses.importance import PermutationImportance
-from explain.analyses.interactions import Interactions
 from explain.arrays import Floats
+from explain.checks.conclusions.importance import ImportanceConclusions
+from explain.explanation.importance import PermutationImportance
+from explain.explanation.interactions import Interactions
+from explain.explanation.shap_values import Shap
 from explain.figures.bars import Bar, bar_chart, bar_columns
 from explain.figures.swarm import MOST_DOTS, shap_chart
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
-from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note, shown_outputs
+from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note
 from explain.wording.findings import finding_text
-from explain.wording.voice import decimals_for
+from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
 _MOST_PAIRS = 5
 
 
-def importance_section(w: Words) -> Section:
-    study = w.study
-    values, pairs = report_shap(study), report_interactions(study)
+def importance_section(w: Words, found: ImportanceConclusions) -> Section:
+    values, pairs = found.shap, found.interactions
     blocks: list[Block] = []
     data = {"not_causal": w.statement, "shap": _records(values.frame())}
-    if study.has_outcomes:
-        blocks += permutation_blocks(w, report_importance(study))
-        data["permutation"] = _records(report_importance(study).frame())
+    if found.permutation is not None:
+        blocks += permutation_blocks(w, found.permutation)
+        data["permutation"] = _records(found.permutation.frame())
     blocks += shap_blocks(w, values)
-    if study.has_outcomes:
-        blocks += _agreement(w, values, report_importance(study))
+    blocks += _agreement(w, found)
     blocks += notes(w("interactions.absent")) if pairs is None else interaction_blocks(w, pairs)
     return Section(
         "importance", w("section.importance"), blocks, {**data, "shap_scale": values.scale, "shap_exact": values.exact}
@@ -44,7 +41,7 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     table = result.table.head(MOST_FEATURES)
     decimals = decimals_for(*table["importance"])
     show = partial(w.fixed, decimals=decimals)
-    names = list(map(w.name, table.index))
+    names = list(map(w.columns.name, table.index))
     bars = importance_bars(names, table, show)
     axis = loss_axis(w)
     fields = [Field("feature", w("column.feature"), names), *_importance_fields(w, table, axis, show)]
@@ -52,16 +49,20 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     draw = partial(bar_chart, w, bars, axis, caution=True)
     exhibit = Exhibit(_permutation_title(w, result), note, Table("permutation", fields), draw)
     hidden = not_shown(w, "features", len(table), len(result.table))
-    blocks = [exhibit, *notes(hidden, sample_note(w, result.study))]
+    blocks = [exhibit, *notes(hidden, sample_note(w, result.bound.sample))]
     together = result.together()
     if len(together):
         fields = [
-            Field("features", w("column.related"), [w.names(features, most=5) for features in together["features"]]),
+            Field(
+                "features",
+                w("column.related"),
+                [w.columns.names(features, most=5) for features in together["features"]],
+            ),
             Field("apart", w("column.apart"), together["apart"], show),
             *_importance_fields(w, together, w("column.together"), show),
         ]
         titles = [
-            w(f"together.title.{verdict}", features=w.names(features))
+            w(f"together.title.{verdict}", features=w.columns.names(features))
             for verdict in ("hidden", "inflated")
             for features in together["features"][together[verdict]]
         ]
@@ -80,8 +81,8 @@ def loss_axis(w: Words) -> str:
 
 
 def shap_blocks(w: Words, result: Shap) -> list[Block]:
-    sizes = np.average(np.abs(result.in_units), axis=0, weights=result.weight)
-    outputs = shown_outputs(w, 2 if w.task.kind == "multiclass" else 3)
+    sizes = np.average(np.abs(result.effects), axis=0, weights=result.weight)
+    outputs = w.problem.main_outputs(2 if w.task.kind == "multiclass" else 3)
     most = MOST_FEATURES if len(outputs) == 1 else 8
     blocks: list[Block] = [_by_class(w, result, sizes)] if w.task.kind == "multiclass" else []
     blocks += [_shap_exhibit(w, result, sizes[:, output], output, most) for output in outputs]
@@ -92,11 +93,13 @@ def shap_blocks(w: Words, result: Shap) -> list[Block]:
     )
     return blocks + notes(
         reference,
-        w("shap.rescaled", scale=w(f"scale.{result.scale}"), unit=w.change_unit()) if result.is_rescaled else None,
-        estimate_note(w),
+        w("shap.rescaled", scale=w(f"scale.{result.scale}"), unit=w.outputs.change_unit())
+        if result.is_rescaled
+        else None,
+        estimate_note(w, result.model),
         not_shown(w, "features", most, len(result.features)),
         not_shown(w, "swarms", len(outputs), len(w.task.outputs)),
-        sample_note(w, result.study),
+        sample_note(w, result.sample),
         w("shap.dots", MOST_DOTS) if len(result.data) > MOST_DOTS else None,
     )
 
@@ -107,9 +110,9 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
         return [Paragraph(w("interactions.none"))]
     is_probability = result.scale == "probability"
     strengths = pairs["strength"] * (100 if is_probability else 1)
-    unit = w.change_unit() if is_probability or result.scale == "target" else w(f"scale.{result.scale}.unit")
+    unit = w.outputs.change_unit() if is_probability or result.scale == "target" else w(f"scale.{result.scale}.unit")
     show = partial(w.fixed, decimals=decimals_for(*strengths, digits=2))
-    names = [w.names(pair) for pair in pairs[["first", "second"]].to_numpy()]
+    names = [w.columns.names(pair) for pair in pairs[["first", "second"]].to_numpy()]
     bars = [Bar(name, strength, show(strength)) for name, strength in zip(names, strengths, strict=True)]
     axis = w("interactions.axis", unit=unit)
     table = Table("interactions", [Field("pair", w("column.pair"), names), Field("strength", axis, strengths, show)])
@@ -117,20 +120,21 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
     if not is_probability and result.scale != "target":
         note += " " + w("interactions.scale", scale=w(f"scale.{result.scale}"))
     draw = partial(bar_chart, w, bars, axis, caution=True)
-    return [Exhibit(w("interactions.title", pair=names[0]), note, table, draw), *notes(sample_note(w, result.study))]
+    return [
+        Exhibit(w("interactions.title", pair=names[0]), note, table, draw),
+        *notes(sample_note(w, result.bound.sample)),
+    ]
 
 
 def _permutation_title(w: Words, result: PermutationImportance) -> str:
-    table = result.table
-    if not result.study.judged.bootstrap.supports_claims:
+    if not result.is_tested:
         return w("permutation.title.unknown")
-    proven = table[table["low"] > 0]
-    if not len(proven):
+    proven, leaders = result.proven, result.leaders
+    if not proven:
         return w("permutation.title.none")
-    leaders = list(proven.index[proven["high"] >= proven["low"].iloc[0]])
     if len(leaders) == 1 and len(proven) > 1:
-        return w("permutation.title.leader", feature=w.name(leaders[0]), next=w.names(proven.index[1:3]))
-    return w("permutation.title.several", features=w.names(leaders, most=3))
+        return w("permutation.title.leader", feature=w.columns.name(leaders[0]), next=w.columns.names(proven[1:3]))
+    return w("permutation.title.several", features=w.columns.names(leaders, most=3))
 
 
 def _importance_fields(w: Words, table: pd.DataFrame, heading: str, show: Callable[[float], str]) -> list[Field]:
@@ -144,46 +148,46 @@ def _importance_fields(w: Words, table: pd.DataFrame, heading: str, show: Callab
 def _shap_exhibit(w: Words, result: Shap, sizes: Floats, output: int, most: int) -> Exhibit:
     order = np.argsort(-sizes, kind="stable")[:most]
     features = [result.features[position] for position in order]
-    show = partial(w.change, output=output, signed=False)
-    bars = [Bar(w.name(name), size, show(size)) for name, size in zip(features, sizes[order], strict=True)]
+    show = partial(w.outputs.change, output=output, signed=False)
+    bars = [Bar(w.columns.name(name), size, show(size)) for name, size in zip(features, sizes[order], strict=True)]
     raw = np.average(np.abs(np.atleast_3d(result.values)[:, order, output]), axis=0, weights=result.weight)
     fields = [
         Field("feature", w("column.feature"), [bar.name for bar in bars]),
-        Field("mean_size", w("shap.column.mean", unit=w.change_unit(output)), sizes[order], show),
+        Field("mean_size", w("shap.column.mean", unit=w.outputs.change_unit(output)), sizes[order], show),
     ]
     if result.is_rescaled:
         fields.append(Field("raw", w("shap.column.mean", unit=w(f"scale.{result.scale}.unit")), raw, w.number))
-    subject = w.level_phrase(output)
+    subject = w.outputs.level_phrase(output)
     title = w("shap.title.none", subject=subject)
     if sizes.any():
-        title = w("shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.change_unit(output))
-    note = w("shap.how", start=w.level(result.start[output], output))
+        title = w(
+            "shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.outputs.change_unit(output)
+        )
+    note = w("shap.how", start=w.outputs.level(result.start[output], output))
     return Exhibit(title, note, Table(f"shap_{output}", fields), lambda: shap_chart(w, result, features, bars, output))
 
 
 def _by_class(w: Words, result: Shap, sizes: Floats) -> Exhibit:
-    classes, order = shown_outputs(w, 5), np.argsort(-sizes.mean(axis=1), kind="stable")[:MOST_FEATURES]
-    names = [w.name(result.features[position]) for position in order]
-    show = partial(w.change, signed=False)
+    classes, order = w.problem.main_outputs(5), np.argsort(-sizes.mean(axis=1), kind="stable")[:MOST_FEATURES]
+    names = [w.columns.name(result.features[position]) for position in order]
+    show = partial(w.outputs.change, signed=False)
     columns = [
-        (w.output(k), [Bar(n, v, show(v)) for n, v in zip(names, sizes[order, k], strict=True)]) for k in classes
+        (w.outputs.name(k), [Bar(n, v, show(v)) for n, v in zip(names, sizes[order, k], strict=True)]) for k in classes
     ]
     fields = [Field("feature", w("column.feature"), names)]
-    fields += [Field(f"class_{k}", w.output(k), sizes[order, k], show) for k in classes]
-    axis = w("shap.column.mean", unit=w.change_unit())
+    fields += [Field(f"class_{k}", w.outputs.name(k), sizes[order, k], show) for k in classes]
+    axis = w("shap.column.mean", unit=w.outputs.change_unit())
     note = " ".join(filter(None, [w("shap.by-class.how"), not_shown(w, "classes", len(classes), sizes.shape[1])]))
     draw = partial(bar_columns, w, columns, axis, factor=100)
     return Exhibit(w("shap.by-class.title", feature=names[0]), note, Table("shap_by_class", fields), draw)
 
 
-def _agreement(w: Words, values: Shap, shuffled: PermutationImportance) -> list[Block]:
-    if found := [finding for finding in run_checks(w.study) if finding.code == "importance-disagrees"]:
-        return [Paragraph(finding_text(w, finding)) for finding in found[:2]]
-    by_shap, by_loss = values.frame()["in_units"].idxmax(), shuffled.table.index[0]
-    if not shuffled.table["low"].iloc[0] > 0:
-        return []
+def _agreement(w: Words, found: ImportanceConclusions) -> list[Block]:
+    if found.disagreements or found.firsts is None:
+        return [Paragraph(finding_text(w, finding)) for finding in found.disagreements[:2]]
+    by_shap, by_loss = found.firsts
     key = "agreement.same" if by_shap == by_loss else "agreement.differs"
-    return [Paragraph(w(key, shap=w.name(str(by_shap)), permutation=w.name(by_loss)))]
+    return [Paragraph(w(key, shap=w.columns.name(by_shap), permutation=w.columns.name(by_loss)))]
 
 
 def _records(table: pd.DataFrame) -> object:

@@ -5,23 +5,25 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explain.analyses.baselines import Baseline, Baselines, baselines
-from explain.analyses.performance import Performance, performance
 from explain.arrays import Ints
+from explain.checks.conclusions.performance import PerformanceConclusions
+from explain.evaluation.baselines import Baseline, Baselines
+from explain.evaluation.metrics import METRICS
+from explain.evaluation.performance import Performance
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL_PALE
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
 from explain.report.sections.curves import curve_blocks
-from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, shown_outputs
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown
 from explain.wording.findings import measure
 from explain.wording.words import Words
 
 _MOST_CLASS_ROWS = 15
 
 
-def performance_section(w: Words) -> Section:
-    result = performance(w.study)
-    blocks = [*performance_blocks(w, result), *baseline_blocks(w, baselines(w.study)), *curve_blocks(w)]
+def performance_section(w: Words, found: PerformanceConclusions) -> Section:
+    result = found.performance
+    blocks = [*performance_blocks(w, result), *baseline_blocks(w, found.baselines), *curve_blocks(w, found.curves)]
     data = {
         "metrics": dict(result.metrics),
         "intervals": dict(result.intervals),
@@ -54,7 +56,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         for position, (name, figure) in enumerate(zip(names, figures, strict=True))
     ]
     gaps = [w.span(*(show(end, signed=True) for end in (e.difference.low, e.difference.high))) for e in entries]
-    axis = w.metric_name("rmse" if w.task.kind == "regression" else "cost_per_100")
+    axis = w.metrics.name("rmse" if w.task.kind == "regression" else "cost_per_100")
     table = Table(
         "baselines",
         [
@@ -66,7 +68,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
     rival = entries[0]
     verdict = {-1: "better", 0: "level", 1: "worse"}[rival.sign]
     title = w(
-        f"baseline.title.{verdict if w.study.judged.bootstrap.supports_claims else 'unknown'}",
+        f"baseline.title.{verdict if result.is_tested else 'unknown'}",
         rival=rival_name(w, rival),
     )
     gap = w("baseline.gap", rival=rival_name(w, rival), gap=show(rival.difference.value, signed=True), interval=gaps[0])
@@ -77,15 +79,15 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
 
 def baseline_figure(w: Words, result: Baselines, value: float, *, signed: bool = False) -> str:
     metric = "rmse" if w.task.kind == "regression" else "cost_per_100"
-    return w.metric(metric, value, like=result.model.value or result.best_constant.figure.value, signed=signed)
+    return w.metrics.value(metric, value, like=result.model.value or result.best_constant.figure.value, signed=signed)
 
 
 def baseline_name(w: Words, baseline: Baseline) -> str:
-    return w(f"baseline.{baseline.kind}", features=w.names(baseline.features))
+    return w(f"baseline.{baseline.kind}", features=w.columns.names(baseline.features))
 
 
 def rival_name(w: Words, baseline: Baseline) -> str:
-    return w(f"baseline.{baseline.kind}.inline", features=w.names(baseline.features))
+    return w(f"baseline.{baseline.kind}.inline", features=w.columns.names(baseline.features))
 
 
 def baseline_sentences(w: Words, result: Baselines) -> list[str]:
@@ -94,19 +96,15 @@ def baseline_sentences(w: Words, result: Baselines) -> list[str]:
     own, other = (baseline_figure(w, result, figure.value) for figure in (result.model, constant.figure))
     sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
-        verdict = {-1: "better", 0: "level", 1: "worse"}[table.sign]
-        if table.sign < 0 and table.figure.value - result.model.value < 0.3 * min(
-            result.model.value, -constant.difference.value
-        ):
-            verdict = "close"
+        verdict = "close" if result.is_table_close else {-1: "better", 0: "level", 1: "worse"}[table.sign]
         figure = baseline_figure(w, result, table.figure.value)
-        sentences.append(w(f"summary.table.{verdict}", features=w.names(table.features), figure=figure))
+        sentences.append(w(f"summary.table.{verdict}", features=w.columns.names(table.features), figure=figure))
     return sentences
 
 
 def _two_by_two(w: Words, counts: Ints) -> Table:
     (cleared, false_alarms), (misses, caught) = counts
-    fields = [Field("observed", w("column.observed-outcome"), [w.outcome(1), w.outcome(0)])]
+    fields = [Field("observed", w("column.observed-outcome"), [w.outputs.outcome(1), w.outputs.outcome(0)])]
     for key, cells in (
         ("flagged", {"caught": caught, "false-alarms": false_alarms}),
         ("not_flagged", {"misses": misses, "cleared": cleared}),
@@ -120,35 +118,37 @@ def _two_by_two(w: Words, counts: Ints) -> Table:
         total=w.rows(caught + misses),
         alarms=w("confusion.false-alarms", int(false_alarms)),
     )
-    threshold = w.exact_percent(w.study.threshold.value if w.study.threshold else 0.5)
+    threshold = w.exact_percent(w.problem.threshold.value if w.problem.threshold else 0.5)
     return Table("confusion", fields, title, w("confusion.how", threshold=threshold))
 
 
 def _class_by_class(w: Words, counts: Ints) -> Table:
-    shown = shown_outputs(w, MOST_CLASSES)
+    shown = w.problem.main_outputs(MOST_CLASSES)
     fields = class_fields(w, counts, shown)
     wrong = counts - np.diag(counts.diagonal())
     observed, decided = np.unravel_index(wrong.argmax(), wrong.shape)
     title = w("confusion.title.none")
     if wrong.any():
-        names = {"observed": w.quoted_output(int(observed)), "decided": w.quoted_output(int(decided))}
+        names = {"observed": w.outputs.quoted(int(observed)), "decided": w.outputs.quoted(int(decided))}
         title = w("confusion.title.classes", count=w.rows(int(wrong.max())), **names)
     note = " ".join(filter(None, [w("confusion.how.classes"), not_shown(w, "classes", len(shown), len(counts))]))
     return Table("confusion", fields, title, note)
 
 
 def _metrics(w: Words, result: Performance) -> Table:
-    plain_first = ("sensitivity", "specificity", "precision", "cost_per_100", "accuracy", "balanced_accuracy", "mae")
-    names = sorted(
-        result.metrics, key=lambda name: plain_first.index(name) if name in plain_first else len(plain_first)
-    )
+    names = sorted(result.metrics, key=lambda name: not METRICS[name].is_plain)
     estimates = [result.intervals[name] for name in names]
-    meanings = [w(f"meaning.{'errors_per_100' if n == 'cost_per_100' and not w.study.costs else n}") for n in names]
+    meanings = [w(f"meaning.{'errors_per_100' if n == 'cost_per_100' and not w.problem.costs else n}") for n in names]
     pairs = list(zip(names, estimates, strict=True))
     fields = [
-        Field("metric", w("column.measure"), map(w.metric_name, names)),
-        Field("value", w("column.value"), [e.value for e in estimates], texts=[w.metric(n, e.value) for n, e in pairs]),
-        Field("interval", w("column.interval"), estimates, texts=[w.interval(n, e) for n, e in pairs]),
+        Field("metric", w("column.measure"), map(w.metrics.name, names)),
+        Field(
+            "value",
+            w("column.value"),
+            [e.value for e in estimates],
+            texts=[w.metrics.value(n, e.value) for n, e in pairs],
+        ),
+        Field("interval", w("column.interval"), estimates, texts=[w.metrics.interval(n, e) for n, e in pairs]),
         Field("meaning", w("column.meaning"), meanings),
     ]
     several = w("metrics.several-targets") if w.task.kind == "regression" and len(w.task.outputs) > 1 else ""
@@ -159,11 +159,13 @@ def _by_output(w: Words, table: pd.DataFrame) -> Table:
     is_classes = w.task.kind == "multiclass"
     table = table.sort_values("sensitivity" if is_classes else "r2", kind="stable")
     total, table = len(table), table.head(_MOST_CLASS_ROWS)
-    fields = [Field("name", w("column.class" if is_classes else "column.target"), map(w.output, table.index))]
+    fields = [Field("name", w("column.class" if is_classes else "column.target"), map(w.outputs.name, table.index))]
     for name in map(str, table.columns):
         if name == "n":
             fields.append(Field("n", w.nouns["Rows"], table[name], w.count))
         else:
-            fields.append(Field(name, w.metric_name(name), table[name], texts=[w.metric(name, v) for v in table[name]]))
+            fields.append(
+                Field(name, w.metrics.name(name), table[name], texts=[w.metrics.value(name, v) for v in table[name]])
+            )
     what = "classes" if is_classes else "targets"
     return Table("by_output", fields, w(f"by-output.title.{what}"), not_shown(w, what, len(table), total) or "")

@@ -5,26 +5,22 @@ from shutil import which
 
 import numpy as np
 
-from explain.analyses.rules import Rule, Rules, TreeView, find_rules, is_single_tree, summary_tree, view_tree
+from explain.explanation.rules import Rule, Rules, TreeView
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.tree import tree_drawing, tree_graph
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Exhibit, Field, Listing, Paragraph, Section, Table, notes
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import conditions_text, question_text
+from explain.wording.language import NO_FIGURE
 from explain.wording.trees import node_lines, tree_listing
-from explain.wording.voice import NO_FIGURE
 from explain.wording.words import Words
 
 _MOST_LEAVES = 16
 _MOST_IN_DATA = 2000
-_POOR_AGREEMENT = 0.8
 
 
-def rules_section(w: Words) -> Section:
-    study, rules = w.study, find_rules(w.study)
-    is_one_tree = is_single_tree(study)
-    view = view_tree(study) if is_one_tree else summary_tree(study)
+def rules_section(w: Words, rules: Rules, view: TreeView) -> Section:
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
     data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
     listed = [rules[position] for position in shown_rules(w, rules, _MOST_IN_DATA)]
@@ -77,7 +73,7 @@ def coverage_exhibit(w: Words, rules: Rules) -> Exhibit:
 
 
 def rule_outcome(w: Words, rule: Rule) -> str:
-    return w.level(rule.prediction[0]) if rule.decision is None else w.decision(rule.decision)
+    return w.outputs.level(rule.prediction[0]) if rule.decision is None else w.outputs.decision(rule.decision)
 
 
 def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Table | None = None) -> list[Block]:
@@ -116,10 +112,12 @@ def _tree_title(w: Words, view: TreeView) -> str:
         agreement = w.percent(max(0.0, view.agreement) if view.agreement is not None else np.nan)
         return w(f"tree.title.summary.{'values' if w.task.kind == 'regression' else 'decisions'}", agreement=agreement)
     if view.kind != "whole":
-        return w("tree.title.one-of-many", number=w.count((view.index or 0) + 1), total=w.count(w.study.model.n_trees))
+        return w("tree.title.one-of-many", number=w.count((view.index or 0) + 1), total=w.count(view.n_trees))
     first = view.nodes[0].question
     return (
-        w("tree.title.leaf") if first is None else w("tree.title.whole", view.n_leaves, feature=w.name(first.feature))
+        w("tree.title.leaf")
+        if first is None
+        else w("tree.title.whole", view.n_leaves, feature=w.columns.name(first.feature))
     )
 
 
@@ -137,8 +135,7 @@ def _agreement_notes(w: Words, rules: Rules) -> list[str]:
     if rules.fidelity_flagged is not None and rules.fidelity_unflagged is not None:
         shares = {"flagged": w.percent(rules.fidelity_flagged), "unflagged": w.percent(rules.fidelity_unflagged)}
         sentences.append(w("rules.agreement-apart", **shares))
-    lowest = min(share for share in (rules.fidelity, rules.fidelity_flagged) if share is not None)
-    return sentences + ([w("rules.rough")] if lowest < _POOR_AGREEMENT else [])
+    return sentences + ([w("rules.rough")] if rules.is_rough else [])
 
 
 def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
@@ -148,11 +145,11 @@ def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
         Field("then", heading, [rule_outcome(w, rule) for rule in rules], str if w.task.kind == "regression" else None),
         Field("coverage", w("column.coverage"), [rule.coverage for rule in rules], w.percent),
     ]
-    if not w.study.has_outcomes:
+    if not w.problem.has_outcomes:
         return fields
     if w.task.kind == "regression":
         observed = [rule.observed[0] if enough else np.nan for rule, enough in zip(rules, has_enough, strict=True)]
-        return [*fields, Field("observed", w("column.observed"), observed, w.level)]
+        return [*fields, Field("observed", w("column.observed"), observed, w.outputs.level)]
     rates = [rule.hit_rate if enough else None for rule, enough in zip(rules, has_enough, strict=True)]
     return [
         *fields,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explain.analyses.trace import Trace
 from explain.arrays import Floats
+from explain.explanation.trace import Trace
 from explain.figures.case import Step, waterfall_chart
 from explain.report.blocks import Exhibit, Field, Table
 from explain.wording.words import Words
@@ -17,12 +17,15 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
     moves = trace.contributions[trace.contributions.abs() > 1e-9 * max(abs(trace.start), abs(trace.prediction))]
     named = moves if len(moves) <= most + 1 else moves.iloc[:most]
     values = {entry.feature: entry.value for entry in trace.inputs}
-    names = [f"{w.name(str(name))}: {w.value(str(name), values[str(name)], digits=4)}" for name in named.index]
+    names = [
+        f"{w.columns.name(str(name))}: {w.columns.value(str(name), values[str(name)], digits=4)}"
+        for name in named.index
+    ]
     changes = list(named)
     if len(named) < len(moves):
         names.append(w("waterfall.others", len(moves) - len(named)))
         changes.append(float(moves.iloc[len(named) :].sum()))
-    decimals, factor = (w.decimals_apart(trace.prediction, trace.output), w.change_factor)
+    decimals, factor = (w.outputs.decimals_apart(trace.prediction, trace.output), w.outputs.change_factor)
     printed = rounded_to_add_up(factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals)
     levels = trace.start + np.append(0, np.cumsum(changes))
     steps = [Step(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]
@@ -37,7 +40,7 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
             "value", w("column.value"), [trace.start, *changes, trace.prediction], texts=[step.text for step in steps]
         ),
     ]
-    unit = w.change_unit(trace.output)
+    unit = w.outputs.change_unit(trace.output)
     title = w("waterfall.title.none")
     if names:
         title = w(
@@ -54,9 +57,9 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
 
 
 def shown_level(w: Words, trace: Trace, value: float) -> str:
-    decimals = w.decimals_apart(trace.prediction, trace.output)
+    decimals = w.outputs.decimals_apart(trace.prediction, trace.output)
     if w.task.kind == "regression":
-        return w.with_unit(w.task.targets[trace.output], w.fixed(value, decimals))
+        return w.columns.with_unit(w.task.targets[trace.output], w.fixed(value, decimals))
     return w.percent(value, decimals)
 
 

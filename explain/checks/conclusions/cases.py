@@ -1,0 +1,36 @@
+"""Which rules and which single cases does a report show?"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from explain.errors import InputError
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.cases import Case, example_cases, select_case, typical_case
+from explain.explanation.rules import Rules, TreeView, find_rules, is_single_tree, summary_tree, view_tree
+from explain.explanation.trace import Trace, trace
+
+MOST_CASES = 100
+
+
+def rules_and_tree(bound: BoundModel) -> tuple[Rules, TreeView]:
+    return find_rules(bound), view_tree(bound) if is_single_tree(bound) else summary_tree(bound)
+
+
+def traced_cases(bound: BoundModel, wanted: Iterable[Any], fixed: Iterable[str]) -> list[Trace]:
+    """The cases that the author asks for, or else a constructed one."""
+    names = bound.columns.feature_names(fixed)
+    return [trace(bound, case, fixed=names) for case in _chosen_cases(bound, list(wanted))]
+
+
+def _chosen_cases(bound: BoundModel, wanted: list[Any]) -> list[Case]:
+    if len(wanted) > MOST_CASES:
+        raise InputError(f"cases names {len(wanted):,} rows, and the limit is {MOST_CASES}. Use score() for many.")
+    cases = []
+    for entry in wanted:
+        if isinstance(entry, str) and entry == "examples":
+            cases += example_cases(bound)
+        elif isinstance(entry, dict):
+            cases.append(select_case(bound, where=entry))
+        else:
+            cases.append(select_case(bound, entry))
+    return cases or list(filter(None, [typical_case(bound)]))

@@ -1,0 +1,50 @@
+"""What was judged, on which rows: the facts by which a report can be checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.fingerprint import fingerprints
+from explain.explanation.rules import is_single_tree
+from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.dataset import Dataset
+from explain.inputs.task import Task
+from explain.memo import once
+from explain.models import Model
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    """`mean_outcome` is that of the first output, and NaN where too few rows have one."""
+
+    n: int
+    n_without_outcome: int
+    mean_outcome: float
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """`datasets` has "judged", and "train" and "validation" where given. Without outcomes, no row is judged."""
+
+    model: Model
+    is_single_tree: bool
+    fingerprints: Mapping[str, str]
+    datasets: Mapping[str, DatasetSummary]
+    n_judged: int
+    n_groups: int
+
+
+@once
+def record(bound: BoundModel) -> Record:
+    given = {"train": bound.train, "validation": bound.validation, "judged": bound.data}
+    datasets = {name: _summary(data, bound.task) for name, data in given.items() if data is not None}
+    sizes = (len(bound.judged), bound.judged.bootstrap.n_groups) if bound.problem.has_outcomes else (0, 0)
+    return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes)
+
+
+def _summary(data: Dataset, task: Task) -> DatasetSummary:
+    known = task.truth(data.outcomes)[data.has_outcome, 0]
+    mean = float(np.average(known, weights=data.weight[data.has_outcome])) if len(known) >= SMALLEST_SHOWN else np.nan
+    return DatasetSummary(len(data), len(data) - len(known), mean)

@@ -1,0 +1,76 @@
+"""The table of checks, and running them all."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from explain.checks import data, fit, reliance
+from explain.checks.finding import SEVERITIES, Finding
+from explain.evaluation.result import Result
+from explain.explanation.bound_model import BoundModel
+from explain.memo import once
+
+Need = Literal["train", "outcomes", "groups"]
+_CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, ...]]] = {
+    "evaluated-on-training-rows": (data.evaluated_on_training_rows, ("outcomes",)),
+    "possible-leakage": (reliance.possible_leakage, ("outcomes",)),
+    "no-better-than-baseline": (fit.no_better_than_baseline, ("outcomes",)),
+    "few-cases": (data.few_cases, ("outcomes",)),
+    "outside-training-range": (data.outside_training_range, ()),
+    "overfit": (fit.overfit, ("outcomes", "train", "groups")),
+    "miscalibrated": (lambda bound: fit.miscalibrated(bound.judged), ("outcomes", "groups")),
+    "drift": (data.drift, ("train", "groups")),
+    "importance-disagrees": (reliance.importance_disagrees, ("outcomes", "groups")),
+    "related-features": (reliance.related_features, ()),
+}
+_PARTIAL_WITHOUT_TRAIN = ("outside-training-range", "evaluated-on-training-rows")
+CODES = tuple(_CHECKS)
+
+
+@dataclass(frozen=True, eq=False)
+class Checks(Result):
+    """A sequence of findings, the most serious first. `skipped` maps each check that could not run to its need."""
+
+    findings: tuple[Finding, ...]
+    skipped: Mapping[str, Need]
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __getitem__(self, position: int) -> Finding:
+        return self.findings[position]
+
+    def text(self, *, lang: str = "en") -> str:
+        return self._display(lang).text()
+
+    def frame(self) -> pd.DataFrame:
+        rows = [finding.frame().iloc[0] for finding in self]
+        return pd.DataFrame(rows, columns=["code", "severity", "features", "message"]).reset_index(drop=True)
+
+
+@once
+def run_checks(bound: BoundModel) -> Checks:
+    rows = bound.judged if bound.problem.has_outcomes else bound.rows
+    has = {
+        "train": bound.train is not None,
+        "outcomes": bound.problem.has_outcomes,
+        "groups": rows.bootstrap.supports_claims,
+    }
+    findings: list[Finding] = []
+    skipped: dict[str, Need] = {}
+    for code, (check, needs) in _CHECKS.items():
+        if lacking := [need for need in needs if not has[need]]:
+            skipped[code] = lacking[0]
+        elif found := list(check(bound)):
+            findings += found
+        elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:
+            skipped[code] = "train"
+        elif code == "possible-leakage" and len(rows) < reliance.FEWEST_FOR_LEAKAGE:
+            skipped[code] = "groups"
+    findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
+    return Checks(bound.problem, tuple(findings), skipped)

@@ -1,0 +1,113 @@
+"""Scores beside outcomes: all that judging a model needs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Flags, Floats, Ints
+from explain.evaluation.problem import Problem
+from explain.evaluation.resampling import Bootstrap
+from explain.inputs.dataset import Dataset
+from explain.inputs.sampling import Sample
+from explain.inputs.task import Task
+from explain.memo import Memo
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Weighted rows with their scores. Held-out and out-of-bag scores, a sample and a rival are all of this form.
+
+    Attributes
+    ----------
+    truth, scores
+        One column for each output of the task. An unknown outcome is NaN.
+    groups
+        Rows with one code are resampled together.
+    positions
+        Each row's place in the table that it came from.
+    sample
+        How the rows were drawn, if they stand for more.
+    """
+
+    problem: Problem
+    frame: pd.DataFrame
+    truth: Floats
+    scores: Floats
+    groups: Ints
+    weight: Floats
+    positions: Ints
+    source: Literal["model", "out-of-bag"] = "model"
+    sample: Sample | None = None
+
+    @classmethod
+    def of(cls, problem: Problem, data: Dataset, scores: Floats) -> "Predictions":
+        truth = problem.task.truth(data.outcomes)
+        return cls(problem, data.frame, truth, scores, data.groups, data.weight, np.arange(len(data)))
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def task(self) -> Task:
+        return self.problem.task
+
+    @property
+    def memo(self) -> Memo:
+        return self.problem.memo
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.groups, self.weight, self.problem.seed)
+
+    @cached_property
+    def has_outcome(self) -> Flags:
+        return np.asarray(~np.isnan(self.truth[:, 0]))
+
+    @cached_property
+    def decided(self) -> Ints:
+        """A classifier's decisions, in the coding of `Problem.decide`."""
+        return self.problem.decide(self.scores)
+
+    @cached_property
+    def observed_class(self) -> Ints:
+        return self.task.observed_class(self.truth)
+
+    @cached_property
+    def loss(self) -> Floats:
+        return self.task.loss(self.truth, self.scores)
+
+    def compared(self, output: int | None = None) -> tuple[Floats, Floats]:
+        """Each row's observed and predicted value. With several classes and no `output`: right, and confident."""
+        if output is None and self.task.kind == "multiclass":
+            return self.truth[np.arange(len(self)), self.decided], self.scores.max(axis=1)
+        return self.truth[:, output or 0], self.scores[:, output or 0]
+
+    def points(self, column: str) -> Floats:
+        return self.problem.columns.points(self.frame, column)
+
+    def take(self, chosen: Ints, weight: Floats | None = None) -> "Predictions":
+        return replace(
+            self,
+            frame=self.frame.iloc[chosen],
+            truth=self.truth[chosen],
+            scores=self.scores[chosen],
+            groups=self.groups[chosen],
+            weight=self.weight[chosen] if weight is None else weight,
+            positions=self.positions[chosen],
+        )
+
+    def where(self, keep: Flags) -> "Predictions":
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+
+def some_groups(rows: Predictions, share: float, balance: Floats | Ints) -> Flags:
+    """Mark the rows of about `share` of the groups, so that either side has its part of `balance`."""
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    level = np.bincount(groups, balance) / np.bincount(groups)
+    order = np.lexsort((np.random.default_rng([rows.problem.seed, 20]).random(len(level)), level))
+    is_marked = np.empty(len(order), dtype=bool)
+    is_marked[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
+    return is_marked[groups]

@@ -1,0 +1,1 @@
+"""What does the model do? One module per question, each asked of a `BoundModel`."""

@@ -1,0 +1,208 @@
+"""Validate what the user gave, once, and bind the model to it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats, Ints
+from explain.errors import InputError
+from explain.evaluation.problem import Problem
+from explain.evaluation.threshold import Threshold, check_decision_options, choose_threshold
+from explain.explanation.bound_model import BoundModel
+from explain.inputs.arguments import thread_count, whole_number
+from explain.inputs.costs import Costs
+from explain.inputs.dataset import Dataset
+from explain.inputs.known_columns import KnownColumns
+from explain.inputs.labels import as_labels
+from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
+from explain.inputs.overlap import shared_rows
+from explain.inputs.sampling import spread_sample
+from explain.inputs.structure import Grouping, find_grouping, lookup
+from explain.inputs.task import Task, classification_task
+from explain.memo import Memo
+from explain.models import Model, load_model
+
+MOST_ROWS = 200_000_000
+MOST_FEATURES = 20_000
+_USUAL_ROWS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `Explainer`, as given."""
+
+    train: Any = None
+    validation: Any = None
+    costs: Costs | None = None
+    threshold: float | None = None
+    by: Any = None
+    groups: Any = None
+    positive: object = None
+    objective: str | None = None
+    labels: Any = None
+    random_state: int = 0
+    n_jobs: int | None = None
+    judges: bool = True
+    """False where the rows are only scored, so that the threshold may be chosen on some of them."""
+
+
+def bind(
+    estimator: object, X: Any, y: Any, options: Options, display: Callable[[Any, str], Any] | None = None
+) -> BoundModel:
+    """`display` is how the results will be shown; see `Problem`."""
+    _check_size(X, "X")
+    n_jobs = thread_count(options.n_jobs)
+    spare = [name for name in (y, options.by, options.groups) if isinstance(name, str)]
+    model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
+    check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
+    table = None if y is None else outcome_table(y, frame, name="y")
+    grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
+    data = _dataset(model, frame, table, "y", grouping.codes)
+    train = _other_dataset(model, options.train, y, "train", grouping)
+    validation = _other_dataset(model, options.validation, y, "validation", grouping)
+    free = (
+        None
+        if validation is None
+        else _free_rows(validation, [train, data if options.judges else None], model.features)
+    )
+    task = _task(model, data, train, table, options)
+    seed = whole_number("random_state", 0 if options.random_state is None else options.random_state, least=0)
+    problem = Problem(
+        task=task,
+        columns=KnownColumns(model.schema, data.frame, None if train is None else train.frame, seed),
+        grouping=grouping,
+        has_outcomes=bool(data.has_outcome.any()),
+        score_some_rows=partial(_some_scores, model, task, data.frame),
+        display=display,
+        threshold=_threshold(model, task, free, options),
+        costs=options.costs,
+        by=_column_name(options.by, frame),
+        labels=as_labels(options.labels, [*frame.columns, *task.targets]),
+        seed=seed,
+    )
+    return BoundModel(model, problem, data, train, validation, free, n_jobs)
+
+
+def with_one_row(bound: BoundModel) -> BoundModel:
+    """The model, its threshold and its labels, without the user's data: what a worker needs."""
+    model, data = bound.model, bound.data.take(np.arange(1))
+    frame = data.frame[list(bound.features)].copy()
+    problem = replace(
+        bound.problem,
+        columns=KnownColumns(model.schema, frame),
+        grouping=Grouping("rows", data.groups),
+        score_some_rows=partial(_some_scores, model, bound.task, frame),
+        memo=Memo(),
+    )
+    return BoundModel(model, problem, replace(data, frame=frame, outcomes=data.outcomes * np.nan), n_jobs=bound.n_jobs)
+
+
+def _check_size(X: Any, name: str) -> None:
+    shape: tuple[Any, ...] = getattr(X, "shape", None) or ((len(X),) if isinstance(X, list) else (None,))
+    if shape[0] == 0:
+        raise InputError(f"{name} has no rows. Check the filter or file that it came from.")
+    if isinstance(shape[0], int) and shape[0] > MOST_ROWS:
+        raise InputError(f"{name} has {shape[0]:,} rows, and the limit is {MOST_ROWS:,}. Pass a sample.")
+    if len(shape) > 1 and shape[1] > MOST_FEATURES:
+        raise InputError(f"{name} has {shape[1]:,} columns, and the limit is {MOST_FEATURES:,}. Use fewer.")
+
+
+def _column_name(name: object, frame: pd.DataFrame) -> str | None:
+    if name is None:
+        return None
+    if isinstance(name, int) and str(name) not in frame.columns and 0 <= name < frame.shape[1]:
+        return str(frame.columns[name])
+    return str(lookup(frame, name).name)
+
+
+def _dataset(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: str, groups: Ints) -> Dataset:
+    if table is None:
+        outcomes = np.full((len(frame), 1 if model.classes else model.n_outputs), np.nan)
+    elif model.classes is None:
+        if table.shape[1] == 1 < model.n_outputs == len(model.levels):
+            table = table.iloc[:, [0] * model.n_outputs]
+        outcomes = target_values(table, model.n_outputs, name=name)
+    else:
+        outcomes = class_positions(table, model.classes, name=name)
+    # A frame of our own, so that what the user later does to theirs cannot pass for the rows that were verified.
+    return Dataset(frame.copy(deep=False), outcomes, groups, np.ones(len(frame)))
+
+
+def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Grouping) -> Dataset | None:
+    if given is None:
+        return None
+    if not isinstance(given, tuple | list):
+        given = given, y if isinstance(y, str) else None
+    if len(given) != 2:
+        raise InputError(f"{name} cannot be used as given. Pass {name}=(X_{name}, y_{name}).")
+    _check_size(given[0], name)
+    try:
+        frame = model.table(given[0])
+    except InputError as error:
+        raise InputError(f"In {name}: {error}") from error
+    table = None if given[1] is None else outcome_table(given[1], frame, name=f"The y of {name}")
+    return _dataset(model, frame, table, f"The y of {name}", _grouped_like(grouping, frame, model.features))
+
+
+def _grouped_like(grouping: Grouping, frame: pd.DataFrame, features: Sequence[str]) -> Ints:
+    """Group other rows as the judged ones are, where they have the column for it."""
+    column = grouping.column
+    named = column in frame.columns or (column is not None and column in frame.index.names)
+    automatic = None if grouping.kind == "calendar-day" else False
+    return find_grouping(frame, column if named else automatic, features).codes
+
+
+def _free_rows(validation: Dataset, others: Sequence[Dataset | None], features: Sequence[str]) -> Dataset | None:
+    """Validation rows that have an outcome and are neither trained on nor judged."""
+    free = validation.has_outcome
+    for other in filter(None, others):
+        free &= ~shared_rows(validation.frame, other.frame, features)
+    # A few stragglers, left over when most rows are shared, would be a poor basis for anything.
+    return validation.take(np.flatnonzero(free)) if free.mean() >= 0.1 else None
+
+
+def _threshold(model: Model, task: Task, free: Dataset | None, options: Options) -> Threshold | None:
+    wants_validation = options.validation is not None and options.costs is not None and options.threshold is None
+    validation = None
+    if wants_validation and free is not None and 0 < (truth := task.truth(free.outcomes)[:, 0]).mean() < 1:
+        validation = truth, task.scores(model.predict(free.frame))[:, 0]
+    chosen = choose_threshold(
+        task,
+        given=options.threshold,
+        costs=options.costs,
+        validation=validation,
+        own=None if model.own_threshold is None else (model.own_threshold, model.own_positive),
+        is_reweighted=model.reweighted,
+    )
+    return chosen and replace(chosen, is_fallback=wants_validation and validation is None)
+
+
+def _some_scores(model: Model, task: Task, frame: pd.DataFrame) -> Floats:
+    known = model.checked_predictions
+    return task.scores(model.predict(frame.iloc[spread_sample(len(frame), _USUAL_ROWS, 0)]) if known is None else known)
+
+
+def _task(model: Model, data: Dataset, train: Dataset | None, table: pd.DataFrame | None, options: Options) -> Task:
+    if model.classes is None:
+        if options.positive is not None:
+            raise InputError("A regression model has no positive class. Leave out positive.")
+        if 1 < model.n_outputs == len(model.levels):
+            (target,) = target_names(table, 1)
+            return Task(
+                "regression", targets=tuple(f"{target} q{100 * level:g}" for level in model.levels), levels=model.levels
+            )
+        return Task("regression", targets=target_names(table, model.n_outputs), levels=model.levels)
+
+    def second_share() -> float:
+        for split in filter(None, (train, data)):
+            if not np.isnan(split.outcomes).all() and 0 < np.nanmean(split.outcomes) < 1:
+                return float(np.nanmean(split.outcomes))
+        return float(model.predict(data.frame).mean())
+
+    decides = options.costs is not None or options.threshold is not None
+    task = classification_task(model.classes, options.positive, decides=decides, second_share=second_share)
+    return replace(task, targets=target_names(table, 1))

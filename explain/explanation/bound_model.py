@@ -1,0 +1,121 @@
+"""A model bound to its rows: what every explanation starts from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from explain import kernels
+from explain.arrays import Flags, Floats
+from explain.errors import InputError
+from explain.evaluation.predictions import Predictions
+from explain.evaluation.problem import Problem
+from explain.explanation.out_of_bag import out_of_bag_trees
+from explain.inputs.dataset import Dataset
+from explain.inputs.known_columns import MOST_REFERENCE_ROWS, KnownColumns
+from explain.inputs.sampling import Sample, spread_sample, stratified_sample
+from explain.inputs.task import Task
+from explain.memo import Memo
+from explain.models import Ensemble, Model
+
+
+@dataclass(frozen=True, eq=False)
+class BoundModel:
+    """A model with the validated rows that it is explained on.
+
+    Attributes
+    ----------
+    validation
+        The rows given as such; `free_validation` holds those with an outcome that are neither trained on nor judged.
+    sampled_from
+        Where `data` is a sample of large data: the whole, and how the rows were drawn.
+    """
+
+    model: Model
+    problem: Problem
+    data: Dataset
+    train: Dataset | None = None
+    validation: Dataset | None = None
+    free_validation: Dataset | None = None
+    n_jobs: int = 1
+    sampled_from: "tuple[BoundModel, Sample] | None" = None
+
+    @property
+    def task(self) -> Task:
+        return self.problem.task
+
+    @property
+    def columns(self) -> KnownColumns:
+        return self.problem.columns
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.columns.features
+
+    @property
+    def memo(self) -> Memo:
+        return self.problem.memo
+
+    @property
+    def whole(self) -> "BoundModel":
+        return self if self.sampled_from is None else self.sampled_from[0]
+
+    @property
+    def sample(self) -> Sample | None:
+        return None if self.sampled_from is None else self.sampled_from[1]
+
+    def sampled(self, size: int) -> "BoundModel":
+        """The model on about `size` of its rows, with rare classes kept; itself if it has not many more."""
+        if len(self.data) <= 1.5 * size:
+            return self
+        whole = self.whole
+        positions, weight = stratified_sample(self.task.strata(whole.data.outcomes), size, self.problem.seed)
+        data = replace(whole.data.take(positions), weight=weight * whole.data.weight[positions])
+        return replace(whole, data=data, sampled_from=(whole, Sample(positions, weight, len(whole.data))))
+
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """The model's own predictions for the task's outputs."""
+        return self.task.scores(self.model.predict(frame, n_jobs=self.n_jobs))
+
+    def checked_sums(self, frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
+        """The trees' inputs and raw output, if this is the very frame that the model was verified on."""
+        return self.model.checked_sums if frame is self.whole.data.frame else None
+
+    def tree_scores(self, ensemble: Ensemble, inputs: Floats, uses: Flags | None = None) -> Floats:
+        """As `scores`, from our trees and their inputs; with `uses`, from each row's own trees only."""
+        return self.task.scores(ensemble.link(kernels.predict(ensemble.trees, inputs, uses=uses, n_jobs=self.n_jobs)))
+
+    def trees_scoring(self, rows: Predictions) -> Flags | None:
+        """Which trees score each of some `judged` rows, shaped (trees, rows); None where all do."""
+        uses = out_of_bag_trees(self.model, self.whole.data, self.problem) if rows.source == "out-of-bag" else None
+        return None if uses is None else uses[:, rows.positions]
+
+    @cached_property
+    def rows(self) -> Predictions:
+        """Every row, with the model's own scores."""
+        if self.sample is not None:
+            return replace(self.whole.rows.take(self.sample.positions, self.data.weight), sample=self.sample)
+        known = self.model.checked_predictions
+        scores = self.scores(self.data.frame) if known is None else self.task.scores(known)
+        return Predictions.of(self.problem, self.data, scores)
+
+    @cached_property
+    def judged(self) -> Predictions:
+        """The rows with an outcome; scored out of bag, where they are a forest's own training rows."""
+        if not self.problem.has_outcomes:
+            raise InputError("This needs the observed outcomes. Pass y (--target on the command line).")
+        rows, ensemble = self.rows.where(self.rows.has_outcome), self.model.ensemble
+        uses = out_of_bag_trees(self.model, self.whole.data, self.problem)
+        if uses is None or ensemble is None:
+            return rows
+        rows = rows.where(uses.any(axis=0)[rows.positions])
+        scores = self.tree_scores(ensemble, ensemble.encode(rows.frame), uses[:, rows.positions])
+        return replace(rows, scores=scores, source="out-of-bag")
+
+    @cached_property
+    def train_rows(self) -> Predictions | None:
+        """The training rows, scored; a seeded sample where there are very many."""
+        if self.sample is not None or self.train is None:
+            return None if self.train is None else self.whole.train_rows
+        data = self.train.take(spread_sample(len(self.train), MOST_REFERENCE_ROWS, self.problem.seed))
+        return Predictions.of(self.problem, data, self.scores(data.frame))

@@ -1,0 +1,100 @@
+"""What does the model rely on? Permutation importance."""
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Floats
+from explain.evaluation.association import related_groups
+from explain.evaluation.resampling import Bootstrap
+from explain.evaluation.result import Result
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.swapping import swapped_predictions
+from explain.explanation.sweep import N_REPEATS, loss_rise, shared_sweep, shuffled_blocks
+from explain.memo import once
+
+_MOST_GROUPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class PermutationImportance(Result):
+    """The rise in log loss, or in squared error, when a feature's values are shuffled between rows.
+
+    `low` and `high` bound a 95% interval from resampling groups of rows. Importance is not causal: it measures
+    what the model uses.
+    """
+
+    table: pd.DataFrame
+    baseline_loss: float
+    n_repeats: int
+    n_rows: int
+    is_tested: bool
+    """Whether there are enough groups to claim that a feature matters."""
+    bound: BoundModel = field(repr=False)
+
+    def frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    @property
+    def proven(self) -> list[str]:
+        """The features whose shuffling clearly hurts, most first."""
+        return list(self.table.index[self.table["low"] > 0])
+
+    @property
+    def leaders(self) -> list[str]:
+        """The proven features that are not clearly behind the first."""
+        proven = self.table.loc[self.proven]
+        return [name for name in self.proven if proven["high"][name] >= proven["low"].iloc[0]]
+
+    def together(self) -> pd.DataFrame:
+        """Sets of related features shuffled as one, beside the sum of their single values (`apart`).
+
+        `hidden` marks a set that clearly matters more than its members do one at a time. `inflated` marks the
+        opposite, which arises when shuffling one member alone makes combinations that never occur.
+        """
+        return _together(self.bound, self.n_repeats).copy()
+
+
+@once
+def permutation_importance(bound: BoundModel, n_repeats: int = N_REPEATS) -> PermutationImportance:
+    rows = bound.judged
+    table = _estimates(rows.bootstrap, shared_sweep(bound, n_repeats).loss_rise)
+    table.index = pd.Index(bound.features, name="feature")
+    baseline = float(np.average(rows.loss, weights=rows.weight))
+    table = table.sort_values("importance", ascending=False, kind="stable")
+    return PermutationImportance(
+        bound.problem, table, baseline, n_repeats, len(rows), rows.bootstrap.supports_claims, bound
+    )
+
+
+@once
+def _together(bound: BoundModel, n_repeats: int) -> pd.DataFrame:
+    rows, bootstrap = bound.judged, bound.judged.bootstrap
+    single = pd.DataFrame(shared_sweep(bound, n_repeats).loss_rise, columns=bound.features)
+    groups = sorted(related_groups(bound.whole.rows), key=lambda group: -single[list(group.features)].sum().abs().sum())
+    groups = groups[:_MOST_GROUPS]
+    joint, apart = np.zeros((2, bootstrap.n_clusters, len(groups)))
+    for position, group in enumerate(groups):
+        rise = np.zeros(len(rows))
+        for block, shuffles in shuffled_blocks(rows, n_repeats, bound.problem.seed):
+            part = rows.take(block)
+            rise[block] = loss_rise(bound, part, swapped_predictions(bound, part, group.features, part.frame, shuffles))
+        joint[:, position] = bootstrap.cluster_totals(rise)[:, 0]
+        apart[:, position] = single[list(group.features)].sum(axis=1)
+    table = _estimates(bootstrap, joint)
+    table.insert(0, "features", pd.Series([group.features for group in groups], dtype=object))
+    table["apart"] = bootstrap.means_of(apart)[0]
+    table["association"] = [group.association for group in groups]
+    gains = bootstrap.means_of(joint - apart).T
+    sign = np.array([bootstrap.sign(bootstrap.estimate(gain)) for gain in gains], dtype=int)
+    table["inflated"] = (sign < 0) & (table["importance"] < 0.5 * table["apart"]) & (table["apart"] > 0)
+    table["hidden"] = (sign > 0) & (table["importance"] > 1.25 * table["apart"]) & (table["low"] > 0)
+    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _estimates(bootstrap: Bootstrap, cluster_totals: Floats) -> pd.DataFrame:
+    estimates = [asdict(bootstrap.estimate(drawn)) for drawn in bootstrap.means_of(cluster_totals).T]
+    return pd.DataFrame(estimates, columns=["value", "low", "high"], dtype=float).rename(
+        columns={"value": "importance"}
+    )

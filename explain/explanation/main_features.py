@@ -1,0 +1,102 @@
+"""What a report looks at: which rows, which features, and along which column."""
+
+import numpy as np
+import pandas as pd
+
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.importance import PermutationImportance, permutation_importance
+from explain.explanation.interactions import Interactions, interactions_of_rows
+from explain.explanation.shap_values import ESTIMATE_BACKGROUND, Shap, shap_of_rows
+from explain.explanation.sweep import N_REPEATS, default_grid, row_curves
+from explain.inputs.bins import bin_rows
+from explain.inputs.structure import default_hour
+from explain.memo import once
+from explain.models.estimate import affordable_rows
+
+_MOST_ROWS = 20_000
+_ALWAYS_AFFORDABLE = 2_000
+_NODE_VISITS = 2e9
+_CELLS = 2e6
+_ESTIMATED_CELLS = 20_000
+_PARTNERS_TRIED = 5
+_MOST_STEPS = 50
+
+
+@once
+def affordable_sample(bound: BoundModel) -> BoundModel:
+    """The model on as many rows as a report's slower sections can afford: all, unless the data is large."""
+    ensemble, n_features = bound.model.ensemble, max(1, len(bound.features))
+    if ensemble is None:
+        return bound.sampled(int(np.clip(_ESTIMATED_CELLS / n_features, 200, _ALWAYS_AFFORDABLE)))
+    size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * bound.model.n_outputs))
+    return bound.sampled(int(np.clip(size, _ALWAYS_AFFORDABLE, _MOST_ROWS)))
+
+
+@once
+def report_shap(bound: BoundModel) -> Shap:
+    if bound.model.ensemble is None:
+        return shap_of_rows(bound.sampled(affordable_rows(bound.model, ESTIMATE_BACKGROUND)))
+    return shap_of_rows(affordable_sample(bound))
+
+
+def report_importance(bound: BoundModel) -> PermutationImportance:
+    return permutation_importance(affordable_sample(bound), N_REPEATS)
+
+
+def report_interactions(bound: BoundModel) -> Interactions | None:
+    return None if bound.model.ensemble is None else interactions_of_rows(affordable_sample(bound))
+
+
+@once
+def main_features(bound: BoundModel) -> tuple[str, ...]:
+    """The features that matter, most first: by what their loss costs where outcomes show it, else by SHAP."""
+    by_shap = report_shap(bound).frame()["in_units"].sort_values(ascending=False, kind="stable")
+    ranked = [name for name in by_shap.index if by_shap[name] > 0]
+    if not bound.problem.has_outcomes:
+        return tuple(ranked)
+    proven = proven_features(bound)
+    rest = [name for name in ranked if name not in proven]
+    return (*proven, *sorted(rest, key=spurious_features(bound).__contains__))
+
+
+def proven_features(bound: BoundModel) -> list[str]:
+    """Those whose shuffling clearly hurts, most first."""
+    return [name for name in report_importance(bound).proven if name not in spurious_features(bound)]
+
+
+@once
+def spurious_features(bound: BoundModel) -> frozenset[str]:
+    """Those that only seem important apart from their relatives."""
+    sets = report_importance(bound).together()
+    return frozenset(name for features in sets["features"][sets["inflated"] & ~(sets["low"] > 0)] for name in features)
+
+
+@once
+def by_column(bound: BoundModel) -> str:
+    """The column for profiles and errors: the one given, else the hour, else the most important feature."""
+    chosen = bound.problem.by or default_hour(bound.data.frame, bound.features)
+    return chosen or (*main_features(bound), *bound.features)[0]
+
+
+def split_column(bound: BoundModel, feature: str) -> str | None:
+    """The feature that interacts most with this one, among those that vary in the rows being judged."""
+    pairs, rows = report_interactions(bound), affordable_sample(bound).rows
+    partners = _partners_by_curves(bound, feature) if pairs is None else pairs.partners(feature)
+    for partner in partners[:_PARTNERS_TRIED]:
+        if rows.frame[partner].value_counts(dropna=False).max() <= 0.95 * len(rows):
+            return partner
+    return None
+
+
+def _partners_by_curves(bound: BoundModel, feature: str) -> list[str]:
+    """Without trees to ask: the main features, by how much the shape of the rows' curves differs with each."""
+    rows = affordable_sample(bound).rows
+    curves = row_curves(
+        affordable_sample(bound), rows, feature, default_grid(bound.columns.describe(feature))[:_MOST_STEPS]
+    )
+    shapes = pd.DataFrame((curves - curves.mean(axis=1, keepdims=True)).reshape(len(rows), -1))
+    spread = {}
+    for name in [name for name in main_features(bound) if name != feature][:_PARTNERS_TRIED]:
+        groups = bin_rows(bound.columns.describe(name), bound.columns.points(rows.frame, name), most=3, ranges=3).codes
+        spread[name] = float(shapes.groupby(groups).transform("mean").var().sum())
+    return sorted((name for name in spread if spread[name] > 1e-12), key=lambda name: -spread[name])

@@ -1,0 +1,103 @@
+"""How rules fare on rows that the search never saw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from explain.arrays import Flags, Floats, Ints
+from explain.evaluation.predictions import Predictions
+from explain.evaluation.resampling import Estimate, ratio
+from explain.explanation.bound_model import BoundModel
+from explain.explanation.rules.ruleset import Rule
+from explain.inputs.conditions import Condition
+
+MOST_HELD_OUT = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Drafts:
+    """Rules before they are measured; the default, if there is one, comes last."""
+
+    conditions: list[tuple[Condition, ...]]
+    decisions: Ints | None
+    predictions: Floats
+    n_train: Ints | None
+
+
+def measured(bound: BoundModel, drafts: Drafts, rows: Predictions, pairs: tuple[Ints, Ints]) -> list[Rule]:
+    """Add the held-out figures. `pairs` holds positions of rows, and of a rule that applies to each."""
+    row, rule = pairs
+    size = len(drafts.conditions)
+    counts = np.bincount(rule, minlength=size).tolist()
+    coverage = (np.bincount(rule, rows.weight[row], size) / rows.weight.sum()).tolist()
+    row, rule = row[rows.has_outcome[row]], rule[rows.has_outcome[row]]
+    observed = means_by(rule, rows.truth[row], rows.weight[row], size)
+    hit_rates: list[Estimate | None] = [None] * size
+    if drafts.decisions is not None and len(row):
+        hits = bound.task.observed_class(rows.truth[row]) == drafts.decisions[rule]
+        hit_rates = _rates(hits, rule, rows.groups[row], rows.weight[row], size)
+    is_high = drafts.predictions[:, 0] >= np.average(rows.scores[:, 0], weights=rows.weight)
+    return [
+        Rule(
+            conditions,
+            None if drafts.decisions is None else int(drafts.decisions[place]),
+            drafts.predictions[place],
+            None if bound.task.classes else "high" if is_high[place] else "low",
+            counts[place],
+            coverage[place],
+            None if drafts.n_train is None else int(drafts.n_train[place]),
+            observed[place],
+            hit_rates[place],
+        )
+        for place, conditions in enumerate(drafts.conditions)
+    ]
+
+
+def agreement(bound: BoundModel, rows: Predictions, answers: Floats | Ints) -> tuple[float, float | None, float | None]:
+    """With the model's decisions: overall, on flagged rows, on the others. For regression, R² alone."""
+    if not bound.task.classes:
+        unexplained, spread = (
+            np.average(np.square(rows.scores - guess), axis=0, weights=rows.weight)
+            for guess in (answers, np.average(rows.scores, axis=0, weights=rows.weight))
+        )
+        # A constant model has no variance to explain, only rounding.
+        noise = 1e-13 * np.square(rows.scores).mean(axis=0) + 1e-300
+        shares = np.where(spread > noise, unexplained / np.maximum(spread, noise), unexplained > noise)
+        return float(1 - shares.mean()), None, None
+    decided = bound.problem.decide(rows.scores)
+    agrees = decided == answers
+
+    def share(among: Flags) -> float | None:
+        is_defined = bound.task.kind == "binary" and among.any()
+        return float(np.average(agrees[among], weights=rows.weight[among])) if is_defined else None
+
+    return float(np.average(agrees, weights=rows.weight)), share(decided == 1), share(decided == 0)
+
+
+def means_by(codes: Ints, values: Floats, weight: Floats, size: int) -> Floats:
+    """Weighted means of each column, shaped (size, columns); NaN for a code without rows."""
+    totals = np.column_stack([np.bincount(codes, weight * column, size) for column in values.T])
+    return ratio(totals, np.bincount(codes, weight, size)[:, None].astype(float))
+
+
+def _rates(hits: Flags, rule: Ints, groups: Ints, weight: Floats, size: int) -> list[Estimate | None]:
+    """Wilson intervals on the number of rows that the groups are worth (Korn and Graubard).
+
+    Unlike a bootstrap, this gives a rule that was always right an interval too, and costs nothing per leaf.
+    """
+    span = int(groups.max()) + 1
+    cells, cell = np.unique(rule.astype(np.int64) * span + groups, return_inverse=True)
+    owner, total = cells // span, np.bincount(rule, weight, size).astype(float)
+    rate = means_by(rule, hits[:, None].astype(float), weight, size)[:, 0]
+    n_groups = np.bincount(owner, minlength=size).astype(float)
+    squares = np.bincount(owner, np.bincount(cell, weight * (hits - rate[rule])) ** 2, size)
+    variance = ratio(squares * n_groups, total**2 * (n_groups - 1))
+    n_rows = np.bincount(rule, minlength=size)
+    worth = np.where(variance > 1e-20, np.minimum(ratio(rate * (1 - rate), variance), n_rows), n_groups)
+    quantile = stdtrit(np.arange(-1.0, n_groups.max()), 0.975)[n_groups.astype(np.intp)]
+    pull = ratio(quantile**2, worth)
+    centre, margin = rate + pull / 2, np.sqrt(pull * np.abs(rate * (1 - rate)) + pull**2 / 4)
+    low, high = (np.clip((centre - margin) / (1 + pull), 0, rate), np.clip((centre + margin) / (1 + pull), rate, 1))
+    figures = zip(rate.tolist(), low.tolist(), high.tolist(), strict=True)
+    return [Estimate(*three) if count else None for count, three in zip(n_rows, figures, strict=True)]

@@ -1,0 +1,224 @@
+"""How much does each feature add to each prediction? SHAP values."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.arrays import Floats
+from explain.evaluation.result import Result
+from explain.explanation.bound_model import BoundModel
+from explain.inputs.sampling import Sample, spread_sample
+from explain.inputs.task import Task
+from explain.kernels.threads import map_blocks, row_blocks
+from explain.memo import once
+from explain.models import Ensemble, Model
+from explain.models.estimate import estimated_shap
+
+ESTIMATE_BACKGROUND = 50
+"""Rows that stand for "unknown" when a model is explained from its predictions and none are given."""
+_PATH_POINTS = 8
+_BLOCK_CELLS = 100_000
+_FEWEST_BLOCK_ROWS = 2560
+_FEWEST_BLOCKS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Shap(Result):
+    """SHAP values: `base_values + values.sum(axis=1)` is `output`, on the scale that `scale` names.
+
+    `values` is shaped (rows, features), with a third axis only for several classes or targets. `exact` is false
+    where the values are estimated from the model's predictions. `n_background` is None for path-dependent
+    values, whose reference is the training data as the trees remember it.
+    """
+
+    values: Floats = field(repr=False)
+    base_values: Floats = field(repr=False)
+    output: Floats = field(repr=False)
+    scale: str
+    features: tuple[str, ...]
+    exact: bool
+    n_background: int | None
+    data: pd.DataFrame = field(repr=False)
+    model: Model = field(repr=False)
+    _raw: tuple[Floats, Floats] = field(repr=False)
+    """Values and base in the model's own outputs, before a class is singled out."""
+    weight: Floats | None = field(default=None, repr=False)
+    sample: Sample | None = field(default=None, repr=False)
+
+    @property
+    def is_rescaled(self) -> bool:
+        """Whether `in_units` differs from `values`, because the trees add up on another scale."""
+        return self.scale not in ("probability", "target")
+
+    @property
+    def in_units(self) -> Floats:
+        """The values in probability or target units, shaped as `values` is.
+
+        They add up from `start` to the prediction. Each feature keeps its share of the raw change.
+        """
+        return without_lone_axis(self.effects)
+
+    @cached_property
+    def effects(self) -> Floats:
+        """`in_units`, always shaped (rows, features, outputs)."""
+        values, base = self._raw
+        ensemble = self.model.ensemble
+        if self.is_rescaled and ensemble is not None:
+            values = _through_link(ensemble, values, base)
+        return self.problem.task.oriented(values)
+
+    @property
+    def start(self) -> Floats:
+        """The model's starting point for each output, as a probability or in target units."""
+        base, ensemble = self._raw[1], self.model.ensemble
+        return self.problem.task.scores(ensemble.link(base) if self.is_rescaled and ensemble else base)
+
+    def frame(self) -> pd.DataFrame:
+        """Mean absolute value by feature, largest first: `importance` on `scale`, and `in_units`."""
+        table = {
+            name: np.average(np.abs(np.atleast_3d(values)), axis=0, weights=self.weight).mean(axis=1)
+            for name, values in (("importance", self.values), ("in_units", self.effects))
+        }
+        index = pd.Index(self.features, name="feature")
+        return pd.DataFrame(table, index).sort_values("importance", ascending=False, kind="stable")
+
+    def to_shap(self) -> Any:
+        """The same values as a `shap.Explanation`, for shap's own plots."""
+        from explain.models.shap_export import to_explanation
+
+        outputs = [str(name) for name in self.problem.task.outputs]
+        data = self.model.table(self.data)[list(self.features)]
+        return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
+
+
+class _Raw(NamedTuple):
+    """In the model's own outputs."""
+
+    values: Floats
+    base: Floats
+    output: Floats
+    scale: str
+    exact: bool
+    n_background: int | None
+
+
+@once
+def shap_of_rows(bound: BoundModel) -> Shap:
+    weight = None if bound.sample is None else bound.sample.weight
+    return replace(shap(bound, bound.data.frame), weight=weight, sample=bound.sample)
+
+
+def shap(bound: BoundModel, frame: pd.DataFrame, *, background: pd.DataFrame | None = None) -> Shap:
+    return _result(bound, frame, _raw(bound, frame, background))
+
+
+def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
+    model = bound.model
+    if model.ensemble is not None and (found := _from_trees(bound, model.ensemble, frame, background)):
+        return _Raw(*found, model.ensemble.scale, True, None if background is None else len(background))
+    background = default_background(bound) if background is None else background
+    values, base, _ = estimated_shap(
+        model, model.table(frame), model.table(background), random_state=bound.problem.seed
+    )
+    scale = "probability" if bound.task.classes else "target"
+    return _Raw(values, base, base + values.sum(axis=1), scale, False, len(background))
+
+
+def _result(bound: BoundModel, frame: pd.DataFrame, raw: _Raw) -> Shap:
+    task = bound.task
+    return Shap(
+        bound.problem,
+        without_lone_axis(task.oriented(raw.values)),
+        without_lone_axis(_level(task, raw.base, raw.scale)[None].repeat(len(frame), axis=0)),
+        without_lone_axis(_level(task, raw.output, raw.scale)),
+        raw.scale,
+        bound.features,
+        raw.exact,
+        raw.n_background,
+        frame,
+        bound.model,
+        (raw.values, raw.base),
+    )
+
+
+def default_background(bound: BoundModel) -> pd.DataFrame:
+    return bound.columns.reference.iloc[
+        spread_sample(len(bound.columns.reference), ESTIMATE_BACKGROUND, bound.problem.seed)
+    ]
+
+
+def without_lone_axis(values: Floats) -> Floats:
+    return values[..., 0] if values.shape[-1] == 1 else values
+
+
+def _level(task: Task, raw: Floats, scale: str) -> Floats:
+    return task.scores(raw) if scale == "probability" else task.oriented(raw)
+
+
+def _from_trees(
+    bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame, background: pd.DataFrame | None
+) -> tuple[Floats, Floats, Floats] | None:
+    """Values, base and raw output; None if they fail to add up."""
+    trees, n_jobs = ensemble.trees, bound.n_jobs
+    if background is None:
+        values, output = _path_dependent(bound, ensemble, frame)
+        base = kernels.expected_output(trees)
+    else:
+        (inputs, output), reference = _inputs_and_output(bound, ensemble, frame), ensemble.encode(background)
+        values = kernels.background_shap(trees, inputs, reference, n_jobs=n_jobs)
+        base = kernels.predict(trees, reference, n_jobs=n_jobs).mean(axis=0)
+    gap = np.abs(base + np.einsum("rfo->ro", values) - output).max()
+    adds_up = gap <= 1e-12 or gap <= 1e-8 * max(np.abs(output).max(), np.abs(base).max()) + 1e-12
+    return (values, base, output) if adds_up else None
+
+
+def _inputs_and_output(bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    if known := bound.checked_sums(frame):
+        return known[0], known[1].copy()
+    inputs = ensemble.encode(frame)
+    return inputs, kernels.predict(ensemble.trees, inputs, n_jobs=bound.n_jobs)
+
+
+def _path_dependent(bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Values and raw output."""
+    trees, n_rows = ensemble.trees, len(frame)
+    step = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (trees.n_features * len(trees.base)))
+    if n_rows <= _FEWEST_BLOCKS * step or bound.checked_sums(frame):
+        inputs, output = _inputs_and_output(bound, ensemble, frame)
+        return kernels.path_shap(trees, inputs, n_jobs=bound.n_jobs), output
+    values, output = np.empty((n_rows, trees.n_features, len(trees.base))), np.empty((n_rows, len(trees.base)))
+    encoding = threading.Lock()  # a pipeline's own steps may not expect threads
+
+    def fill(rows: slice) -> None:
+        with encoding:
+            inputs = ensemble.encode(frame.iloc[rows])
+        kernels.path_shap(trees, inputs, out=values[rows])
+        output[rows] = kernels.predict(trees, inputs)
+
+    # Blocks stay in the processor's cache, and let one thread encode while another explains. They ignore
+    # `n_jobs`, since the kernel's last digits may depend on a block's size.
+    map_blocks(fill, row_blocks(n_rows, step, _FEWEST_BLOCKS), bound.n_jobs)
+    return values, output
+
+
+def _through_link(ensemble: Ensemble, values: Floats, base: Floats) -> Floats:
+    """Scale raw values by the link's mean slope on the straight way from the base to each row's output."""
+    change = values.sum(axis=1)
+    scaled = np.zeros_like(values)
+    nudge = 1e-5 * np.eye(len(base))
+    # A block's slopes hold outputs² numbers a row.
+    for block in np.array_split(np.arange(len(values)), 1 + change.size * len(base) // 1_000_000):
+        slope = np.zeros((len(block), len(base), len(base)))
+        for point, share in zip(*np.polynomial.legendre.leggauss(_PATH_POINTS), strict=True):
+            at = (base + (point + 1) / 2 * change[block])[:, None, :]
+            slope += share / 2 * (ensemble.link(at + nudge) - ensemble.link(at - nudge)) / 2e-5
+        scaled[block] = values[block] @ slope
+    # What the quadrature leaves over is shared out by size, so that the sum is exact.
+    left_over = ensemble.link(base + change) - ensemble.link(base) - scaled.sum(axis=1)
+    size = np.abs(values) + 1e-300
+    return np.asarray(scaled + left_over[:, None, :] * (size / size.sum(axis=1, keepdims=True)))

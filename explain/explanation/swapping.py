@@ -1,0 +1,54 @@
+"""Predict rows with some of their columns taken from other rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from explain import kernels
+from explain.arrays import Floats, Ints
+from explain.evaluation.predictions import Predictions
+from explain.explanation.bound_model import BoundModel
+from explain.models import Ensemble
+
+MOST_CELLS = 2**22
+"""How many numbers one call to a model or a kernel may take or give."""
+_COMBINATIONS_PER_PICK = 12
+
+
+def swapped_predictions(
+    bound: BoundModel, rows: Predictions, names: Sequence[str], donors: pd.DataFrame, picks: Ints
+) -> Floats:
+    """Each row with the named columns from each of its donors, shaped (rows, picks, outputs)."""
+    picks = np.broadcast_to(picks, (len(rows), picks.shape[1]))
+    ensemble = bound.model.ensemble
+    if ensemble is not None:
+        return bound.task.scores(ensemble.link(_through_trees(bound, ensemble, rows, names, donors, picks)))
+    frame, answers = rows.frame[list(bound.features)], []
+    for part in np.array_split(picks, min(len(picks.T), 1 + picks.size * frame.shape[1] // MOST_CELLS), axis=1):
+        copies = frame.iloc[np.repeat(np.arange(len(frame)), part.shape[1])].reset_index(drop=True)
+        for name in names:
+            copies[name] = donors[name].iloc[part.ravel()].reset_index(drop=True)
+        answers.append(bound.scores(copies).reshape(*part.shape, -1))
+    return np.concatenate(answers, axis=1)
+
+
+def _through_trees(
+    bound: BoundModel, ensemble: Ensemble, rows: Predictions, names: Sequence[str], donors: pd.DataFrame, picks: Ints
+) -> Floats:
+    trees, inputs = ensemble.trees, ensemble.encode(rows.frame)
+    supply = inputs if donors is rows.frame else ensemble.encode(donors)
+    uses = bound.trees_scoring(rows)
+    features = np.array([bound.features.index(name) for name in names])
+    is_owned = np.isin(trees.owner, features)
+    # Sweeping the columns as one feature costs in step with their distinct combinations, and predicting in step
+    # with the picks.
+    if len(donors[list(names)].drop_duplicates()) <= _COMBINATIONS_PER_PICK * picks.shape[1]:
+        as_one = trees._replace(owner=np.where(is_owned, features[0], trees.owner).astype(np.int32))
+        raw = kernels.WhatIf(as_one, supply, features[:1])(inputs, picks, uses=uses, n_jobs=bound.n_jobs)
+        return np.asarray(raw[0])
+    inputs, supply, answers = inputs.copy(order="K"), supply[:, is_owned], []
+    for donor in picks.T:
+        inputs[:, is_owned] = supply[donor]
+        answers.append(kernels.predict(trees, inputs, uses=uses, n_jobs=bound.n_jobs))
+    return np.stack(answers, axis=1)

@@ -1,0 +1,30 @@
+"""A table with the roles of its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows with their outcomes (class positions or target values, NaN where unknown), groups and weights."""
+
+    frame: pd.DataFrame
+    outcomes: Floats
+    groups: Ints
+    weight: Floats
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def has_outcome(self) -> Flags:
+        return np.asarray(~np.isnan(self.outcomes[:, 0]))
+
+    def take(self, positions: Ints) -> "Dataset":
+        return Dataset(
+            self.frame.iloc[positions], self.outcomes[positions], self.groups[positions], self.weight[positions]
+        )
