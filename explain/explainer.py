@@ -25,7 +25,7 @@ from explain.explanation.cases import select_case
 from explain.explanation.diagnostics import Diagnostics, diagnose
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
-from explain.explanation.main_features import affordable_sample, by_column, main_features
+from explain.explanation.main_features import affordable_sample, by_column, leading_feature
 from explain.explanation.pairing import paired
 from explain.explanation.profiles import Profile, grid_points, profile
 from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree, view_tree
@@ -176,7 +176,7 @@ class Explainer:
         bound = self._bound
         if feature is None:
             by = by_column(bound)
-            feature = by if by in bound.features or bound.problem.by else (*main_features(bound), *bound.features)[0]
+            feature = by if by in bound.features or bound.problem.by else leading_feature(bound)
         name = bound.columns.feature_name(feature)
         points = None if grid is None else grid_points(bound.columns.describe(name), grid)
         return profile(bound, name, split=None if split is None else self._column(split), grid=points)
@@ -256,7 +256,7 @@ class Explainer:
         serve(self._bound, port=port, lang=lang, fixed=names, open_browser=open_browser)
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:
-        frame = self._bound.data.frame if X is None else self._bound.model.rows_to_explain(X)
+        frame = self._bound.data.frame if X is None else self._bound.model.table(X)
         if not len(frame):
             raise InputError(f"{name} has no rows. Give at least one.")
         return frame

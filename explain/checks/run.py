@@ -12,7 +12,7 @@ from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
 from explain.memo import once
 
-Need = Literal["train", "outcomes", "groups"]
+Need = Literal["train", "outcomes", "estimates", "groups"]
 _CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, ...]]] = {
     "evaluated-on-training-rows": (data.evaluated_on_training_rows, ("outcomes",)),
     "possible-leakage": (reliance.possible_leakage, ("outcomes",)),
@@ -65,7 +65,9 @@ def run_checks(bound: BoundModel) -> Checks:
     skipped: dict[str, Need] = {}
     for code, (check, needs) in _CHECKS.items():
         if lacking := [need for need in needs if not has[need]]:
-            skipped[code] = lacking[0]
+            skipped[code] = (
+                "estimates" if lacking[0] == "outcomes" and not bound.task.objective.is_judgeable else lacking[0]
+            )
         elif found := list(check(bound)):
             findings += found
         elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:

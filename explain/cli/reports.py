@@ -127,8 +127,8 @@ def rules(
     **shared: Any,
 ) -> None:
     """Say in short rules what a model decides."""
-    from explain.explanation.rules.sql import dialect_named
     from explain.cli.job import Job, given
+    from explain.explanation.rules.sql import dialect_named
     from explain.output import output_format, write_atomically
     from explain.scoring.destination import as_csv
 

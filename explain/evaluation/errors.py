@@ -1,6 +1,7 @@
 """Where does the model fail?"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from explain.arrays import Flags, Floats
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import FEWEST_GROUPS, Estimate, ratio
 from explain.evaluation.result import Result
-from explain.inputs.bins import Bins, bin_rows
+from explain.inputs.bins import Bins, bin_rows, in_own_units
 from explain.memo import once
 
 # A flawless model may be accused of one thing or another in at most 5% of reports. Bias and loss by group take
@@ -39,7 +40,7 @@ class Errors(Result):
     """1 or -1 where all rows together are clearly predicted too high or too low."""
 
     def frame(self) -> pd.DataFrame:
-        return self.table.copy()
+        return self.table.rename(index=partial(in_own_units, self.problem.columns.describe(self.by))).copy()
 
 
 @once

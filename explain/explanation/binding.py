@@ -59,7 +59,7 @@ def bind(
     spare = [name for name in (y, options.by, options.groups) if isinstance(name, str)]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
-    table = None if y is None else outcome_table(y, frame, name="y")
+    table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
     data = _dataset(model, frame, table, "y", grouping.codes)
     train = _other_dataset(model, options.train, y, "train", grouping)
@@ -69,7 +69,7 @@ def bind(
         if validation is None
         else _free_rows(validation, [train, data if options.judges else None], model.features)
     )
-    task = _task(model, data, train, table, options)
+    task = replace(_task(model, data, train, table, options), objective=model.objective)
     seed = whole_number("random_state", 0 if options.random_state is None else options.random_state, least=0)
     problem = Problem(
         task=task,
@@ -119,11 +119,16 @@ def _column_name(name: object, frame: pd.DataFrame) -> str | None:
     return str(lookup(frame, name).name)
 
 
+def _outcomes(model: Model, y: Any, frame: pd.DataFrame, name: str) -> pd.DataFrame | None:
+    """Outcomes that the model's scores cannot be compared with are set aside, so that nothing can judge by them."""
+    return outcome_table(y, frame, name=name) if y is not None and model.objective.is_judgeable else None
+
+
 def _dataset(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: str, groups: Ints) -> Dataset:
     if table is None:
         outcomes = np.full((len(frame), 1 if model.classes else model.n_outputs), np.nan)
     elif model.classes is None:
-        if table.shape[1] == 1 < model.n_outputs == len(model.levels):
+        if table.shape[1] == 1 < model.n_outputs == len(model.objective.levels):
             table = table.iloc[:, [0] * model.n_outputs]
         outcomes = target_values(table, model.n_outputs, name=name)
     else:
@@ -144,7 +149,7 @@ def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Groupi
         frame = model.table(given[0])
     except InputError as error:
         raise InputError(f"In {name}: {error}") from error
-    table = None if given[1] is None else outcome_table(given[1], frame, name=f"The y of {name}")
+    table = _outcomes(model, given[1], frame, f"The y of {name}")
     return _dataset(model, frame, table, f"The y of {name}", _grouped_like(grouping, frame, model.features))
 
 
@@ -190,12 +195,10 @@ def _task(model: Model, data: Dataset, train: Dataset | None, table: pd.DataFram
     if model.classes is None:
         if options.positive is not None:
             raise InputError("A regression model has no positive class. Leave out positive.")
-        if 1 < model.n_outputs == len(model.levels):
+        if 1 < model.n_outputs == len(model.objective.levels):
             (target,) = target_names(table, 1)
-            return Task(
-                "regression", targets=tuple(f"{target} q{100 * level:g}" for level in model.levels), levels=model.levels
-            )
-        return Task("regression", targets=target_names(table, model.n_outputs), levels=model.levels)
+            return Task("regression", targets=tuple(f"{target} q{100 * level:g}" for level in model.objective.levels))
+        return Task("regression", targets=target_names(table, model.n_outputs))
 
     def second_share() -> float:
         for split in filter(None, (train, data)):

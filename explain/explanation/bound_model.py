@@ -7,7 +7,7 @@ import pandas as pd
 
 from explain import kernels
 from explain.arrays import Flags, Floats
-from explain.errors import InputError
+from explain.errors import InputError, ModelError, listing
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.problem import Problem
 from explain.explanation.out_of_bag import out_of_bag_trees
@@ -16,7 +16,18 @@ from explain.inputs.known_columns import MOST_REFERENCE_ROWS, KnownColumns
 from explain.inputs.sampling import Sample, spread_sample, stratified_sample
 from explain.inputs.task import Task
 from explain.memo import Memo
-from explain.models import Ensemble, Model
+from explain.models import OBJECTIVES, Ensemble, Model
+
+_CANNOT_BE_JUDGED = {
+    "rank": "This model ranks rows, so its scores are not estimates of the outcome. Judge it by NDCG within each "
+    "query; shap, profile and rules still explain it.",
+    "hazard": "This survival model gives a relative hazard, not an estimate of the outcome. Judge it by concordance; "
+    "shap, profile and rules still explain it.",
+    "survival-time": "This survival model was fitted to censored times, which its errors cannot be measured against. "
+    "Judge it by concordance; shap, profile and rules still explain it.",
+    "unknown": "This model has a custom or unknown objective, so what its score means is not known. Say so with "
+    f"objective= (--objective), one of {listing(OBJECTIVES)}.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +113,8 @@ class BoundModel:
     @cached_property
     def judged(self) -> Predictions:
         """The rows with an outcome; scored out of bag, where they are a forest's own training rows."""
+        if not self.task.objective.is_judgeable:
+            raise ModelError(_CANNOT_BE_JUDGED[self.task.objective.estimates])
         if not self.problem.has_outcomes:
             raise InputError("This needs the observed outcomes. Pass y (--target on the command line).")
         rows, ensemble = self.rows.where(self.rows.has_outcome), self.model.ensemble

@@ -75,7 +75,13 @@ def spurious_features(bound: BoundModel) -> frozenset[str]:
 def by_column(bound: BoundModel) -> str:
     """The column for profiles and errors: the one given, else the hour, else the most important feature."""
     chosen = bound.problem.by or default_hour(bound.data.frame, bound.features)
-    return chosen or (*main_features(bound), *bound.features)[0]
+    return chosen or leading_feature(bound)
+
+
+def leading_feature(bound: BoundModel) -> str:
+    """The most important feature that has values to go through, which free text has not."""
+    ranked = (*main_features(bound), *bound.features)
+    return next((name for name in ranked if not bound.columns.describe(name).is_free_text), ranked[0])
 
 
 def split_column(bound: BoundModel, feature: str) -> str | None:
@@ -83,7 +89,8 @@ def split_column(bound: BoundModel, feature: str) -> str | None:
     pairs, rows = report_interactions(bound), affordable_sample(bound).rows
     partners = _partners_by_curves(bound, feature) if pairs is None else pairs.partners(feature)
     for partner in partners[:_PARTNERS_TRIED]:
-        if rows.frame[partner].value_counts(dropna=False).max() <= 0.95 * len(rows):
+        varies = rows.frame[partner].value_counts(dropna=False).max() <= 0.95 * len(rows)
+        if varies and not bound.columns.describe(partner).is_free_text:
             return partner
     return None
 

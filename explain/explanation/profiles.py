@@ -50,9 +50,12 @@ class Profile(Result):
 
     def trend(self, output: int) -> Literal["rises", "falls"] | None:
         """Where the mean curve goes mostly one way."""
-        steps = np.diff(self.mean_curve(output))
+        steps = np.diff(self.mean_curve(output)[np.isfinite(self.grid)])
         is_mostly_one_way = np.sign(steps).sum() * np.sign(steps.sum()) > 0.2 * np.count_nonzero(steps)
-        if abs(steps.sum()) < 0.7 * np.abs(steps).sum() or not is_mostly_one_way:
+        is_whole_story = abs(steps.sum()) >= 0.7 * np.abs(steps).sum() and np.abs(steps).sum() >= 0.99 * np.ptp(
+            self.mean_curve(output)
+        )
+        if not is_whole_story or not is_mostly_one_way:
             return None
         return "rises" if steps.sum() > 0 else "falls"
 

@@ -15,7 +15,7 @@ _ROW = 13.5
 
 
 @dataclass(frozen=True)
-class Step:
+class WaterfallRow:
     """A row of the waterfall: a level (`before` is None), or a move."""
 
     name: str
@@ -24,7 +24,7 @@ class Step:
     text: str
 
 
-def waterfall_chart(w: Words, trace: Trace, steps: Sequence[Step], span: Sequence[float]) -> Chart:
+def waterfall_chart(w: Words, trace: Trace, steps: Sequence[WaterfallRow], span: Sequence[float]) -> Chart:
     """The scale also fits `span`."""
     names, margin = name_margin([step.name for step in steps], full_width() * 0.45)
     top = 2 if trace.threshold is None else 13

@@ -40,7 +40,7 @@ class Annotation:
 
 
 class Chart:
-    """Positions are points from the top left. Build and draw it within `styled()`."""
+    """Positions are points from the top left. Build and draw it within `chart_style()`."""
 
     def __init__(self, say: Language, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""

@@ -45,7 +45,7 @@ _SETTINGS_LOCK = fork_safe(threading.RLock())
 
 
 @contextmanager
-def styled(width: float = FULL) -> Iterator[None]:
+def chart_style(width: float = FULL) -> Iterator[None]:
     """Our settings in place of the user's, for as long as a figure is built or saved for a page of that width."""
     with _SETTINGS_LOCK, np.errstate(all="ignore"), matplotlib.rc_context():
         matplotlib.rcParams.update(_settings())

@@ -25,7 +25,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class StepAxis:
     """The horizontal axis: whole steps, those that the table lists, and one to point out."""
 
     name: str
@@ -36,7 +36,7 @@ class Steps:
     labels: Sequence[str] = ()
 
 
-def curve_chart(say: Language, steps: Steps, lines: Sequence[Line], heading: str, *, percent: bool = False) -> Chart:
+def curve_chart(say: Language, steps: StepAxis, lines: Sequence[Line], heading: str, *, percent: bool = False) -> Chart:
     spans = [line.values + side * (0 if line.margin is None else line.margin) for line in lines for side in (-1, 1)]
     left = max(32, text_width(say.number(float(np.nanmax(np.abs(spans))))) + 10)
     right = full_width() - 10 - min(0.35 * full_width(), max(text_width(line.name) for line in lines))

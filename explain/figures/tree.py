@@ -81,7 +81,7 @@ def tree_graph(w: Words, view: TreeView, path: Collection[int] = ()) -> TreeGrap
     return TreeGraph(w, boxes)
 
 
-def tree_drawing(graph: TreeGraph) -> Chart:
+def tree_chart(graph: TreeGraph) -> Chart:
     """Left to right across the page. A tree too deep for that is indented like an outline, so text keeps its size."""
     boxes, width = graph.boxes, full_width()
     room = 9 + max((text_width(answer) for box in boxes.values() for answer in box.children), default=0)

@@ -8,10 +8,12 @@ import numpy as np
 
 from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing, suggestion
+from explain.inputs.objective import Objective
 
 PROBABILITY_FLOOR = 1e-6
 FLIP_DECIMALS = 13
 """The first class's probability is rounded, since 1 - 0.8 falls just short of 0.2 and would miss that threshold."""
+_PLAIN = Objective("", "mean")
 _YES = {"1", "1.0", "true", "yes", "y", "sí", "si", "verdadero"}
 _NO = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "falso"}
 
@@ -29,8 +31,12 @@ class Task:
     targets: tuple[str, ...] = ()
     positive: int = 0
     positive_is_guessed: bool = False
-    levels: tuple[float, ...] = ()
-    """The quantiles of one target that the outputs stand for; empty for ordinary predictions."""
+    objective: Objective = _PLAIN
+
+    @property
+    def levels(self) -> tuple[float, ...]:
+        """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
+        return () if self.classes else self.objective.levels
 
     @property
     def outputs(self) -> tuple[object, ...]:

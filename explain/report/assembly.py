@@ -110,7 +110,7 @@ def case_report(result: Trace, **given: Any) -> Report:
 def _why_absent(bound: BoundModel, key: str, options: ReportOptions) -> str | None:
     needs_outcomes = key in ("performance", "errors")
     if needs_outcomes and not bound.problem.has_outcomes:
-        return "no-outcomes"
+        return "no-outcomes" if bound.task.objective.is_judgeable else "not-judgeable"
     if key in ("summary", "performance", "appendix") or (key == "cases" and options.cases):
         return None
     return "few-rows" if len(bound.judged if needs_outcomes else bound.rows) < SMALLEST_SHOWN else None

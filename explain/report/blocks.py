@@ -7,12 +7,10 @@ from typing import Any, ClassVar
 
 from explain.figures.chart import Chart
 from explain.figures.drawing import Drawing
-from explain.figures.style import styled, text_width
+from explain.figures.style import NARROW, chart_style
 from explain.figures.svg import chart_drawing
 
 _LONGEST_WORD = 20
-_CELL_PADDING, _EASY_WIDTH = 1.0, 50.0
-"""In ems, of which a page has 59 at a table's usual size."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,9 @@ class Field:
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", list(self.values))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "show": None, "texts": list(map(self.show, self.values)) if self.show else self.texts}
+
     @property
     def is_figure(self) -> bool:
         return self.show is not None or self.texts is not None
@@ -100,13 +101,6 @@ class Table:
         return styles
 
     @property
-    def shares(self) -> list[float]:
-        """Each column's share of the width, if every cell easily fits on one line; WeasyPrint measures slowly."""
-        columns = zip((entry.heading for entry in self.fields), *self.rows, strict=True)
-        widths = [max(text_width(cell, 1) for cell in column) + _CELL_PADDING for column in columns]
-        return [round(100 * width / sum(widths), 1) for width in widths] if sum(widths) <= _EASY_WIDTH else []
-
-    @property
     def records(self) -> list[dict[str, Any]]:
         keys = [entry.key for entry in self.fields]
         return [dict(zip(keys, row, strict=True)) for row in zip(*(e.values for e in self.fields), strict=True)]
@@ -128,13 +122,25 @@ class Exhibit:
     note: str
     table: Table
     make: Callable[[], Chart | Drawing]
-    """To be called within `styled()`."""
+    """To be called within `chart_style()`."""
 
     @cached_property
     def drawing(self) -> Drawing:
-        with styled():
+        with chart_style():
             made = self.make()
             return chart_drawing(made) if isinstance(made, Chart) else made
+
+    @cached_property
+    def phone_drawing(self) -> Drawing | None:
+        """The chart laid out anew for a narrow screen, where it would not fit as it is."""
+        if self.drawing.width <= NARROW:
+            return None
+        with chart_style(NARROW):
+            return chart_drawing(made) if isinstance(made := self.make(), Chart) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The finished pictures, in place of the model and the rows that they were drawn from."""
+        return {**vars(self), "drawing": self.drawing, "phone_drawing": self.phone_drawing, "make": None}
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,8 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, StrictUndefined,
 from markupsafe import Markup
 
 from explain.errors import InputError
-from explain.figures.chart import Chart
 from explain.figures.fonts import in_reading_order
-from explain.figures.style import FONTS, NARROW, styled
-from explain.figures.svg import chart_drawing
+from explain.figures.style import FONTS
 from explain.output import PathLike
 from explain.report.blocks import Exhibit
 from explain.report.report_options import data_address
@@ -32,12 +30,7 @@ def fill(name: str, *, overrides: PathLike | None = None, **context: Any) -> str
         return Markup(exhibit.drawing.inline(prefix(), exhibit.table.tips))
 
     def phone_svg(exhibit: Exhibit) -> Markup:
-        """The figure laid out again for a narrow screen, unless it fits one as it is."""
-        if exhibit.drawing.width > NARROW:
-            with styled(NARROW):
-                if isinstance(chart := exhibit.make(), Chart):
-                    return Markup(chart_drawing(chart).inline(prefix(), []))
-        return Markup()
+        return Markup(exhibit.phone_drawing.inline(prefix(), []) if exhibit.phone_drawing else "")
 
     context = {"medium": "screen", "inline_svg": inline_svg, "phone_svg": phone_svg, **context}
     if overrides is None:

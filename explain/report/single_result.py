@@ -23,7 +23,7 @@ from explain.explanation.shap_values import Shap
 from explain.explanation.trace import Trace
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.chart import Chart
-from explain.figures.style import FULL, styled
+from explain.figures.style import FULL, chart_style
 from explain.figures.tree import render, tree_graph
 from explain.output import PathLike, output_format, write_atomically
 from explain.report.assembly import case_report
@@ -84,7 +84,7 @@ def result_plot(w: Words, result: Any) -> "Figure":
         return picture_figure(render(tree_graph(w, result), "png"))
     blocks = [coverage_exhibit(w, result)] if isinstance(result, Rules) else _BLOCKS[type(result)](w, result)
     exhibit = next((block for block in unpaired(blocks) if isinstance(block, Exhibit)), None)
-    with styled():
+    with chart_style():
         if isinstance(result, Checks) and result:
             bars = [Bar(f.code, 1 + SEVERITIES.index(f.severity), w(f"severity.{f.severity}")) for f in result]
             ranked = bar_chart(w, bars, "")

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, get_group_symbol
@@ -23,7 +24,8 @@ def printable(text: object) -> str:
 class Language:
     """Call it with a message's key for the sentence. Every number that a reader sees is written here."""
 
-    def __init__(self, lang: str) -> None:
+    def __init__(self, lang: str, nouns: Mapping[str, str] | None = None) -> None:
+        self._nouns = nouns or {}
         problem = f"There is no language {lang!r}. Choose from {listing(languages())}, or a region such as 'es_MX'."
         try:
             self.locale = Locale.parse(str(lang).replace("-", "_"))
@@ -44,7 +46,10 @@ class Language:
     @cached_property
     def nouns(self) -> Mapping[str, str]:
         """Fields that every message may use."""
-        return {}
+        return self._nouns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Language, (self.lang, dict(self.nouns))
 
     @property
     def statement(self) -> str:

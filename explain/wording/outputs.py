@@ -112,6 +112,8 @@ class OutputWords:
 
     def _target_name(self, position: int) -> str:
         target = self.task.targets[position]
+        if not self.task.objective.is_judgeable and len(self.task.targets) == 1:
+            return self._say("noun.score")
         return (
             self._say("noun.outcome")
             if self._is_unnamed(target) and len(self.task.targets) == 1

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from explain import Costs, Explainer, InputError, SetupError
-from explain.figures.style import styled
+from explain.figures.style import chart_style
 from explain.report.blocks import Field, Section, Table
 from explain.report.config import read_config
 from tests.samples import explainer, fitted, pdf_pages, splits, visible_text
@@ -90,7 +90,7 @@ def test_a_worker_forked_while_another_thread_draws_can_draw_too():
     result, is_drawing = explainer().performance(), threading.Event()
 
     def draw_slowly():
-        with styled():
+        with chart_style():
             is_drawing.set()
             time.sleep(0.2)
 
@@ -245,11 +245,10 @@ def test_a_pdf_opens_no_address_and_no_file(tmp_path):
     assert not PdfReader(io.BytesIO(content)).pages[0].images
 
 
-def test_without_graphviz_the_tree_is_text(monkeypatch, tmp_path):
+def test_without_graphviz_only_a_tree_file_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     html = unescape(study().report(sections=["rules"]).html())
-    assert "├─ yes" in html
-    assert "install Graphviz" in html
+    assert "<svg" in html
     with pytest.raises(SetupError, match="apt install graphviz"):
         study().tree().save(tmp_path / "tree.svg")
     assert not list(tmp_path.iterdir())

@@ -147,18 +147,10 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
 
 
 def _changes_text(w: Words, found: Counterfactual) -> str:
-    parts = []
-    for name, value in found.changes.items():
-        is_someones = (
-            w.discreet and w.problem.columns.describe(name).kind == "number" and w.columns.is_rare(name, value)
-        )
-        shown = (
-            w("value.about", value=w.columns.value(name, float(f"{value:.2g}")))
-            if is_someones
-            else w.columns.value(name, value)
-        )
-        parts.append(w("case.change.part", feature=w.columns.name(name), value=shown))
-    return w.join(parts)
+    return w.join(
+        w("case.change.part", feature=w.columns.name(name), value=w.columns.blurred(name, value))
+        for name, value in found.changes.items()
+    )
 
 
 def _rule(w: Words, result: Trace) -> Fact:

@@ -12,8 +12,8 @@ from explain.evaluation.errors import Errors
 from explain.evaluation.result import Result
 from explain.explanation.importance import PermutationImportance
 from explain.explanation.profiles import Profile
-from explain.figures.along import Curves, compared_errors_chart, profile_chart
 from explain.figures.bars import Bar, bar_columns, difference_chart
+from explain.figures.by_feature import Curves, compared_errors_chart, profile_chart
 from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.appendix import model_facts, resampling_fact

@@ -10,7 +10,7 @@ from explain.explanation.diagnostics import Diagnostics
 from explain.explanation.training_curves import OutOfBag
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL, SERIES
-from explain.figures.training import Line, Steps, curve_chart
+from explain.figures.training import Line, StepAxis, curve_chart
 from explain.report.blocks import Block, Exhibit, Field, Table, notes
 from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text
 from explain.wording.language import decimals_for, printable
@@ -64,7 +64,7 @@ def _pruning(w: Words, table: pd.DataFrame) -> list[Block]:
         ]
 
     listed = _listed(len(table), chosen, most=100)
-    steps = Steps(w("column.splits"), splits, listed, splits[chosen], w("pruning.chosen"))
+    steps = StepAxis(w("column.splits"), splits, listed, splits[chosen], w("pruning.chosen"))
     lines = [
         Line(w("line.cross-validated"), table["cv_error"].to_numpy(), MODEL, margin=table["cv_std_error"].to_numpy()),
         Line(w("line.train"), table["relative_error"].to_numpy(), CONTEXT, "--"),
@@ -91,7 +91,7 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
         Field("error", heading, errors[listed], show),
     ]
     title = w(f"oob.title.{'classes' if is_share else 'values'}", result.n_trees, error=show(result.error))
-    steps = Steps(w("votes.axis.trees"), trees, listed)
+    steps = StepAxis(w("votes.axis.trees"), trees, listed)
     draw = partial(curve_chart, w, steps, [Line("", errors, MODEL)], heading, percent=is_share)
     blocks: list[Block] = [Exhibit(title, w("oob.how"), Table("out_of_bag", fields), draw)]
     if result.confusion is not None:
@@ -107,7 +107,7 @@ def _stages(w: Words, table: pd.DataFrame, best: int | None) -> Exhibit:
     looks = {"train": (CONTEXT, "--"), "validation": (SERIES[1][0], ":"), "judged": (MODEL, "-")}
     lines = [Line(w(f"line.{name}"), table[name].to_numpy(), *looks[name]) for name in map(str, table.columns)]
     listed = _listed(len(table), *([best - 1] if best else []))
-    steps = Steps(w("stages.axis.round"), table.index.to_numpy(dtype=float), listed, best, w("stages.best"))
+    steps = StepAxis(w("stages.axis.round"), table.index.to_numpy(dtype=float), listed, best, w("stages.best"))
     fields = [Field("stage", steps.name, table.index[listed], w.count)]
     fields += [Field(str(name), w(f"line.{name}"), table[name].iloc[listed], w.number) for name in table.columns]
     title = w("stages.loss.title.training")
@@ -140,7 +140,7 @@ def _tuning(w: Words, table: pd.DataFrame, scorer: str) -> list[Block]:
     labels = [setting_text(value) for value in drawn[varied[0]]] if len(varied) == 1 else []
     x = np.arange(1.0, len(drawn) + 1)
     axis = printable(varied[0]) if labels else w("tuning.axis")
-    steps = Steps(axis, x, range(len(x)), x[int(drawn["chosen"].argmax())], w("tuning.chosen"), labels)
+    steps = StepAxis(axis, x, range(len(x)), x[int(drawn["chosen"].argmax())], w("tuning.chosen"), labels)
     line = Line("", drawn["score"].to_numpy(), MODEL, "-" if labels else "", drawn["score_std"].to_numpy())
     title = w("tuning.title", len(table), settings=names[table["chosen"]].iloc[0])
     best = ranked.head(_MOST_TABLE_ROWS // 2)

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-import pandas as pd
-
 from explain.checks.conclusions.errors import ErrorConclusions
 from explain.evaluation.errors import Errors
 from explain.evaluation.slices import Segment, Slices
-from explain.figures.along import bias_chart, mistakes_chart
 from explain.figures.bars import Bar, bar_chart
+from explain.figures.by_feature import bias_chart, mistakes_chart
 from explain.figures.style import CONTEXT
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
 from explain.report.sections.shared import sample_note
@@ -63,7 +61,7 @@ def weakness_title(w: Words, result: Errors) -> str:
         return w("errors.title.unknown", feature=w.columns.name(by))
     if not table["weak"].any():
         return w("mistakes.title.none", feature=w.columns.name(by))
-    return w("mistakes.title", where=_where(w, by, table, table["weak"], most=5))
+    return w("mistakes.title", where=w.columns.where(by, list(table.index), table["weak"], most=5))
 
 
 def weakness_sentences(w: Words, found: ErrorConclusions) -> list[str]:
@@ -120,7 +118,7 @@ def _bias_title(w: Words, result: Errors) -> str:
     if not result.is_tested:
         return w("bias.title.unknown", feature=w.columns.name(by))
     sides = {side: table["biased"] == sign for side, sign in (("high", 1), ("low", -1))}
-    places = {side: _where(w, by, table, chosen) for side, chosen in sides.items() if chosen.any()}
+    places = {side: w.columns.where(by, list(table.index), chosen) for side, chosen in sides.items() if chosen.any()}
     kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
     if not places:
         return w("bias.title.none", feature=w.columns.name(by))
@@ -128,12 +126,6 @@ def _bias_title(w: Words, result: Errors) -> str:
     if overall in places:
         return w(f"bias.title.{kind}.{overall}.overall", where=places[overall])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
-
-
-def _where(w: Words, by: str, table: pd.DataFrame, chosen: "pd.Series[bool]", most: int = 3) -> str:
-    runs, is_hour = w.columns.runs(by, list(table.index), chosen), w.problem.columns.describe(by).is_hour
-    places = w.join(runs, either=not is_hour, most=most)
-    return w("where.hours" if is_hour else "where.values", len(runs), feature=w.columns.name(by), values=places)
 
 
 def _for_target(w: Words, output: int, title: str) -> str:

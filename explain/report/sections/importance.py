@@ -12,7 +12,7 @@ from explain.explanation.importance import PermutationImportance
 from explain.explanation.interactions import Interactions
 from explain.explanation.shap_values import Shap
 from explain.figures.bars import Bar, bar_chart, bar_columns
-from explain.figures.swarm import MOST_DOTS, shap_chart
+from explain.figures.beeswarm import MOST_DOTS, shap_chart
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note
 from explain.wording.findings import finding_text

@@ -8,7 +8,7 @@ import numpy as np
 
 from explain.checks.conclusions.profiles import ProfileConclusions
 from explain.explanation.profiles import Profile
-from explain.figures.along import Curves, profile_chart, profile_grid
+from explain.figures.by_feature import Curves, profile_chart, profile_grid
 from explain.figures.chart import Chart
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.sampling import spread_sample

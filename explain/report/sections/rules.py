@@ -1,19 +1,18 @@
 """Which rules does it follow?"""
 
 from collections.abc import Collection
-from shutil import which
 
 import numpy as np
 
 from explain.explanation.rules import Rule, Rules, TreeView
 from explain.figures.bars import Bar, bar_chart
-from explain.figures.tree import tree_drawing, tree_graph
+from explain.figures.tree import tree_chart, tree_graph
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Exhibit, Field, Listing, Paragraph, Section, Table, notes
+from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import conditions_text, question_text
 from explain.wording.language import NO_FIGURE
-from explain.wording.trees import node_lines, tree_listing
+from explain.wording.trees import node_lines
 from explain.wording.words import Words
 
 _MOST_LEAVES = 16
@@ -86,9 +85,6 @@ def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Tab
         note += " " + w("tree.how.commonest")
     if len(view.nodes) == 1 and view.kind == "summary":
         return []
-    if which("dot") is None:
-        listing: list[Block] = [steps] if steps else [Paragraph(title, "title"), Listing(tree_listing(w, view))]
-        return listing + notes(w("tree.no-graphviz"))
     fields = [
         Field("node", w("column.node"), range(len(view.nodes)), w.count),
         Field(
@@ -100,7 +96,7 @@ def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Tab
         ),
         Field("outcome", w("column.outcome"), [", ".join(node_lines(w, view, node)) for node in view.nodes]),
     ]
-    return [Exhibit(title, note, steps or Table("tree", fields), lambda: tree_drawing(tree_graph(w, view, path)))]
+    return [Exhibit(title, note, steps or Table("tree", fields), lambda: tree_chart(tree_graph(w, view, path)))]
 
 
 def _node_number(position: int | None) -> str:

@@ -26,13 +26,18 @@ _LINE = 78
 
 def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions) -> Section:
     facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [_decision_rule(w, found)])]
-    blocks = purpose_blocks(w, options)
+    blocks, objective = purpose_blocks(w, options), w.task.objective
     if found.performance is not None and found.baselines is not None:
         tiles = _tiles(w, found.performance, found.baselines)
         blocks.append(Tiles([tile for tile in tiles.entries if tile[0] != NO_FIGURE]))
         facts.append(Fact(w("summary.term.works"), _how_well(w, found.performance, found.baselines, found.record)))
     else:
-        facts.append(Fact(w("summary.term.works"), [w("summary.no-outcomes")]))
+        facts.append(
+            Fact(
+                w("summary.term.works"),
+                [w("summary.no-outcomes" if objective.is_judgeable else f"summary.not-judged.{objective.estimates}")],
+            )
+        )
     if found.drivers is not None:
         facts.append(Fact(w("summary.term.relies"), [_drivers(w, found.drivers)]))
     if found.errors is not None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.explanation.trace import Trace
-from explain.figures.case import Step, waterfall_chart
+from explain.figures.case import WaterfallRow, waterfall_chart
 from explain.report.blocks import Exhibit, Field, Table
 from explain.wording.words import Words
 
@@ -28,12 +28,12 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
     decimals, factor = (w.outputs.decimals_apart(trace.prediction, trace.output), w.outputs.change_factor)
     printed = rounded_to_add_up(factor * trace.start, factor * np.array(changes), factor * trace.prediction, decimals)
     levels = trace.start + np.append(0, np.cumsum(changes))
-    steps = [Step(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]
+    steps = [WaterfallRow(w("waterfall.start"), None, trace.start, shown_level(w, trace, trace.start))]
     steps += [
-        Step(name, levels[row], levels[row + 1], w.fixed(printed[row], decimals, signed=True))
+        WaterfallRow(name, levels[row], levels[row + 1], w.fixed(printed[row], decimals, signed=True))
         for row, name in enumerate(names)
     ]
-    steps.append(Step(w("waterfall.end"), None, trace.prediction, shown_level(w, trace, trace.prediction)))
+    steps.append(WaterfallRow(w("waterfall.end"), None, trace.prediction, shown_level(w, trace, trace.prediction)))
     fields = [
         Field("step", w("column.step"), [step.name for step in steps]),
         Field(

@@ -12,7 +12,7 @@ from explain.explanation.rules import find_rules, summary_tree, view_tree
 from explain.explanation.rules.pool import pool
 from explain.inputs.conditions import all_hold
 from reports import bikeshare_data
-from tests.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
+from tests.explanation.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
 
 
 def forest(kind=RandomForestClassifier, **options):

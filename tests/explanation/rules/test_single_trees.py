@@ -17,7 +17,7 @@ from explain.errors import InputError, ModelError
 from explain.explanation.rules import find_rules, row_path, view_tree
 from explain.inputs.conditions import all_hold
 from reports import bikeshare_data
-from tests.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
+from tests.explanation.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
 
 NUMBERS = FEATURES[:3]
 

@@ -19,10 +19,10 @@ from explain import Explainer
 from explain.figures import fonts
 from explain.figures.chart import Chart
 from explain.figures.column_axis import ColumnAxis
-from explain.figures.style import FULL, MISS, MODEL, NARROW, RAISES, styled, text_width
+from explain.figures.style import FULL, MISS, MODEL, NARROW, RAISES, chart_style, text_width
 from explain.figures.svg import chart_drawing
 from explain.figures.text import shortened_names, wrapped
-from explain.figures.tree import tree_drawing, tree_graph
+from explain.figures.tree import tree_chart, tree_graph
 from explain.wording.language import Language
 from explain.wording.words import Words
 from tests.samples import explainer, pdf_pages
@@ -153,8 +153,8 @@ def test_a_tree_fills_the_width_at_full_size_with_a_colour_for_each_decision(dep
     graph = tree_graph(Words(view.study, "en"), view)
     ends = {(node.decision, graph.boxes[n].fill) for n, node in enumerate(view.nodes) if not node.question}
     assert len(ends) == len(dict(ends)) == len(set(dict(ends).values())) > 1
-    with styled(width):
-        drawing = chart_drawing(tree_drawing(graph))
+    with chart_style(width):
+        drawing = chart_drawing(tree_chart(graph))
     sizes = [float(text.get("font-size")[:-2]) for text in ElementTree.fromstring(drawing.svg).iterfind(".//{*}text")]
     assert drawing.width == width
     assert width == NARROW or drawing.height < 640
@@ -174,7 +174,7 @@ def test_slanted_labels_stay_within_the_chart():
 
 
 def test_what_has_no_place_is_left_out():
-    with styled():
+    with chart_style():
         chart = chart_with(LABELS["level"])
         (panel,) = chart.panels
         panel.line([0, 1, 2], [1, np.nan, 2], MODEL, marker="o")
@@ -185,7 +185,7 @@ def test_what_has_no_place_is_left_out():
 
 def test_the_users_matplotlib_settings_do_not_reach_a_page():
     def picture():
-        with styled():
+        with chart_style():
             return chart_drawing(chart_with(LABELS["level"])).svg
 
     usual = picture()

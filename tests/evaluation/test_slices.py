@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain.evaluation.slices import find_slices
 from explain.inputs.conditions import all_hold
-from tests.rules.cases import bound_model
+from tests.explanation.rules.cases import bound_model
 
 FEATURES = ["hour", "month", "temp", "wind"]
 N_DAYS = 72

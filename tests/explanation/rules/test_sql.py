@@ -15,8 +15,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer, InputError
-from tests.rules import databases
-from tests.rules.databases import TABLE
+from tests.explanation.rules import databases
+from tests.explanation.rules.databases import TABLE
 
 NAME = 'a "b" `c` \\ %s {0}; --'
 WORDS = ["rain", "Rain", "rain ", "ráin", "o'cast", "back\\", "\\'; --", "a\nb", "雪", "NULL", "NaN", ""]

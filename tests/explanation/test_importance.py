@@ -25,6 +25,7 @@ from tests.samples import FEATURES, explainer, fitted, shop, splits
 
 @pytest.mark.parametrize("kind", ["boosting", "forest", "regression", "multiclass"])
 def test_profiles_equal_scikit_learns_brute_method(kind):
+    pytest.importorskip("sklearn", "1.7", reason="partial_dependence takes no grid")
     ex, X = explainer(kind), splits()[2][FEATURES].astype(float)
     for feature in ("hour", "price"):
         result = ex.profile(feature)

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain.errors import InputError
 from explain.explanation.counterfactuals import find_counterfactuals
-from tests.rules.cases import FEATURES, HOSTILE, bound_model, piped, weather
+from tests.explanation.rules.cases import FEATURES, HOSTILE, bound_model, piped, weather
 
 DATA = weather().assign(load=weather().load.round())
 
