@@ -22,7 +22,7 @@ def test_a_deleted_explainer_frees_its_rows_without_a_collection(kind):
     try:
         ex.report(cases="examples").json()
         ex.rules().text(), ex.interactions().frame(), compare({"a": ex, "b": ex}).report()
-        held = [weakref.ref(part) for part in (ex.shap().values.base, ex._bound.data.frame, ex._bound.model)]
+        held = [weakref.ref(part) for part in (ex.shap(), ex._bound.data.frame, ex._bound.model)]
         del ex
         assert [part() is None for part in held] == [True] * 3
     finally:

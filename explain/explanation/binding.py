@@ -56,7 +56,7 @@ def bind(
     """`display` is how the results will be shown; see `Problem`."""
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
-    spare = [name for name in (y, options.by, options.groups) if isinstance(name, str)]
+    spare = [name for name in (options.by, options.groups, y) if isinstance(name, str)]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")

@@ -57,7 +57,7 @@ def test_named_groups_hold_whatever_the_order():
 def test_other_tasks_compare_too(kind):
     report = compare({"A": explainer(kind), "B": explainer(kind)}).report()
     assert report.to_dict()["summary"]["winner"] is None
-    assert report.html().count("<figure") == 4
+    assert report.html().count('class="drawing wide"') == 4
 
 
 @pytest.mark.parametrize(
