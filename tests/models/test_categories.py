@@ -89,12 +89,13 @@ def without_labels(trained):
     return older
 
 
-@pytest.mark.parametrize("kind", ["integers", "text"])
+@pytest.mark.parametrize("kind", ["integers", "text", "flags"])
 def test_xgboost_without_labels_needs_the_training_categories(kind):
     trained = table("number", "number", kind)
     estimator = without_labels(trained)
     assert_as_trained(estimator, trained, trained)
-    for given in untyped(trained), untyped(trained[CODES["third"] == 1]).astype({"third": "category"}):
+    fewer = untyped(trained[CODES["third"] == 1]).astype({"third": "category"})
+    for given in [untyped(trained)] if kind == "flags" else [untyped(trained), fewer]:
         with pytest.raises(InputError, match="no labels for the categories of 'third'"):
             load_model(estimator, given)
 

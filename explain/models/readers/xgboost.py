@@ -147,7 +147,7 @@ class XGBoostReader(BoosterReader):
         else:
             # Without names it was fitted on an array, and so on codes. The labels 0, 1, 2... are their own codes.
             values = set(column.dropna().unique())
-            is_sound = column.dtype.kind in "biuf" and (self.names is None or values == set(range(len(values))))
+            is_sound = column.dtype.kind in "iuf" and (self.names is None or values == set(range(len(values))))
         if not is_sound:
             raise InputError(
                 f"This XGBoost model keeps no labels for the categories of {str(name)!r}. Pass that column as a pandas "
