@@ -79,11 +79,6 @@ class Model:
         """The non-default parameters that are numbers, flags or short words."""
         return settings_of(self.caller.reader)
 
-    @property
-    def levels(self) -> tuple[float, ...]:
-        """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
-        return () if self.classes else self.objective.levels
-
     @cached_property
     def versions(self) -> dict[str, str]:
         """The version of each library that the model comes from."""
@@ -106,8 +101,6 @@ class Model:
             If one of `features` is missing or repeated.
         """
         return self.caller.table(X)
-
-    rows_to_explain = table
 
     def predict(self, frame: pd.DataFrame, *, n_jobs: int = 1) -> Floats:
         """The model's own predictions, shaped (rows, outputs).

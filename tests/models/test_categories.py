@@ -91,6 +91,8 @@ def without_labels(trained):
 
 @pytest.mark.parametrize("kind", ["integers", "text", "flags"])
 def test_xgboost_without_labels_needs_the_training_categories(kind):
+    if kind == "flags" and zoo.version(xgboost) >= (3, 1):
+        pytest.skip("this version cannot fit such categories")
     trained = table("number", "number", kind)
     estimator = without_labels(trained)
     assert_as_trained(estimator, trained, trained)
