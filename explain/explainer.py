@@ -63,6 +63,9 @@ class Explainer:
         ``(X_train, y_train)``, for rules, baselines and the checks on range, drift and overfitting.
     validation
         ``(X_valid, y_valid)``, on which the cheapest threshold is chosen when there are `costs`.
+    sample_weight
+        A column, or one value per row, that weights every figure. `train` and `validation` take theirs from the column
+        of the same name. Rows of zero weight are not judged.
     costs, threshold
         What a miss and a false alarm cost, and the probability from which a row is flagged.
     by
@@ -98,6 +101,7 @@ class Explainer:
         *,
         train: Any = None,
         validation: Any = None,
+        sample_weight: Any = None,
         costs: Costs | None = None,
         threshold: float | None = None,
         by: str | int | None = None,
@@ -111,6 +115,7 @@ class Explainer:
         options = Options(
             train=train,
             validation=validation,
+            sample_weight=sample_weight,
             costs=costs,
             threshold=threshold,
             by=by,

@@ -20,6 +20,7 @@ from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
 
 _ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
+_NAME_A_COLUMN = ("by", "groups", "sample_weight")
 
 
 class Saveable(Protocol):
@@ -72,6 +73,7 @@ class Job:
     threshold: float | None
     costs: tuple[float, float] | None
     validation: str | None
+    sample_weight: str | None = None
     train: str | None = None
     objective: str | None = None
     by: str | None = None
@@ -116,6 +118,7 @@ class Job:
             threshold=self.threshold,
             positive=self.positive,
             objective=self.objective,
+            sample_weight=self.sample_weight,
             by=self.by,
             groups=self.groups,
             random_state=self.seed,
@@ -147,7 +150,7 @@ class Job:
     def load(self, model_path: str, *, columns: Iterable[str] = ()) -> Loaded:
         """Read the model and the tables. `columns` names others that the command will look at."""
         model, options = self.model(model_path), dict(self.explainer_options)
-        structure = {key: options[key] for key in ("by", "groups") if isinstance(options.get(key), str)}
+        structure = {key: options[key] for key in _NAME_A_COLUMN if isinstance(options.get(key), str)}
         X, y = self.split(self.data, model, [*structure.values(), *columns])
         options |= {key: _spelled(name, X.columns) for key, name in structure.items()}
         for key, path in given(train=self.train, validation=self.validation).items():

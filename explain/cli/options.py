@@ -77,6 +77,7 @@ decision = _together(
     click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
     click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
     click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),
+    click.option("--sample-weight", metavar="COLUMN", help="How much each row counts, such as its exposure."),
 )
 
 structure = _together(

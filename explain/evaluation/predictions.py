@@ -26,6 +26,8 @@ class Predictions:
         One column for each output of the task. An unknown outcome is NaN.
     groups
         Rows with one code are resampled together.
+    weight
+        On the user's scale, such as years of exposure. Only ratios of weights may reach an interval or a verdict.
     positions
         Each row's place in the table that it came from.
     sample
@@ -64,7 +66,8 @@ class Predictions:
 
     @cached_property
     def has_outcome(self) -> Flags:
-        return np.asarray(~np.isnan(self.truth[:, 0]))
+        """The rows that can be judged. One of zero weight is as good as absent."""
+        return np.asarray(~np.isnan(self.truth[:, 0]) & (self.weight > 0))
 
     @cached_property
     def decided(self) -> Ints:

@@ -25,6 +25,8 @@ class Problem:
     ----------
     by
         The column for profiles and errors, if the user named one.
+    is_weighted, weight_column
+        Whether the user gave the rows unequal weights, and from which column.
     score_some_rows
         Gives scores for a spread of the rows. It is called only when they are needed.
     display
@@ -37,6 +39,8 @@ class Problem:
     grouping: Grouping
     has_outcomes: bool
     score_some_rows: Callable[[], Floats]
+    is_weighted: bool = False
+    weight_column: str | None = None
     display: Callable[[Any, str], Any] | None = None
     threshold: Threshold | None = None
     costs: Costs | None = None

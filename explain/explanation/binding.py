@@ -20,6 +20,7 @@ from explain.inputs.known_columns import KnownColumns
 from explain.inputs.labels import as_labels
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.overlap import shared_rows
+from explain.inputs.per_row import for_other_rows, row_weights
 from explain.inputs.sampling import spread_sample
 from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task, classification_task
@@ -37,6 +38,7 @@ class Options:
 
     train: Any = None
     validation: Any = None
+    sample_weight: Any = None
     costs: Costs | None = None
     threshold: float | None = None
     by: Any = None
@@ -56,14 +58,15 @@ def bind(
     """`display` is how the results will be shown; see `Problem`."""
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
-    spare = [name for name in (options.by, options.groups, y) if isinstance(name, str)]
+    spare = [name for name in (options.by, options.groups, options.sample_weight, y) if isinstance(name, str)]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
-    data = _dataset(model, frame, table, "y", grouping.codes)
-    train = _other_dataset(model, options.train, y, "train", grouping)
-    validation = _other_dataset(model, options.validation, y, "validation", grouping)
+    weight = row_weights(options.sample_weight if options.judges else None, frame)
+    data = _dataset(model, frame, table, "y", grouping.codes, weight)
+    train = _other_dataset(model, options.train, y, "train", grouping, options)
+    validation = _other_dataset(model, options.validation, y, "validation", grouping, options)
     free = (
         None
         if validation is None
@@ -76,6 +79,8 @@ def bind(
         columns=KnownColumns(model.schema, data.frame, None if train is None else train.frame, seed),
         grouping=grouping,
         has_outcomes=bool(data.has_outcome.any()),
+        is_weighted=bool(np.ptp(data.weight) > 0),
+        weight_column=for_other_rows(options.sample_weight, frame),
         score_some_rows=partial(_some_scores, model, task, data.frame),
         display=display,
         threshold=_threshold(model, task, free, options),
@@ -124,7 +129,9 @@ def _outcomes(model: Model, y: Any, frame: pd.DataFrame, name: str) -> pd.DataFr
     return outcome_table(y, frame, name=name) if y is not None and model.objective.is_judgeable else None
 
 
-def _dataset(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: str, groups: Ints) -> Dataset:
+def _dataset(
+    model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name: str, groups: Ints, weight: Floats
+) -> Dataset:
     if table is None:
         outcomes = np.full((len(frame), 1 if model.classes else model.n_outputs), np.nan)
     elif model.classes is None:
@@ -134,10 +141,10 @@ def _dataset(model: Model, frame: pd.DataFrame, table: pd.DataFrame | None, name
     else:
         outcomes = class_positions(table, model.classes, name=name)
     # A frame of our own, so that what the user later does to theirs cannot pass for the rows that were verified.
-    return Dataset(frame.copy(deep=False), outcomes, groups, np.ones(len(frame)))
+    return Dataset(frame.copy(deep=False), outcomes, groups, weight)
 
 
-def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Grouping) -> Dataset | None:
+def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Grouping, options: Options) -> Dataset | None:
     if given is None:
         return None
     if not isinstance(given, tuple | list):
@@ -147,10 +154,11 @@ def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Groupi
     _check_size(given[0], name)
     try:
         frame = model.table(given[0])
+        weight = row_weights(for_other_rows(options.sample_weight, frame), frame)
     except InputError as error:
         raise InputError(f"In {name}: {error}") from error
     table = _outcomes(model, given[1], frame, f"The y of {name}")
-    return _dataset(model, frame, table, f"The y of {name}", _grouped_like(grouping, frame, model.features))
+    return _dataset(model, frame, table, f"The y of {name}", _grouped_like(grouping, frame, model.features), weight)
 
 
 def _grouped_like(grouping: Grouping, frame: pd.DataFrame, features: Sequence[str]) -> Ints:

@@ -22,7 +22,8 @@ class Dataset:
 
     @property
     def has_outcome(self) -> Flags:
-        return np.asarray(~np.isnan(self.outcomes[:, 0]))
+        """The rows that can be judged. One of zero weight is as good as absent."""
+        return np.asarray(~np.isnan(self.outcomes[:, 0]) & (self.weight > 0))
 
     def take(self, positions: Ints) -> "Dataset":
         return Dataset(

@@ -11,7 +11,18 @@ from explain.inputs.costs import Costs
 from explain.output import PathLike
 from explain.report.report_options import ReportOptions
 
-_EXPLAINER_KEYS = ("costs", "threshold", "by", "groups", "positive", "objective", "labels", "random_state", "n_jobs")
+_EXPLAINER_KEYS = (
+    "costs",
+    "threshold",
+    "by",
+    "groups",
+    "sample_weight",
+    "positive",
+    "objective",
+    "labels",
+    "random_state",
+    "n_jobs",
+)
 _REPORT_KEYS = tuple(entry.name for entry in fields(ReportOptions) if entry.name != "progress")
 
 

@@ -83,6 +83,7 @@ def score(
     threshold: float | None = None,
     costs: Costs | None = None,
     validation: Any = None,
+    sample_weight: str | None = None,
     positive: object = None,
     objective: str | None = None,
     labels: Labels | Mapping[str, Any] | None = None,
@@ -117,6 +118,8 @@ def score(
         Columns that may be empty in every row, or hold only categories that the model never saw.
     threshold, costs, validation, positive, objective, labels, random_state, n_jobs
         As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
+    sample_weight
+        The column that weights the `validation` rows.
     lang
         Which wording to take from `labels` that have several.
     read
@@ -146,7 +149,7 @@ def score(
     )  # fmt: skip
     options = Options(
         threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
-        random_state=random_state, n_jobs=n_jobs,
+        sample_weight=sample_weight, random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
     return _run(partial(_bound_scorer, model, options, labels, request), model, column_schema(model), data, request)
 
