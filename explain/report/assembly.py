@@ -20,7 +20,7 @@ from explain.explanation.diagnostics import diagnose
 from explain.explanation.main_features import report_importance
 from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Section, notes
+from explain.report.blocks import Chapter, notes
 from explain.report.document import Report
 from explain.report.plain_text import plain_text
 from explain.report.report_options import SECTIONS, ReportOptions
@@ -40,7 +40,7 @@ _CASE_LINES = 75
 """Past this many lines of text, a case needs smaller type to stay on two pages."""
 
 T = TypeVar("T")
-Builders = Mapping[str, Callable[[], Section | None]]
+Builders = Mapping[str, Callable[[], Chapter | None]]
 
 
 def model_report(bound: BoundModel, **given: Any) -> Report:
@@ -101,7 +101,7 @@ def case_report(result: Trace, **given: Any) -> Report:
     w = Words(result.problem, options.lang)
     blocks = [*purpose_blocks(w, options), *case_blocks(w, result), *notes(*map(w.own, options.notes))]
     is_long = len(plain_text(blocks).splitlines()) > _CASE_LINES
-    section = Section("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
+    section = Chapter("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
     title = w.own(options.title) or case_name(w, result.case)
     subtitle = f"{w('title.case')} · {model_line(w, result.shap.model)}"
     return Report(title, subtitle, [section], options, w, {}, options.logo_address(), w.own(options.author))
@@ -116,7 +116,7 @@ def _why_absent(bound: BoundModel, key: str, options: ReportOptions) -> str | No
     return "few-rows" if len(bound.judged if needs_outcomes else bound.rows) < SMALLEST_SHOWN else None
 
 
-def _built(w: Words, builders: Builders, options: ReportOptions, left_out: dict[str, str]) -> list[Section]:
+def _built(w: Words, builders: Builders, options: ReportOptions, left_out: dict[str, str]) -> list[Chapter]:
     """A section with nothing to show joins `left_out`, which the appendix, built last, then lists."""
     keys = [key for key in SECTIONS if key in builders and key in options.sections and key not in left_out]
     sections = []

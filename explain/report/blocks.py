@@ -156,7 +156,7 @@ Block = Paragraph | Listing | Tiles | Facts | Table | Exhibit | Pair
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     """`data` joins the section's tables in the JSON."""
 
     key: str
@@ -164,6 +164,9 @@ class Section:
     blocks: Sequence[Block]
     data: Mapping[str, Any] = field(default_factory=dict)
     style: str = ""
+
+
+Section = Chapter
 
 
 def unpaired(blocks: Iterable[Block]) -> Iterator[Block]:

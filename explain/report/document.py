@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from explain.output import PathLike, check_destination, output_format, write_atomically
-from explain.report.blocks import Exhibit, Paragraph, Section, Table, unpaired
+from explain.report.blocks import Chapter, Exhibit, Paragraph, Table, unpaired
 from explain.report.pages import fill
 from explain.report.pdf import to_pdf
 from explain.report.plain_text import plain_text
@@ -29,7 +29,7 @@ class Report:
 
     title: str
     subtitle: str = field(repr=False)
-    sections: Sequence[Section] = field(repr=False)
+    sections: Sequence[Chapter] = field(repr=False)
     options: ReportOptions = field(repr=False)
     say: Language = field(repr=False)
     data: Mapping[str, Any] = field(repr=False)

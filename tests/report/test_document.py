@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from explain import Costs, Explainer, InputError, SetupError
 from explain.figures.style import chart_style
-from explain.report.blocks import Field, Section, Table
+from explain.report.blocks import Chapter, Field, Table
 from explain.report.config import read_config
 from tests.samples import explainer, fitted, pdf_pages, splits, visible_text
 
@@ -58,7 +58,7 @@ def test_the_pdf_is_tagged_and_states_on_every_page_that_importance_is_not_causa
 def test_a_table_on_paper_keeps_its_words_and_rows_whole(n_columns):
     words = ["WOMAN", "Überschuß", "Total", "maximum"]
     fields = [Field(f"c{n}", words[n % 4], [n * 1111, 0], str) for n in range(n_columns)]
-    made = replace(report(), sections=[Section("table", "", [Table("table", fields)])])
+    made = replace(report(), sections=[Chapter("table", "", [Table("table", fields)])])
     lines = PdfReader(io.BytesIO(made.pdf())).pages[0].extract_text().splitlines()
     assert [str(n * 1111) for n in range(n_columns)] in [line.split() for line in lines]
     assert " ".join(lines).split().count("Überschuß") == (n_columns + 2) // 4

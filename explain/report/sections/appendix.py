@@ -11,7 +11,7 @@ from explain.evaluation.resampling import N_DRAWS
 from explain.explanation.diagnostics import Diagnostics
 from explain.explanation.sweep import N_REPEATS
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table
+from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table
 from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
 from explain.report.sections.shared import estimate_note, setting_text
 from explain.wording.findings import finding_text
@@ -23,7 +23,7 @@ _MOST_SETTINGS = 20
 
 def appendix_section(
     w: Words, record: Record, checks: Checks, training: Diagnostics, left_out: Mapping[str, str]
-) -> Section:
+) -> Chapter:
     """`left_out` maps each absent section to the reason."""
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, checks)]
     blocks += [
@@ -35,7 +35,7 @@ def appendix_section(
         blocks += [Paragraph(w("appendix.training"), "heading"), *diagnostics]
     blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, record, left_out), is_small=True)]
     blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w, record), is_small=True)]
-    return Section("appendix", w("section.appendix"), blocks, {"left_out": dict(left_out)})
+    return Chapter("appendix", w("section.appendix"), blocks, {"left_out": dict(left_out)})
 
 
 def check_blocks(w: Words, checks: Checks) -> list[Block]:

@@ -11,7 +11,7 @@ from explain.explanation.cases import Case
 from explain.explanation.counterfactuals import Counterfactual
 from explain.explanation.trace import Input, Trace
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
+from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table, Tiles, notes
 from explain.report.sections.rules import rule_outcome
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
 from explain.report.sections.tree_path import path_blocks
@@ -25,7 +25,7 @@ _PREPARED_LETTERS = 300
 _MOST_CONDITIONS = 8
 
 
-def cases_section(w: Words, traces: Sequence[Trace]) -> Section | None:
+def cases_section(w: Words, traces: Sequence[Trace]) -> Chapter | None:
     """The first case in full, and any others in brief."""
     if not traces:
         return None
@@ -36,7 +36,7 @@ def cases_section(w: Words, traces: Sequence[Trace]) -> Section | None:
         blocks.append(Paragraph(case_name(words, result.case), "heading"))
         blocks += case_blocks(words, result, brief=number > 0, suffix=f"_{number}")
         data.append(case_data(words, result))
-    return Section("cases", w("section.cases"), blocks, {"cases": data})
+    return Chapter("cases", w("section.cases"), blocks, {"cases": data})
 
 
 def case_name(w: Words, case: Case) -> str:

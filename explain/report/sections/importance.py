@@ -13,7 +13,7 @@ from explain.explanation.interactions import Interactions
 from explain.explanation.shap_values import Shap
 from explain.figures.bars import Bar, bar_chart, bar_columns
 from explain.figures.beeswarm import MOST_DOTS, shap_chart
-from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note
 from explain.wording.findings import finding_text
 from explain.wording.language import decimals_for
@@ -22,7 +22,7 @@ from explain.wording.words import Words
 _MOST_PAIRS = 5
 
 
-def importance_section(w: Words, found: ImportanceConclusions) -> Section:
+def importance_section(w: Words, found: ImportanceConclusions) -> Chapter:
     values, pairs = found.shap, found.interactions
     blocks: list[Block] = []
     data = {"not_causal": w.statement, "shap": _records(values.frame())}
@@ -32,7 +32,7 @@ def importance_section(w: Words, found: ImportanceConclusions) -> Section:
     blocks += shap_blocks(w, values)
     blocks += _agreement(w, found)
     blocks += notes(w("interactions.absent")) if pairs is None else interaction_blocks(w, pairs)
-    return Section(
+    return Chapter(
         "importance", w("section.importance"), blocks, {**data, "shap_scale": values.scale, "shap_exact": values.exact}
     )
 

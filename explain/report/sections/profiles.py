@@ -12,7 +12,7 @@ from explain.figures.by_feature import Curves, profile_chart, profile_grid
 from explain.figures.chart import Chart
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.sampling import spread_sample
-from explain.report.blocks import Block, Exhibit, Field, Section, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Table, notes
 from explain.report.sections.shared import not_shown, sample_note
 from explain.wording.words import Words
 
@@ -20,7 +20,7 @@ _MOST_LINES = 4
 _FAINT_CURVES = 60
 
 
-def profiles_section(w: Words, found: ProfileConclusions | None) -> Section | None:
+def profiles_section(w: Words, found: ProfileConclusions | None) -> Chapter | None:
     if found is None:
         return None
     first, others, by = found.first, found.others, found.by
@@ -34,7 +34,7 @@ def profiles_section(w: Words, found: ProfileConclusions | None) -> Section | No
         not_shown(w, "profiles", 1 + len(others), found.n_main_features),
         sample_note(w, first.bound.sample),
     )
-    return Section("profiles", w("section.profiles"), blocks, {"feature": first.feature, "split": first.split})
+    return Chapter("profiles", w("section.profiles"), blocks, {"feature": first.feature, "split": first.split})
 
 
 def _hidden_categories(w: Words, result: Profile) -> str | None:

@@ -8,7 +8,7 @@ from explain.explanation.rules import Rule, Rules, TreeView
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.tree import tree_chart, tree_graph
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import conditions_text, question_text
 from explain.wording.language import NO_FIGURE
@@ -19,13 +19,13 @@ _MOST_LEAVES = 16
 _MOST_IN_DATA = 2000
 
 
-def rules_section(w: Words, rules: Rules, view: TreeView) -> Section:
+def rules_section(w: Words, rules: Rules, view: TreeView) -> Chapter:
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
     data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
     listed = [rules[position] for position in shown_rules(w, rules, _MOST_IN_DATA)]
     when = Field("when", "", [conditions_text(w, rule.conditions) for rule in listed])
     data["rules"] = Table("rules", [when, *_rule_figures(w, listed)]).records
-    return Section("rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data)
+    return Chapter("rules", w("section.rules"), [*rule_blocks(w, rules, _MOST_LEAVES), *tree_blocks(w, view)], data)
 
 
 def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:

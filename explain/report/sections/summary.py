@@ -10,7 +10,7 @@ from explain.checks.run import Checks
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.performance import Performance
 from explain.figures.bars import Bar, bar_chart
-from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, Tiles, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, Tiles, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
 from explain.report.sections.performance import baseline_figure, baseline_sentences, rival_name
@@ -24,7 +24,7 @@ _LINE = 78
 """About how many characters a line of an answer holds."""
 
 
-def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions) -> Section:
+def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions) -> Chapter:
     facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [_decision_rule(w, found)])]
     blocks, objective = purpose_blocks(w, options), w.task.objective
     if found.performance is not None and found.baselines is not None:
@@ -50,7 +50,7 @@ def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions)
     if length < 18 * room and found.drivers is not None and found.drivers.features:
         blocks += _drivers_exhibit(w, found.drivers)
     style = "roomy" if length < 25 * room else "crowded" if length > 38 * room else ""
-    return Section("summary", w("section.summary"), blocks, data, style)
+    return Chapter("summary", w("section.summary"), blocks, data, style)
 
 
 def purpose_blocks(w: Words, options: ReportOptions) -> list[Block]:
