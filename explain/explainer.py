@@ -73,6 +73,9 @@ class Explainer:
     groups
         A column, or one value per row, naming rows that are resampled together. By default an unused day or
         date column; False for single rows.
+    time
+        A column, or one value per row, with the date or the day number of each row. By default a day or date column;
+        False for none.
     positive
         The class that calls for action. With several classes, that one is judged against the rest.
     objective
@@ -106,6 +109,7 @@ class Explainer:
         threshold: float | None = None,
         by: str | int | None = None,
         groups: Any = None,
+        time: Any = None,
         positive: object = None,
         objective: str | None = None,
         labels: Labels | Mapping[str, Any] | None = None,
@@ -120,6 +124,7 @@ class Explainer:
             threshold=threshold,
             by=by,
             groups=groups,
+            time=time,
             positive=positive,
             objective=objective,
             labels=labels,

@@ -20,7 +20,7 @@ from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
 
 _ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
-_NAME_A_COLUMN = ("by", "groups", "sample_weight")
+_NAME_A_COLUMN = ("by", "groups", "time", "sample_weight")
 
 
 class Saveable(Protocol):
@@ -78,6 +78,7 @@ class Job:
     objective: str | None = None
     by: str | None = None
     groups: str | None = None
+    time: str | None = None
     drop: tuple[str, ...] = ()
     lang: str | None
     config: str | None
@@ -121,6 +122,7 @@ class Job:
             sample_weight=self.sample_weight,
             by=self.by,
             groups=self.groups,
+            time=self.time,
             random_state=self.seed,
             n_jobs=self.n_jobs,
         )

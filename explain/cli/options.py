@@ -84,6 +84,7 @@ structure = _together(
     click.option("--train", type=FILE, metavar="FILE", help="The training rows, for rules, baselines and checks."),
     click.option("--by", metavar="COLUMN", help="The column for profiles and errors. Default: an hour."),
     click.option("--groups", metavar="COLUMN", help="Rows that are resampled together. Default: an unused day."),
+    click.option("--time", metavar="COLUMN", help="When each row happened. Default: a day or date column."),
     click.option("--drop", metavar="COLUMN", multiple=True, help="A column to leave out. Repeatable."),
 )
 

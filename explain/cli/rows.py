@@ -129,7 +129,7 @@ def score(
         lang=job.report_options["lang"],
         read=job.reading,
         scheduler=scheduler,
-        **{name: value for name, value in job.explainer_options.items() if name not in ("by", "groups")},
+        **{name: value for name, value in job.explainer_options.items() if name not in ("by", "groups", "time")},
     )
     summary = f"Scored {scored.n_rows:,} row{'s' * (scored.n_rows != 1)} into {output}."
     if scored.threshold is not None:

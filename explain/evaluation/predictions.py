@@ -32,6 +32,8 @@ class Predictions:
         Each row's place in the table that it came from.
     sample
         How the rows were drawn, if they stand for more.
+    time
+        When each row happened, in days, or NaN. `Problem.timeline` says whether they are dates.
     """
 
     problem: Problem
@@ -43,11 +45,12 @@ class Predictions:
     positions: Ints
     source: Literal["model", "out-of-bag"] = "model"
     sample: Sample | None = None
+    time: Floats | None = None
 
     @classmethod
     def of(cls, problem: Problem, data: Dataset, scores: Floats) -> "Predictions":
         truth = problem.task.truth(data.outcomes)
-        return cls(problem, data.frame, truth, scores, data.groups, data.weight, np.arange(len(data)))
+        return cls(problem, data.frame, truth, scores, data.groups, data.weight, np.arange(len(data)), time=data.time)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -100,6 +103,7 @@ class Predictions:
             groups=self.groups[chosen],
             weight=self.weight[chosen] if weight is None else weight,
             positions=self.positions[chosen],
+            time=None if self.time is None else self.time[chosen],
         )
 
     def where(self, keep: Flags) -> "Predictions":

@@ -14,6 +14,7 @@ from explain.inputs.known_columns import KnownColumns
 from explain.inputs.labels import Labels
 from explain.inputs.structure import Grouping
 from explain.inputs.task import Task
+from explain.inputs.timeline import Timeline
 from explain.memo import Memo
 
 
@@ -45,6 +46,7 @@ class Problem:
     threshold: Threshold | None = None
     costs: Costs | None = None
     by: str | None = None
+    timeline: Timeline | None = None
     labels: Labels = field(default_factory=Labels)
     seed: int = 0
     memo: Memo = field(default_factory=Memo)

@@ -24,6 +24,7 @@ from explain.inputs.per_row import for_other_rows, row_weights
 from explain.inputs.sampling import spread_sample
 from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task, classification_task
+from explain.inputs.timeline import find_timeline
 from explain.memo import Memo
 from explain.models import Model, load_model
 
@@ -43,6 +44,7 @@ class Options:
     threshold: float | None = None
     by: Any = None
     groups: Any = None
+    time: Any = None
     positive: object = None
     objective: str | None = None
     labels: Any = None
@@ -58,13 +60,16 @@ def bind(
     """`display` is how the results will be shown; see `Problem`."""
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
-    spare = [name for name in (options.by, options.groups, options.sample_weight, y) if isinstance(name, str)]
+    spare = [
+        name for name in (options.by, options.groups, options.time, options.sample_weight, y) if isinstance(name, str)
+    ]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
     weight = row_weights(options.sample_weight if options.judges else None, frame)
-    data = _dataset(model, frame, table, "y", grouping.codes, weight)
+    timeline, time = find_timeline(frame, options.time if options.judges else False)
+    data = replace(_dataset(model, frame, table, "y", grouping.codes, weight), time=time)
     train = _other_dataset(model, options.train, y, "train", grouping, options)
     validation = _other_dataset(model, options.validation, y, "validation", grouping, options)
     free = (
@@ -78,6 +83,7 @@ def bind(
         task=task,
         columns=KnownColumns(model.schema, data.frame, None if train is None else train.frame, seed),
         grouping=grouping,
+        timeline=timeline,
         has_outcomes=bool(data.has_outcome.any()),
         is_weighted=bool(np.ptp(data.weight) > 0),
         weight_column=for_other_rows(options.sample_weight, frame),
@@ -155,10 +161,14 @@ def _other_dataset(model: Model, given: Any, y: Any, name: str, grouping: Groupi
     try:
         frame = model.table(given[0])
         weight = row_weights(for_other_rows(options.sample_weight, frame), frame)
+        # Nothing needs the times of these rows, so they may lack the column.
+        named = for_other_rows(options.time, frame)
+        time = find_timeline(frame, named if named in frame.columns else None if options.time is None else False)[1]
     except InputError as error:
         raise InputError(f"In {name}: {error}") from error
     table = _outcomes(model, given[1], frame, f"The y of {name}")
-    return _dataset(model, frame, table, f"The y of {name}", _grouped_like(grouping, frame, model.features), weight)
+    groups = _grouped_like(grouping, frame, model.features)
+    return replace(_dataset(model, frame, table, f"The y of {name}", groups, weight), time=time)
 
 
 def _grouped_like(grouping: Grouping, frame: pd.DataFrame, features: Sequence[str]) -> Ints:

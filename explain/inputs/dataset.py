@@ -16,6 +16,8 @@ class Dataset:
     outcomes: Floats
     groups: Ints
     weight: Floats
+    time: Floats | None = None
+    """In days; see `Timeline`."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -26,6 +28,7 @@ class Dataset:
         return np.asarray(~np.isnan(self.outcomes[:, 0]) & (self.weight > 0))
 
     def take(self, positions: Ints) -> "Dataset":
+        time = None if self.time is None else self.time[positions]
         return Dataset(
-            self.frame.iloc[positions], self.outcomes[positions], self.groups[positions], self.weight[positions]
+            self.frame.iloc[positions], self.outcomes[positions], self.groups[positions], self.weight[positions], time
         )

@@ -69,21 +69,27 @@ def find_grouping(frame: pd.DataFrame, groups: Any, features: Collection[str]) -
         if np.shape(groups) != (len(frame),):
             raise InputError(f"groups must name a column or hold one value for each of {len(frame):,} rows.")
         return Grouping("given", pd.factorize(np.asarray(groups), use_na_sentinel=False)[0])
+    day = find_day(frame, features)
+    return Grouping("rows", np.arange(len(frame))) if day is None else _by_values(day, frame)
+
+
+def find_day(frame: pd.DataFrame, skipped: Collection[str]) -> "pd.Series[Any] | None":
+    """A day column that is not among `skipped`, or else a timestamp, that says when each row happened."""
     names = [*unique_columns(frame), *filter(None, frame.index.names)]
-    days = [lookup(frame, name) for name in names if name not in features and is_named_like_a_day(str(name))]
+    days = [lookup(frame, name) for name in names if name not in skipped and is_named_like_a_day(str(name))]
     for series in chain(days, _timestamps(frame)):
         grouping = _by_values(series, frame)
         # A column that hardly changes, such as the date of an export, says nothing of which rows belong together.
         varies = np.bincount(grouping.codes).max(initial=0) < 0.9 * len(frame)
         # A date that many rows lack is that of something which happened to the others.
         if grouping.is_daily and varies and series.isna().mean() <= 0.1:
-            return grouping
-    return Grouping("rows", np.arange(len(frame)))
+            return series
+    return None
 
 
 def _by_values(series: "pd.Series[Any]", frame: pd.DataFrame) -> Grouping:
     name = None if series.name is None else str(series.name)
-    times = _as_times(series)
+    times = as_times(series)
     if times is not None:
         return Grouping("calendar-day", pd.factorize(times.dt.normalize(), use_na_sentinel=False)[0], name, True)
     is_daily = is_named_like_a_day(name or "") and _counts_days(series.dropna(), frame)
@@ -122,10 +128,10 @@ def _timestamps(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
     candidates = [frame[name] for name in names if may_date_the_row(str(name))]
     if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and may_date_the_row(str(frame.index.name)):
         candidates.append(frame.index.to_series())
-    return [times for times in map(_as_times, candidates) if times is not None]
+    return [times for times in map(as_times, candidates) if times is not None]
 
 
-def _as_times(series: "pd.Series[Any]") -> "pd.Series[Any] | None":
+def as_times(series: "pd.Series[Any]") -> "pd.Series[Any] | None":
     """Times on the wall clock, also from text, which is how a plain `read_csv` leaves them."""
     if series.dtype.kind == "M":
         return series

@@ -16,6 +16,7 @@ _EXPLAINER_KEYS = (
     "threshold",
     "by",
     "groups",
+    "time",
     "sample_weight",
     "positive",
     "objective",
