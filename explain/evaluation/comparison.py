@@ -9,7 +9,7 @@ import pandas as pd
 
 from explain.evaluation.metrics import METRICS, drawn_metrics
 from explain.evaluation.performance import performance
-from explain.evaluation.predictions import Predictions
+from explain.evaluation.predictions import Predictions, sharing_draws
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
 
@@ -75,7 +75,8 @@ class Comparison(Result):
 
 
 def compare_predictions(given: Mapping[str, Predictions], flattered: tuple[str, ...]) -> Comparison:
-    """The predictions must be of the same rows, with the same groups and seed, which pairs their draws."""
+    """The predictions must be of the same rows, with the same groups and weights."""
+    given = dict(zip(given, sharing_draws(list(given.values())), strict=True))
     first = next(iter(given.values()))
     metric = "rmse" if first.task.kind == "regression" else "cost_per_100" if first.problem.costs else "log_loss"
     drawn = {name: drawn_metrics(rows) for name, rows in given.items()}

@@ -1,13 +1,16 @@
 """Scores beside outcomes: all that judging a model needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from explain.arrays import Flags, Floats, Ints
+from explain.evaluation.blocks import choose_blocks
 from explain.evaluation.problem import Problem
 from explain.evaluation.resampling import Bootstrap
 from explain.inputs.dataset import Dataset
@@ -34,6 +37,8 @@ class Predictions:
         How the rows were drawn, if they stand for more.
     time
         When each row happened, in days, or NaN. `Problem.timeline` says whether they are dates.
+    given_bootstrap
+        Draws to use in place of the rows' own, such as those shared with a rival.
     """
 
     problem: Problem
@@ -46,6 +51,7 @@ class Predictions:
     source: Literal["model", "out-of-bag"] = "model"
     sample: Sample | None = None
     time: Floats | None = None
+    given_bootstrap: Bootstrap | None = None
 
     @classmethod
     def of(cls, problem: Problem, data: Dataset, scores: Floats) -> "Predictions":
@@ -65,7 +71,7 @@ class Predictions:
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.groups, self.weight, self.problem.seed)
+        return self.given_bootstrap or _bootstrap([self])
 
     @cached_property
     def has_outcome(self) -> Flags:
@@ -104,10 +110,29 @@ class Predictions:
             weight=self.weight[chosen] if weight is None else weight,
             positions=self.positions[chosen],
             time=None if self.time is None else self.time[chosen],
+            given_bootstrap=None,
         )
 
     def where(self, keep: Flags) -> "Predictions":
         return self if keep.all() else self.take(np.flatnonzero(keep))
+
+
+def sharing_draws(rivals: Sequence[Predictions]) -> list[Predictions]:
+    """Several predictions of the same rows under one bootstrap, so that their differences are paired."""
+    bootstrap = _bootstrap(rivals)
+    return [replace(rows, given_bootstrap=bootstrap) for rows in rivals]
+
+
+def _bootstrap(rivals: Sequence[Predictions]) -> Bootstrap:
+    """With blocks that suit the errors and losses of each, and the differences between their losses."""
+    first, blocks = rivals[0], None
+    grouping, time = first.problem.grouping, next((rows.time for rows in rivals if rows.time is not None), None)
+    wants_single_rows = grouping.is_named and grouping.kind == "rows"
+    if time is not None and not wants_single_rows and len(first) and first.has_outcome.all():
+        errors = [np.subtract(*rows.compared()) for rows in rivals] + [rows.loss for rows in rivals]
+        errors += [one.loss - other.loss for one, other in combinations(rivals, 2)]
+        blocks = choose_blocks(first.groups, time, first.weight, errors)
+    return Bootstrap(first.groups, first.weight, first.problem.seed, blocks)
 
 
 def some_groups(rows: Predictions, share: float, balance: Floats | Ints) -> Flags:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from explain.arrays import Floats, Ints
+from explain.evaluation.blocks import Blocks
 
 N_DRAWS = 1000
 FEWEST_GROUPS = 10
@@ -28,16 +29,27 @@ class Bootstrap:
 
     Any figure that is a function of totals can so be computed for all draws at once, along axis 0. The same
     groups and seed give the same draws, which pairs the figures of two models.
+
+    Attributes
+    ----------
+    unit
+        Each row's independent unit: its block where there are `blocks`, or else its group.
+    cluster
+        The units, numbered from zero; many are bundled. These are what is drawn.
+    widening
+        The factor for a standard error that is computed from units or clusters.
     """
 
-    def __init__(self, groups: Ints, weight: Floats, seed: int) -> None:
-        present = np.flatnonzero(np.bincount(groups))
-        self.n_groups = len(present)
-        # Random bundles of independent groups are independent too, and keep the cost flat on large data.
-        self.n_clusters = min(self.n_groups, _MOST_CLUSTERS)
-        cluster_of = np.zeros(groups.max() + 1, dtype=np.intp)
-        cluster_of[present] = np.random.default_rng([seed, 1]).permutation(self.n_groups) % self.n_clusters
-        self.cluster: Ints = cluster_of[groups]
+    def __init__(self, groups: Ints, weight: Floats, seed: int, blocks: Blocks | None = None) -> None:
+        self.n_groups = int(np.count_nonzero(np.bincount(groups)))
+        self.unit, self.widening = (groups, 1.0) if blocks is None else (blocks.codes, blocks.widening)
+        present = np.flatnonzero(np.bincount(self.unit))
+        self.n_units = len(present)
+        # Random bundles of independent units are independent too, and keep the cost flat on large data.
+        self.n_clusters = min(self.n_units, _MOST_CLUSTERS)
+        cluster_of = np.zeros(self.unit.max() + 1, dtype=np.intp)
+        cluster_of[present] = np.random.default_rng([seed, 1]).permutation(self.n_units) % self.n_clusters
+        self.cluster: Ints = cluster_of[self.unit]
         self.weight = weight
         self._seed = seed
 
@@ -76,6 +88,8 @@ class Bootstrap:
         n = self.n_clusters
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = np.quantile(usable, [tail, 1 - tail])
+        if self.widening > 1:
+            low, high = drawn[0] + self.widening * (np.array([low, high]) - drawn[0])
         return Estimate(float(drawn[0]), float(min(low, drawn[0])), float(max(high, drawn[0])))
 
     def sign(self, estimate: Estimate) -> int:

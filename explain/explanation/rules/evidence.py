@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.rates import rates
 from explain.evaluation.resampling import Estimate, ratio
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.rules.ruleset import Rule
@@ -36,7 +36,10 @@ def measured(bound: BoundModel, drafts: Drafts, rows: Predictions, pairs: tuple[
     hit_rates: list[Estimate | None] = [None] * size
     if drafts.decisions is not None and len(row):
         hits = bound.task.observed_class(rows.truth[row]) == drafts.decisions[rule]
-        hit_rates = _rates(hits, rule, rows.groups[row], rows.weight[row], size)
+        judged = rows.where(rows.has_outcome).bootstrap
+        units = judged.unit[np.cumsum(rows.has_outcome)[row] - 1]
+        found = rates(hits, rule, size, units, rows.weight[row], judged.widening)
+        hit_rates = [None if np.isnan(rate.value) else rate for rate in found]
     is_high = drafts.predictions[:, 0] >= np.average(rows.scores[:, 0], weights=rows.weight)
     return [
         Rule(
@@ -79,25 +82,3 @@ def means_by(codes: Ints, values: Floats, weight: Floats, size: int) -> Floats:
     """Weighted means of each column, shaped (size, columns); NaN for a code without rows."""
     totals = np.column_stack([np.bincount(codes, weight * column, size) for column in values.T])
     return ratio(totals, np.bincount(codes, weight, size)[:, None].astype(float))
-
-
-def _rates(hits: Flags, rule: Ints, groups: Ints, weight: Floats, size: int) -> list[Estimate | None]:
-    """Wilson intervals on the number of rows that the groups are worth (Korn and Graubard).
-
-    Unlike a bootstrap, this gives a rule that was always right an interval too, and costs nothing per leaf.
-    """
-    span = int(groups.max()) + 1
-    cells, cell = np.unique(rule.astype(np.int64) * span + groups, return_inverse=True)
-    owner, total = cells // span, np.bincount(rule, weight, size).astype(float)
-    rate = means_by(rule, hits[:, None].astype(float), weight, size)[:, 0]
-    n_groups = np.bincount(owner, minlength=size).astype(float)
-    squares = np.bincount(owner, np.bincount(cell, weight * (hits - rate[rule])) ** 2, size)
-    variance = ratio(squares * n_groups, total**2 * (n_groups - 1))
-    n_rows = np.bincount(rule, minlength=size)
-    worth = np.where(variance > 1e-20, np.minimum(ratio(rate * (1 - rate), variance), n_rows), n_groups)
-    quantile = stdtrit(np.arange(-1.0, n_groups.max()), 0.975)[n_groups.astype(np.intp)]
-    pull = ratio(quantile**2, worth)
-    centre, margin = rate + pull / 2, np.sqrt(pull * np.abs(rate * (1 - rate)) + pull**2 / 4)
-    low, high = (np.clip((centre - margin) / (1 + pull), 0, rate), np.clip((centre + margin) / (1 + pull), rate, 1))
-    figures = zip(rate.tolist(), low.tolist(), high.tolist(), strict=True)
-    return [Estimate(*three) if count else None for count, three in zip(n_rows, figures, strict=True)]
