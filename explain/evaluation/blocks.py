@@ -37,7 +37,8 @@ def choose_blocks(groups: Ints, time: Floats, weight: Floats, errors: Iterable[F
         is_shared |= bool(by_period @ by_period > (1 + 2 * np.sqrt(2 / n)) * (by_group @ by_group))
         lasting.append(_autocorrelations(by_period))
     # Cutting a series every L periods hides about 2 Σ k rho(k) / L of its long-run variance, 1 + 2 Σ rho(k).
-    length = max(2 * (np.arange(1, len(rho) + 1) @ rho) / (1 + 2 * rho.sum()) for rho in lasting) / _LOST_VARIANCE
+    reach = max(float(2 * (np.arange(1, len(rho) + 1) @ rho) / (1 + 2 * rho.sum())) for rho in lasting)
+    length = reach / _LOST_VARIANCE
     if not length and not is_shared:
         return None
     n_blocks = min(n, max(_FEWEST_BLOCKS, int(n / max(length, 1))))
@@ -55,8 +56,6 @@ def _periods(groups: Ints, time: Floats) -> Ints:
     return np.asarray(place * min(len(days), _MOST_PERIODS) // len(days))
 
 
-
-
 def _autocorrelations(series: Floats) -> Floats:
     """From lag 1, falling steadily; none where the first could be chance."""
     n, squares = len(series), series @ series
@@ -67,7 +66,7 @@ def _autocorrelations(series: Floats) -> Floats:
         return np.empty(0)
     # A short series understates the first (Kendall), leaves it uncertain, and loses the later ones in noise.
     first = min(0.98, rho[0] + (1 + 4 * rho[0]) / n + 0.4 / np.sqrt(n))
-    return np.maximum(np.where(rho > 0.5 / np.sqrt(n), rho, 0), first ** np.arange(1, len(rho) + 1))
+    return np.asarray(np.maximum(np.where(rho > 0.5 / np.sqrt(n), rho, 0), first ** np.arange(1, len(rho) + 1)))
 
 
 def _widening(rho: Floats, length: float) -> float:

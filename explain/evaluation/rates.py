@@ -7,10 +7,13 @@ from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.resampling import Bootstrap, Estimate, ratio
 
 
-def rates(hits: Flags, codes: Ints, size: int, units: Ints, weight: Floats, widening: float = 1) -> list[Estimate]:
+def rates(
+    hits: Flags, codes: Ints, size: int, units: Ints, weight: Floats, *, widening: float = 1, risk: float = 0.05
+) -> list[Estimate]:
     """The weighted share of hits in each of `size` cells; NaN for a cell without rows.
 
     Rows with one code in `units` are not independent: pass the `unit` and `widening` of their `Bootstrap`.
+    `risk` is the chance that one interval misses.
     """
     span = int(units.max(initial=0)) + 1
     pairs, pair = np.unique(codes.astype(np.int64) * span + units, return_inverse=True)
@@ -20,7 +23,7 @@ def rates(hits: Flags, codes: Ints, size: int, units: Ints, weight: Floats, wide
     squares = np.bincount(owner, np.bincount(pair, weight * (hits - rate[codes])) ** 2, size)
     variance = widening**2 * ratio(squares * n_units, total**2 * (n_units - 1))
     n_rows = ratio(total**2, np.bincount(codes, weight**2, size).astype(float))
-    low, high = _wilson(rate, variance, n_rows, n_units)
+    low, high = _wilson(rate, variance, n_rows, n_units, risk)
     return [Estimate(*three) for three in zip(rate.tolist(), low.tolist(), high.tolist(), strict=True)]
 
 
@@ -29,7 +32,8 @@ def drawn_rate(bootstrap: Bootstrap, drawn: Floats, among: Flags, weight: Floats
     if np.isnan(drawn[0]) or not among.any():
         return Estimate(float(drawn[0]), np.nan, np.nan)
     n_rows, n_units = _sizes(bootstrap, among, weight)
-    low, high = _wilson(*np.array([[drawn[0]], [_variance(bootstrap, drawn, n_units)], [n_rows], [n_units]]))
+    variance = np.array([_variance(bootstrap, drawn, n_units)])
+    low, high = _wilson(drawn[:1], variance, np.array([n_rows]), np.array([n_units], dtype=float))
     return Estimate(float(drawn[0]), float(low[0]), float(high[0]))
 
 
@@ -66,11 +70,13 @@ def _variance(bootstrap: Bootstrap, drawn: Floats, n_units: int) -> float:
     return float(bootstrap.widening**2 * usable.var() * n_units / max(1, n_units - 1))
 
 
-def _wilson(rate: Floats, variance: Floats, n_rows: Floats, n_units: Floats) -> tuple[Floats, Floats]:
+def _wilson(
+    rate: Floats, variance: Floats, n_rows: Floats, n_units: Floats, risk: float = 0.05
+) -> tuple[Floats, Floats]:
     """On as many independent rows as would give this variance (Korn and Graubard); without any, one for each unit."""
     spread = np.abs(rate * (1 - rate))
     worth = np.minimum(np.where(variance > 1e-20, ratio(spread, variance), n_units), n_rows)
     freedom, place = np.unique(n_units - 1, return_inverse=True)
-    pull = ratio(stdtrit(freedom, 0.975)[place] ** 2, worth)
+    pull = ratio(stdtrit(freedom, 1 - risk / 2)[place] ** 2, worth)
     centre, margin = rate + pull / 2, np.sqrt(pull * spread + pull**2 / 4)
     return np.clip((centre - margin) / (1 + pull), 0, rate), np.clip((centre + margin) / (1 + pull), rate, 1)

@@ -24,7 +24,8 @@ class TailBootstrap(Bootstrap):
     def mean(self, values: Floats | Ints) -> Floats:
         drawn = super().mean(values)
         parts = self.weight * (values - drawn[0]) / self.weight.sum()
-        return drawn + self._amounts * (unseen_extreme(parts) - unseen_extreme(-parts) * (values.min() < 0))
+        unseen = unseen_extreme(parts) - (unseen_extreme(-parts) if values.min() < 0 else 0)
+        return np.asarray(drawn + self._amounts * unseen)
 
 
 def tail_index(values: Floats) -> float:

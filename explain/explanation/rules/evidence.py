@@ -38,7 +38,7 @@ def measured(bound: BoundModel, drafts: Drafts, rows: Predictions, pairs: tuple[
         hits = bound.task.observed_class(rows.truth[row]) == drafts.decisions[rule]
         judged = rows.where(rows.has_outcome).bootstrap
         units = judged.unit[np.cumsum(rows.has_outcome)[row] - 1]
-        found = rates(hits, rule, size, units, rows.weight[row], judged.widening)
+        found = rates(hits, rule, size, units, rows.weight[row], widening=judged.widening)
         hit_rates = [None if np.isnan(rate.value) else rate for rate in found]
     is_high = drafts.predictions[:, 0] >= np.average(rows.scores[:, 0], weights=rows.weight)
     return [
