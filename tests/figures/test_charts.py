@@ -150,7 +150,7 @@ def test_a_tree_fills_the_width_at_full_size_with_a_colour_for_each_decision(dep
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(900, 2)), columns=["first_" * 6, "second"])
     y = np.digitize(X.sum(axis=1), [-0.6, 0.6])
     view = Explainer(DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y), X).tree()
-    graph = tree_graph(Words(view.study, "en"), view)
+    graph = tree_graph(Words(view.problem, "en"), view)
     ends = {(node.decision, graph.boxes[n].fill) for n, node in enumerate(view.nodes) if not node.question}
     assert len(ends) == len(dict(ends)) == len(set(dict(ends).values())) > 1
     with chart_style(width):
@@ -162,7 +162,7 @@ def test_a_tree_fills_the_width_at_full_size_with_a_colour_for_each_decision(dep
 
 
 def test_an_infinite_value_stands_apart_from_the_line():
-    axis = ColumnAxis.of_grid(Words(named("a").shap().study, "en"), "a", np.array([0, 1, 2, 3, np.inf]))
+    axis = ColumnAxis.of_grid(Words(named("a").shap().problem, "en"), "a", np.array([0, 1, 2, 3, np.inf]))
     assert 3 < axis.x[-1] == axis.marks[-1] < 4
     np.testing.assert_array_equal(axis.joined(np.ones(5)), [1, 1, 1, 1, np.nan])
 

@@ -218,14 +218,15 @@ def test_the_browser_edits_durations_text_dates_and_free_text():
         return np.column_stack([rows["wait"].dt.days, months, rows["note"].str.len()])
 
     model = make_pipeline(FunctionTransformer(prepare), DecisionTreeRegressor(max_depth=3)).fit(X, DAYS.dt.month)
-    trace = Explainer(model, X).trace(0)
-    w = Words(trace.bound, "en")
-    assert read_form(w, trace.case, {})[1] is None
+    ex = Explainer(model, X)
+    trace = ex.trace(0)
+    w = Words(trace.problem, "en")
+    assert read_form(w, ex._bound, trace.case, {})[1] is None
     for when in ("03/02/2022", "2022-02-03"):
-        edited = read_form(w, trace.case, {"input-0": "1h 30min", "input-1": when, "input-2": "brief"})[1]
+        edited = read_form(w, ex._bound, trace.case, {"input-0": "1h 30min", "input-1": when, "input-2": "brief"})[1]
         assert edited.frame.iloc[0].tolist() == [pd.Timedelta(minutes=90), "03/02/2022", "brief"]
-    entries, edited = read_form(w, trace.case, {"input-0": "90", "input-1": "soon"})
+    entries, edited = read_form(w, ex._bound, trace.case, {"input-0": "90", "input-1": "soon"})
     assert edited is None and "unit" in entries[0].problem and "date" in entries[1].problem
     april, may, july = (pd.Timestamp(2022, month, 1).timestamp() for month in (4, 5, 7))
-    assert w.value("when", pd.Interval(april, may, closed="left")) == "Apr 2022"
-    assert w.value("when", pd.Interval(april, july, closed="left")) == "Apr 2022 to Jun 2022"
+    assert w.columns.value("when", pd.Interval(april, may, closed="left")) == "Apr 2022"
+    assert w.columns.value("when", pd.Interval(april, july, closed="left")) == "Apr 2022 to Jun 2022"

@@ -101,7 +101,7 @@ def test_a_text_pipeline_takes_a_file_of_one_input(tmp_path, steps):
 def test_two_levels_of_names(tmp_path, estimator, ending):
     inputs = X.set_axis(pd.MultiIndex.from_tuples([("spend", "sum"), ("spend", "max"), ("age", "")]), axis=1)
     truth = estimator.fit(inputs, Y).predict(inputs)
-    rows, path = inputs.assign(y=Y), tmp_path / f"rows.{ending}"
+    rows, path = inputs.join(pd.DataFrame({("y", ""): Y})), tmp_path / f"rows.{ending}"
     is_indexed = ending in ("indexed.csv", "xlsx")
     if ending != "frame":
         save = {"parquet": "to_parquet", "xlsx": "to_excel"}.get(ending, "to_csv")

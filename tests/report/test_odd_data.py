@@ -131,7 +131,8 @@ def test_every_kind_of_model_gets_a_report(name):
     ex = Explainer(model, X, y)
     report = ex.report()
     data = report.to_dict()
-    assert {"summary", "performance", "importance", "errors", "rules", "cases", "appendix"} <= set(data)
+    assert {"summary", "importance", "rules", "cases", "appendix"} <= set(data)
+    assert ({"performance", "errors"} <= set(data)) == (name != "lightgbm-softplus")
     assert (
         data["importance"]["shap_exact"]
         == data["model"]["exact"]
