@@ -26,6 +26,8 @@ class Case:
     kind: Kind
     position: int | None = None
     selector: Mapping[str, Any] = field(default_factory=dict)
+    replaced: Mapping[str, Any] = field(default_factory=dict)
+    """In an edited row, what each changed input was before."""
 
 
 def select_case(
@@ -41,11 +43,18 @@ def select_case(
     selector = {str(name): value for name, value in (where or {}).items()}
     position = _by_label(bound.data.frame, row) if where is None else _by_values(bound.data.frame, selector)
     case = case_at(bound, position, selector=selector)
-    return case if inputs is None else Case(with_inputs(bound, case.frame, inputs), "edited", None, selector)
+    return case if inputs is None else edited_case(bound, case, inputs)
 
 
 def case_at(bound: BoundModel, position: int, kind: Kind = "row", *, selector: Mapping[str, Any] | None = None) -> Case:
     return Case(bound.data.frame.iloc[position : position + 1], kind, position, selector or {})
+
+
+def edited_case(bound: BoundModel, case: Case, inputs: Any) -> Case:
+    frame = with_inputs(bound, case.frame, inputs).set_axis(case.frame.index)
+    cells = {name: (case.frame[name].iloc[0], frame[name].iloc[0]) for name in bound.features}
+    replaced = {name: old for name, (old, new) in cells.items() if not _is_same(old, new)}
+    return Case(frame, "edited", None, case.selector, replaced)
 
 
 def with_inputs(bound: BoundModel, base: pd.DataFrame | None, inputs: Any) -> pd.DataFrame:
@@ -102,11 +111,11 @@ def example_cases(bound: BoundModel) -> list[Case]:
         if len(candidates := np.flatnonzero(fits & known)):
             ranked = candidates[np.argsort(order[candidates], kind="stable")]
             position = int(ranked[int(share * len(ranked))])
-            cases.append(case_at(bound, position, kind, selector=_day_and_hour(bound, position)))
+            cases.append(case_at(bound, position, kind, selector=day_and_hour(bound, position)))
     return cases
 
 
-def _day_and_hour(bound: BoundModel, position: int) -> dict[str, Any]:
+def day_and_hour(bound: BoundModel, position: int) -> dict[str, Any]:
     """These name a row better than its index label does, where they pick out only that one."""
     day, hour = bound.problem.grouping.column, by_column(bound)
     if day is None or not bound.problem.grouping.is_daily or not bound.columns.describe(hour).is_hour:
@@ -114,6 +123,10 @@ def _day_and_hour(bound: BoundModel, position: int) -> dict[str, Any]:
     columns = {name: lookup(bound.data.frame, name) for name in (day, hour)}
     is_same = np.logical_and.reduce([(cells == cells.iloc[position]).fillna(False) for cells in columns.values()])
     return {name: cells.iloc[position] for name, cells in columns.items()} if is_same.sum() == 1 else {}
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return bool(pd.isna(old) and pd.isna(new) if pd.isna(old) or pd.isna(new) else old == new)
 
 
 def _middle(column: Column) -> Any:

@@ -17,6 +17,7 @@ from explain.explanation.fingerprint import fingerprints
 from explain.explanation.neighbours import Similar, similar_rows
 from explain.explanation.rules import Rules, Step, TreeView, find_rules, is_single_tree, row_path, view_tree
 from explain.explanation.shap_values import Shap, shap
+from explain.explanation.short_changes import shortened
 from explain.explanation.training_range import is_outside, trained_on, trained_on_rows
 
 
@@ -71,6 +72,8 @@ class Trace(Result):
     rules: Rules = field(repr=False)
     similar: Similar | None = field(repr=False)
     counterfactuals: tuple[Counterfactual, ...] = field(repr=False)
+    printed_counterfactuals: tuple[Counterfactual, ...] = field(repr=False)
+    """The same changes in the rounded values that reports print, each confirmed by the model."""
     search_is_complete: bool
     """Whether every change to one or two inputs was tried, so that finding none means that none exists."""
     fixed: tuple[str, ...]
@@ -140,6 +143,7 @@ def trace(bound: BoundModel, case: Case, *, fixed: tuple[str, ...] = (), output:
         rules=rules,
         similar=similar_rows(bound, case),
         counterfactuals=search.found,
+        printed_counterfactuals=tuple(shortened(bound, case, found) for found in search.found),
         search_is_complete=search.complete,
         fixed=fixed,
         fingerprints=fingerprints(bound),

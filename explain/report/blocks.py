@@ -83,6 +83,8 @@ class Table:
     fields: Sequence[Field]
     title: str = ""
     note: str = ""
+    unshown: Sequence[Field] = ()
+    """Columns that only the JSON gets."""
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
@@ -102,8 +104,8 @@ class Table:
 
     @property
     def records(self) -> list[dict[str, Any]]:
-        keys = [entry.key for entry in self.fields]
-        return [dict(zip(keys, row, strict=True)) for row in zip(*(e.values for e in self.fields), strict=True)]
+        columns = {entry.key: entry.values for entry in (*self.fields, *self.unshown)}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     @property
     def tips(self) -> list[str]:

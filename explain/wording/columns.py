@@ -85,14 +85,10 @@ class ColumnWords:
         value = point if described.kind == "number" else described.from_points(np.array([point])).iloc[0]
         return self.value(column, value, unit=unit, digits=digits)
 
-    def blurred(self, column: str, value: Any) -> str:
-        """A value; where it would point to a few rows in a discreet report, a round one near it."""
-        described = self.problem.columns.describe(column)
-        if not self._say.discreet or described.kind == "category" or not self.is_rare(column, value):
-            return self.value(column, value)
-        point = described.to_points(pd.Series([value]))
-        near = float(f"{point[0]:.2g}") if described.kind == "number" else described.round_points(point)[0]
-        return self._say("value.about", value=self.point(column, near))
+    def in_full(self, column: str, value: Any) -> str:
+        """A value with every digit that it takes to type it back in."""
+        is_long = isinstance(value, float) and float(f"{value:.15g}") != value
+        return self.value(column, value, digits=17 if is_long else 15)
 
     def is_rare(self, column: str, value: Any) -> bool:
         described = self.problem.columns.describe(column)

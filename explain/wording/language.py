@@ -71,7 +71,7 @@ class Language:
         if not math.isfinite(value):
             return NO_FIGURE if math.isnan(value) else "∞" if value > 0 else "−∞"
         sign = "+" if signed and round(value, decimals) > 0 else ""
-        if abs(value) >= 1e15 or (decimals > 10 and 0 < abs(value) < 1e-6):
+        if _needs_exponent(value, decimals):
             return sign + f"{value:.3g}".translate(self._symbols)
         digits = f"{value:z{',' if grouped else ''}.{decimals if value or decimals <= 10 else 0}f}"
         return sign + digits.translate(self._symbols)
@@ -90,6 +90,8 @@ class Language:
         plain = f"{value:.{digits}g}"
         mantissa, _, exponent = plain.partition("e")
         decimals = max(0, len(mantissa.partition(".")[2]) - int(exponent or 0))
+        if _needs_exponent(value, decimals):
+            return plain.translate(self._symbols)
         return self.fixed(float(plain), decimals, grouped=grouped)
 
     def percent(self, share: float, decimals: int | None = None) -> str:
@@ -108,6 +110,10 @@ class Language:
 
     def span(self, low: str, high: str) -> str:
         return NO_FIGURE if NO_FIGURE in (low, high) else self("number.span", low=low, high=high)
+
+
+def _needs_exponent(value: float, decimals: int) -> bool:
+    return abs(value) >= 1e15 or (decimals > 10 and 0 < abs(value) < 1e-6)
 
 
 def decimals_for(*values: float, digits: int = 3) -> int:

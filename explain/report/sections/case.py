@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -46,7 +47,8 @@ def case_name(w: Words, case: Case) -> str:
 
 def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
     blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
-    blocks += [case_tiles(w, result), waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief)]
+    blocks += [case_tiles(w, result), *case_cautions(w, result)]
+    blocks.append(waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief))
     blocks += notes(w("case.trained-on") if result.was_trained_on else None)
     if brief:
         return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
@@ -54,6 +56,25 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
     facts += [*_changes(w, result), _rule(w, result), *_similar(w, result)]
     blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *path_blocks(w, result, suffix)]
     return blocks + notes(estimate_note(w, result.shap.model), w("case.fingerprints", **result.fingerprints))
+
+
+def case_cautions(w: Words, result: Trace) -> list[Block]:
+    """What a reader must know before the prediction is believed: the edits, and values that the model never saw."""
+    values = {entry.feature: entry.value for entry in result.inputs}
+    edits = [
+        w(
+            "case.edit",
+            feature=w.columns.name(name),
+            old=w.columns.value(name, old),
+            new=w.columns.value(name, values[name]),
+        )
+        for name, old in result.case.replaced.items()
+    ]
+    facts = [Fact(w("case.term.edits"), [w("case.edits", edits=w.join(edits, most=MOST_FEATURES))])] if edits else []
+    if outside := [entry.feature for entry in result.inputs if entry.is_outside]:
+        text = w("case.outside", len(outside), features=w.columns.names(outside))
+        facts.append(Fact(w("case.term.outside"), [text], is_serious=True))
+    return [Facts(facts)] if facts else []
 
 
 def case_tiles(w: Words, result: Trace) -> Tiles:
@@ -98,6 +119,7 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
         "decision": None if result.decision is None else w.outputs.decision(result.decision),
         "inputs": {e.feature: e.value if is_real else w.columns.value(e.feature, e.value) for e in result.inputs},
         "outside_training_range": [entry.feature for entry in result.inputs if entry.is_outside],
+        "replaced_inputs": result.case.replaced,
         "contributions": result.contributions.to_dict(),
         "raw": {
             "scale": result.shap.scale,
@@ -107,7 +129,7 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
         },
         "counterfactuals": [
             {"changes": found.changes if is_real else _changes_text(w, found), "prediction": found.prediction}
-            for found in result.counterfactuals
+            for found in (result.counterfactuals if is_real else result.printed_counterfactuals)
         ],
         "fingerprints": result.fingerprints,
     }
@@ -135,7 +157,7 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
             prediction=w.percent(found.prediction, w.outputs.decimals_apart(found.prediction)),
             output=w.outputs.quoted(found.decision if w.task.kind == "multiclass" else 0),
         )
-        for found in result.counterfactuals[:most]
+        for found in result.printed_counterfactuals[:most]
     ]
     closing = [
         w("case.changes.caution")
@@ -148,7 +170,7 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
 
 def _changes_text(w: Words, found: Counterfactual) -> str:
     return w.join(
-        w("case.change.part", feature=w.columns.name(name), value=w.columns.blurred(name, value))
+        w("case.change.part", feature=w.columns.name(name), value=w.columns.in_full(name, value))
         for name, value in found.changes.items()
     )
 
@@ -188,22 +210,30 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
     entries.sort(key=lambda entry: rank[entry.feature])
     fields = [
         Field("feature", w("column.input"), [w.columns.name(entry.feature) for entry in entries]),
-        Field("value", w("column.value"), [w.columns.value(entry.feature, entry.value) for entry in entries]),
+        Field("value", w("column.value"), [_value(w, result, entry) for entry in entries]),
         Field("place", w(f"column.place.{result.placed_among}"), [_place(w, e) for e in entries]),
     ]
+    names, hidden = [entry.feature for entry in entries], not_shown(w, "inputs", len(entries), len(result.inputs))
+    raw, scale = [], None
     if result.shap.is_rescaled:
-        raw = result.frame()["raw_contribution"][[entry.feature for entry in entries]]
-        decimals = decimals_for(*raw)
+        exact = result.frame()["raw_contribution"][names]
         heading = w("column.raw", unit=w(f"scale.{result.shap.scale}.unit"))
-        fields.append(Field("raw", heading, raw, lambda value: w.fixed(value, decimals, signed=True)))
-    outside = [entry.feature for entry in result.inputs if entry.is_outside]
-    title = w("inputs.title.outside", len(outside), features=w.columns.names(outside)) if outside else w("inputs.title")
-    base = np.atleast_1d(result.shap.base_values[0])[result.output]
-    scale = (
-        w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base)) if result.shap.is_rescaled else None
-    )
-    note = " ".join(filter(None, [scale, not_shown(w, "inputs", len(entries), len(result.inputs))]))
-    return Table(f"inputs{suffix}", fields, title, note)
+        raw = [Field("raw", heading, exact, partial(w.fixed, decimals=decimals_for(*exact), signed=True))]
+        base = np.atleast_1d(result.shap.base_values[0])[result.output]
+        scale = w("inputs.raw", scale=w(f"scale.{result.shap.scale}"), base=w.number(base))
+    if len(w.task.classes) > 2:
+        # An input can raise a class's own raw score and still lower its probability, by raising another's more.
+        heading = w("inputs.contribution", unit=w.outputs.change_unit(result.output))
+        decimals = w.outputs.decimals_apart(result.prediction, result.output)
+        show = partial(w.fixed, decimals=decimals, signed=True)
+        moves = Field("contribution", heading, result.contributions[names], lambda move: show(100 * move))
+        return Table(f"inputs{suffix}", [*fields, moves], w("inputs.title"), hidden or "", unshown=raw)
+    return Table(f"inputs{suffix}", [*fields, *raw], w("inputs.title"), " ".join(filter(None, [scale, hidden])))
+
+
+def _value(w: Words, result: Trace, entry: Input) -> str:
+    shown = w.columns.value(entry.feature, entry.value)
+    return w("inputs.edited", value=shown) if entry.feature in result.case.replaced else shown
 
 
 def _place(w: Words, entry: Input) -> str:
