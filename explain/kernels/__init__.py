@@ -6,6 +6,7 @@ from explain.kernels.path_dependent import pair_shap, pair_strength, path_shap
 from explain.kernels.prediction import leaves, predict
 from explain.kernels.routing import goes_left
 from explain.kernels.sweep import WhatIf
+from explain.kernels.offsets import before_trees
 from explain.kernels.trees import LEAF, Trees
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Trees",
     "WhatIf",
     "background_shap",
+    "before_trees",
     "expected_output",
     "goes_left",
     "leaves",

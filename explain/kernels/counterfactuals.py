@@ -7,6 +7,7 @@ import numpy as np
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import frozen, kernel, signed
 from explain.kernels.routing import Routes, check_width, routes_of, side_taken
+from explain.kernels.offsets import before_trees
 from explain.kernels.trees import Trees
 
 
@@ -31,7 +32,7 @@ def option_grids(trees: Trees, sides: Sides, inputs: Floats, chosen_before: Ints
     lengths = spans[..., 1] - spans[..., 0]
     offsets = np.append(0, np.cumsum(lengths.prod(axis=1)))
     cells = np.zeros((offsets[-1], len(trees.base)))
-    cells[offsets[:-1]] = trees.base
+    cells[offsets[:-1]] = before_trees(trees, inputs[None])
     # Each waiting entry holds options that the one being followed has given up.
     stack = np.empty((lengths.sum(axis=1).max() + 1, 5), dtype=np.intp)
     grids = frozen(np.column_stack([offsets[:-1], spans.reshape(-1, 4), pairs]), np.intp)

@@ -26,6 +26,7 @@ from explain.kernels.lanes import (
 from explain.kernels.plan import Plan, first_rows, plan_by_tree, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
 from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 8192
@@ -88,6 +89,8 @@ def background_shap(trees: Trees, inputs: Floats, background: Floats, *, n_jobs:
             own, other = ((len(part), in_lanes(part)) for part in (inputs[rows], background[others]))
             values[rows] += reduce(iadd, map_blocks(partial(_credit_batch, trees, own, other), batches, n_jobs)).T
     values /= len(background)
+    for (feature, term), (_, usual) in zip(offset_terms(trees, inputs), offset_terms(trees, background), strict=True):
+        values[:, feature] += term - usual.mean(axis=0)
     return values
 
 

@@ -21,7 +21,7 @@ def per_trees(derive: Callable[[Trees], Result]) -> Callable[[Trees], Result]:
 
     @wraps(derive)
     def remembered(trees: Trees) -> Result:
-        key = (*map(id, trees[:-1]), trees.n_features)
+        key = (*(id(field) for field in trees if isinstance(field, np.ndarray)), trees.n_features)
         if key not in known:
             arrays = [field for field in trees if isinstance(field, np.ndarray)]
             for array in arrays:

@@ -13,6 +13,7 @@ from explain.kernels.quadrature import NO_PAIRS, add_credit, quadrature_of
 from explain.kernels.routing import Words, check_width, routes_of
 from explain.kernels.tables import ShapTable, add_from_table, tabulated
 from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 2048
@@ -92,6 +93,8 @@ def _fill(credit: Floats, trees: Trees, inputs: Floats, plan: Plan, tables: list
     for table in tables:
         add_from_table(trees, table, blocks, sums)
     out_of_lanes(sums.transpose(1, 3, 2, 0), credit)
+    for feature, term in offset_terms(trees, inputs):
+        credit[:, feature] += term
 
 
 def _blocks(trees: Trees, n_rows: int, n_cells: int, n_jobs: int) -> list[slice]:

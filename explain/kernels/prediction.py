@@ -11,6 +11,7 @@ from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, gather, load, load_n
 from explain.kernels.patterns import pattern_of
 from explain.kernels.routing import Routes, Words, check_width, end_of, mark_rights, routes_of, side_taken
 from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.offsets import before_trees
 from explain.kernels.trees import Trees
 
 _BATCH = 512
@@ -46,7 +47,7 @@ def predict(trees: Trees, inputs: Floats, *, uses: Flags | None = None, n_jobs: 
     """
     sums = np.empty((len(inputs), len(trees.base)))
     _walk_blocks(trees, inputs, uses, sums, np.empty((len(inputs), 0), np.int32), n_jobs)
-    return (sums if uses is None else sums * scale_up(uses)[:, None]) + trees.base
+    return (sums if uses is None else sums * scale_up(uses)[:, None]) + before_trees(trees, inputs)
 
 
 def leaves(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> NDArray[np.int32]:

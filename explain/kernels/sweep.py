@@ -13,6 +13,7 @@ from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
 from explain.kernels.prediction import predict, scale_up
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
 from explain.kernels.threads import map_blocks, row_blocks
+from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 512
@@ -35,6 +36,7 @@ class WhatIf:
     def __init__(self, trees: Trees, donors: Floats, features: ArrayLike) -> None:
         check_width(trees, donors)
         self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features))
+        self._features, self._donors = np.asarray(features), donors
 
     def __call__(self, inputs: Floats, picks: Ints, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
         """Shaped (features, rows, picks, outputs).
@@ -62,6 +64,8 @@ class WhatIf:
 
         most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(ranges.begins) * len(trees.base)))
         map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
+        for (feature, term), (_, theirs) in zip(offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True):
+            outputs[self._features == feature] += theirs[picks] - term[:, None]
         return outputs
 
 

@@ -45,3 +45,5 @@ class Trees(NamedTuple):
     base: NDArray[np.float64]
     """For each output, the constant that the trees add to."""
     n_features: int
+    offset: NDArray[np.float64] | None = None
+    """Shaped (k, outputs): the last k inputs, which no node tests, are multiplied by it and added to the sum."""

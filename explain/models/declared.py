@@ -67,7 +67,10 @@ class Declared(Wrapper):
         return False
 
     def predict(self, data: Any) -> Floats:
-        return as_outputs(self._link(self.inner.predict(data)), classes=self._classes)
+        return self.meaning_of(self.inner.predict(data))
+
+    def meaning_of(self, scores: Floats) -> Floats:
+        return as_outputs(self._link(scores), classes=self._classes)
 
     def read(self, data: Any) -> TreeSum:
         total = self.inner.read(data)

@@ -130,7 +130,10 @@ def _pool(model: Model, rows: pd.DataFrame, background: pd.DataFrame) -> pd.Data
     features = list(model.features)
     pool = pd.concat([as_frame(rows[features]), as_frame(background[features])], ignore_index=True)
     model_input = model.caller.model_input
-    return pool if model_input.container == "sparse" else model_input.restored(pool)[features]
+    if model_input.container == "sparse":
+        return pool
+    read = list(model_input.features)
+    return pd.concat([model_input.restored(pool)[read], pool.drop(columns=read)], axis=1)[features]
 
 
 def _mixed_predictions(model: Model, pool: pd.DataFrame, plan: _Plan, block: Ints, n_rows: int) -> Floats:

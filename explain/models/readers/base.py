@@ -65,6 +65,16 @@ class Column:
 NUMBER = Column("number")
 
 
+@dataclass(frozen=True)
+class OffsetForm:
+    """How a library uses an offset, which it calls `word`. It is multiplied by `slope`, as the trees are."""
+
+    word: str
+    n_scores: int
+    slope: float = 1.0
+    replaces_base: bool = False
+
+
 class Reader:
     """Any fitted estimator. Subclasses know where its trees are.
 
@@ -229,6 +239,20 @@ class Reader:
             return as_outputs(self.estimator.predict_proba(data), classes=classes)
         chosen = np.asarray(self.estimator.predict(data)).reshape(-1, 1)
         return as_outputs(chosen == np.asarray(classes), classes=classes)
+
+    @property
+    def offset_form(self) -> OffsetForm | None:
+        """How an offset enters the sum of trees; None if the estimator takes none."""
+        return None
+
+    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
+        """As `predict`, where there is an `offset_form`. The offset has a column for each of the library's scores."""
+        raise NotImplementedError
+
+    @property
+    def shows_offset(self) -> bool:
+        """Whether the fitted model bears the marks of training with an offset. False proves nothing."""
+        return False
 
     def prepared(self, data: Any) -> Any:
         """What `core` is given."""

@@ -15,7 +15,7 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, BoosterReader, Column, as_outputs, is_a, plain_values
+from explain.models.readers.base import NUMBER, BoosterReader, Column, OffsetForm, as_outputs, is_a, plain_values
 from explain.models.readers.catboost_trees import one_hot_places, read_nodes
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
@@ -24,6 +24,7 @@ from explain.models.sums import NotATreeSum, TreeSum
 _BINARY = ("Logloss", "CrossEntropy", "Focal")
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LOGARITHMIC = ("Poisson", "Tweedie", "LogLinQuantile")
+_START_AT_THE_MEAN = ("RMSE", "MAE", "Quantile", "MAPE")
 _NO_SUCH_LABEL = "\x01no such label\x01"
 _LABELS_AT_ONCE = 2_000
 
@@ -144,6 +145,28 @@ class CatBoostReader(BoosterReader):
         values = as_outputs(self.estimator.predict(data, prediction_type=kind), classes=self.classes)
         return values[:, :1] if self._loss == "RMSEWithUncertainty" else values  # the second is the variance
 
+    def _link(self, n_scores: int) -> tuple[links.Link, links.Scale]:
+        if self.classes is None:
+            return (links.exp, "log") if self._loss in _LOGARITHMIC else (links.identity, "target")
+        link, scale = links.of_classes(n_scores)
+        return links.sigmoid if self._loss == "MultiClassOneVsAll" else link, scale
+
+    @property
+    def offset_form(self) -> OffsetForm | None:
+        n_scores = len(self.estimator.get_leaf_values()) // self.estimator.get_tree_leaf_counts().sum()
+        return None if self._loss == "RMSEWithUncertainty" else OffsetForm("baseline", int(n_scores))
+
+    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
+        raw = as_outputs(self.estimator.predict(data, prediction_type="RawFormulaVal"), classes=None)
+        return as_outputs(self._link(raw.shape[1])[0](raw + offset), classes=self.classes)
+
+    @property
+    def shows_offset(self) -> bool:
+        """A baseline turns off the start from the mean, which is otherwise the default of a few losses."""
+        name, settings = "boost_from_average", self._trained_with
+        is_off = settings.get("boosting_options", {}).get(name) is False and name not in settings.get("flat_params", {})
+        return is_off and self._loss in _START_AT_THE_MEAN and not np.any(self.estimator.get_scale_and_bias()[1])
+
     def known_labels(self, column: int, labels: list[str]) -> set[str]:
         """Those that send a row another way than an unseen label does. The model keeps no list to look in."""
         model = self.estimator
@@ -181,12 +204,8 @@ class CatBoostReader(BoosterReader):
         coding = Coding(single=True, labels=labels)
         total = nodes.tree_sum(coding, width=self.width, base=np.broadcast_to(bias or 0.0, n_outputs), weight=factor)
         total = replace(total, stage=np.arange(len(nodes.sizes)))
-        if self.classes is not None:
-            link, scale = links.of_classes(n_outputs)
-            link = links.sigmoid if self._loss == "MultiClassOneVsAll" else link
-            return replace(total, link=link, scale=scale).two_classes_as_one(self.classes)
-        if self._loss in _LOGARITHMIC:
-            return replace(total, link=links.exp, scale="log")
+        link, scale = self._link(n_outputs)
+        total = replace(total, link=link, scale=scale).two_classes_as_one(self.classes)
         return total.mapped(np.eye(2, 1)) if self._loss == "RMSEWithUncertainty" else total
 
     def state(self) -> object:

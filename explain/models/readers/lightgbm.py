@@ -16,7 +16,7 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, as_outputs, is_a
+from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, OffsetForm, as_outputs, is_a
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.lightgbm_labels import candidates
 from explain.models.readers.nodes import Nodes, positions_within
@@ -27,6 +27,7 @@ _ZERO = float(np.float32(1e-35))
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NAN_IS_ZERO, _ZERO_IS_MISSING = 0, 1
 _FEWEST_TELLING_LEAVES = 3
+_START_AT_THE_MEAN = ("regression", "binary", "cross_entropy", "multiclass", "multiclassova", "poisson", "gamma", "tweedie")
 _LINKS: dict[str, tuple[links.Link, links.Scale]] = {
     "binary": (links.sigmoid, "log-odds"),
     "cross_entropy": (links.sigmoid, "log-odds"),
@@ -220,6 +221,32 @@ class LightGBMReader(BoosterReader):
         values = as_outputs(self.booster.predict(data), classes=None)
         return as_outputs(self._link()[0](values) if self._objective[0] == "custom" else values, classes=self.classes)
 
+    @property
+    def _slope(self) -> float:
+        return next((float(word[8:]) for word in self._objective if word.startswith("sigmoid:")), 1.0)
+
+    @property
+    def offset_form(self) -> OffsetForm | None:
+        return None if self.family == "forest" else OffsetForm("init_score", self._per_round, self._slope)
+
+    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
+        raw = as_outputs(self.estimator.predict(data, raw_score=True), classes=None)
+        return as_outputs(self._link()[0](self._slope * (raw + offset)), classes=self.classes)
+
+    @property
+    def shows_offset(self) -> bool:
+        """The first tree takes in the mean outcome, and has its shrinkage set to 1, unless there was an offset."""
+        name, given = self._objective[0], self._parameter
+        if name not in _START_AT_THE_MEAN or given("boost_from_average") != "1" or given("boosting") not in ("gbdt", "goss"):
+            return False
+        hessians, counts, values = next(self._first_round())
+        if len(values) < 2 or float(self._text[1].partition("\nshrinkage=")[2].split()[0]) == 1:
+            return False
+        # A mean whose score is exactly zero, as of evenly balanced classes, is not taken in either.
+        is_even = np.allclose(hessians, counts * self._slope**2 / 4, rtol=1e-3) or self.reweighted
+        leaves_nothing = abs(np.average(values, weights=hessians)) < 1e-4 * np.abs(values).max()
+        return not (leaves_nothing or (is_even and self._link()[0] is links.sigmoid))
+
     def _link(self) -> tuple[links.Link, links.Scale]:
         name, *options = self._objective
         if name == "custom" and self.classes is not None:
@@ -241,8 +268,7 @@ class LightGBMReader(BoosterReader):
             tiny=_ZERO,
             zero_is_missing=zero_is_missing,
         )
-        slope = next((float(word[8:]) for word in self._objective if word.startswith("sigmoid:")), 1.0)
-        weight = slope * self._per_round / self.n_trees if self.family == "forest" else slope
+        weight = self._slope * (self._per_round / self.n_trees if self.family == "forest" else 1)
         stage, output = np.divmod(np.arange(len(nodes.sizes)), self._per_round)
         total = nodes.tree_sum(coding, width=self.width, base=np.zeros(self._per_round), output=output, weight=weight)
         link, scale = self._link()

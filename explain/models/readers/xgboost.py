@@ -15,9 +15,10 @@ from explain.arrays import Floats
 from explain.errors import InputError
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, as_outputs, is_a, is_unaltered
+from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, OffsetForm, as_outputs, is_a, is_unaltered
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.objectives import XGBOOST, numbers_in, objective_named
+from explain.models.readers.xgboost_start import sampling_slack, step_left_by_base_score
 from explain.models.readers.xgboost_trees import StoredTrees
 from explain.models.sums import SINGLE, TreeSum
 
@@ -232,20 +233,49 @@ class XGBoostReader(BoosterReader):
     def is_conventional(self) -> bool:
         return not self.is_bare and self._objective not in _GIVES_NO_PROBABILITY
 
-    def predict(self, data: Any) -> Floats:
+    def predict(self, data: Any, **options: Any) -> Floats:
         if isinstance(data, pd.DataFrame) and not self._categories:
             data = data.to_numpy(np.float32)  # what XGBoost would do, a column at a time and more slowly
         elif isinstance(data, pd.DataFrame):
             self._require_training_labels(data)
         if self.is_conventional:
-            return super().predict(data)
+            own = self.estimator.predict if self.classes is None else self.estimator.predict_proba
+            return as_outputs(own(data, **options), classes=self.classes)
         needs_link = self._objective in _GIVES_NO_PROBABILITY
         if self.is_bare:
-            values = self.booster.inplace_predict(data, predict_type="margin" if needs_link else "value")
+            values = self.booster.inplace_predict(data, predict_type="margin" if needs_link else "value", **options)
         else:
-            values = self.estimator.predict(data, output_margin=True)
+            values = self.estimator.predict(data, output_margin=True, **options)
         values = as_outputs(values, classes=None)
         return as_outputs(self._link()[0](values) if needs_link else values, classes=self.classes)
+
+    @property
+    def offset_form(self) -> OffsetForm:
+        n_scores = max(self.n_targets, int(self._config["learner_model_param"]["num_class"]))
+        return OffsetForm("base_margin", n_scores, replaces_base=True)
+
+    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
+        return self.predict(data, base_margin=offset[:, 0] if offset.shape[1] == 1 else offset)
+
+    @property
+    def shows_offset(self) -> bool:
+        """The base score is fitted even where a margin replaces it, and then the first root does not agree with it."""
+        (model, trees), name = self._stored, self.objective.name
+        start = numbers_in(model["base_score"])
+        if model["boost_from_average"] != "1" or self.offset_form.n_scores > 1 or start[0] == _DEFAULT_START:
+            return False
+        first = slice(trees.sizes[0])
+        gains = trees["loss_changes"][first][trees["left_children"][first] >= 0]
+        left_over = step_left_by_base_score(name, start[0], self._config["objective"])
+        if left_over is None or not len(gains):
+            return False
+        # Only an estimator that was never saved still knows that it drew no sample of the rows.
+        settings = {} if self.is_bare else vars(self.estimator)
+        saw_all = settings.get("base_score", 0) is None and settings.get("subsample") in (None, 1)
+        steps = trees["base_weights"][first]
+        slack = 1e-3 * np.abs(steps).max() + 1e-6 * abs(self._base()[0])
+        slack += 0.0 if saw_all else sampling_slack(gains, trees["sum_hessian"][0])
+        return not min(0, left_over) - slack <= steps[0] <= max(0, left_over) + slack
 
     def _link(self) -> tuple[links.Link, links.Scale]:
         objective = self._objective
