@@ -76,6 +76,9 @@ class Explainer:
     time
         A column, or one value per row, with the date or the day number of each row. By default a day or date column;
         False for none.
+    offset
+        A column, or one value per row, that the model was trained to start from: XGBoost's ``base_margin``, LightGBM's
+        ``init_score`` or CatBoost's ``baseline``. Several classes take one each. False says that there was none.
     positive
         The class that calls for action. With several classes, that one is judged against the rest.
     objective
@@ -105,6 +108,7 @@ class Explainer:
         train: Any = None,
         validation: Any = None,
         sample_weight: Any = None,
+        offset: Any = None,
         costs: Costs | None = None,
         threshold: float | None = None,
         by: str | int | None = None,
@@ -120,6 +124,7 @@ class Explainer:
             train=train,
             validation=validation,
             sample_weight=sample_weight,
+            offset=offset,
             costs=costs,
             threshold=threshold,
             by=by,

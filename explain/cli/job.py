@@ -11,6 +11,7 @@ from explain.cli.program import status
 from explain.errors import InputError, SetupError
 from explain.explainer import Explainer
 from explain.inputs.costs import Costs
+from explain.inputs.offsets import offset_names
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, find_column, open_table, parse_value
 from explain.models import classes_of, column_schema, respelled
@@ -74,6 +75,8 @@ class Job:
     costs: tuple[float, float] | None
     validation: str | None
     sample_weight: str | None = None
+    offset: tuple[str, ...] = ()
+    no_offset: bool = False
     train: str | None = None
     objective: str | None = None
     by: str | None = None
@@ -120,6 +123,7 @@ class Job:
             positive=self.positive,
             objective=self.objective,
             sample_weight=self.sample_weight,
+            offset=self.offset or (False if self.no_offset else None),
             by=self.by,
             groups=self.groups,
             time=self.time,
@@ -164,9 +168,11 @@ class Job:
         status(f"Reading {path}")
         classes = classes_of(model, self.explainer_options.get("objective"))
         extra = [ColumnSchema(name, "category" if classes else "number", classes or ()) for name in self.targets]
+        offset = offset_names(self.explainer_options.get("offset"))
+        extra += [ColumnSchema(name, "number") for name in offset]
         optional = [ColumnSchema(name) for name in columns]
         table = open_table(path, column_schema(model), extra=extra, optional=optional, options=self.reading)
-        spare = [_spelled(name, table.names) for name in (*self.drop, *self.targets)]
+        spare = [_spelled(name, table.names) for name in (*offset, *self.drop, *self.targets)]
         frame = respelled(model, typed_for(model, table, spare=spare).read())
         spell = find_column if path == self.data else _spelled
         frame = frame.drop(columns=[spell(name, frame.columns) for name in self.drop], errors="ignore")

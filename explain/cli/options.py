@@ -74,6 +74,10 @@ decision = _together(
         metavar="NAME",
         help="What a custom objective's score means: binary, probability, multiclass, regression, poisson or gamma.",
     ),
+    click.option(
+        "--offset", metavar="COLUMN", multiple=True, help="What boosting starts from. Repeat for several classes."
+    ),
+    click.option("--no-offset", is_flag=True, help="The model was trained without an offset, whatever it shows."),
     click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
     click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
     click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),

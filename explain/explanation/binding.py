@@ -18,6 +18,7 @@ from explain.inputs.costs import Costs
 from explain.inputs.dataset import Dataset
 from explain.inputs.known_columns import KnownColumns
 from explain.inputs.labels import as_labels
+from explain.inputs.offsets import holds_offsets, offset_names, with_offset_columns
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.overlap import shared_rows
 from explain.inputs.per_row import for_other_rows, row_weights
@@ -27,6 +28,7 @@ from explain.inputs.task import Task, classification_task
 from explain.inputs.timeline import find_timeline
 from explain.memo import Memo
 from explain.models import Model, load_model
+from explain.models.offsets import require_no_offset, with_offset
 
 MOST_ROWS = 200_000_000
 MOST_FEATURES = 20_000
@@ -40,6 +42,7 @@ class Options:
     train: Any = None
     validation: Any = None
     sample_weight: Any = None
+    offset: Any = None
     costs: Costs | None = None
     threshold: float | None = None
     by: Any = None
@@ -63,7 +66,13 @@ def bind(
     spare = [
         name for name in (options.by, options.groups, options.time, options.sample_weight, y) if isinstance(name, str)
     ]
+    spare = [*offset_names(options.offset), *spare]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
+    if holds_offsets(options.offset):
+        frame, names = with_offset_columns(options.offset, frame)
+        model = with_offset(model, frame, names, n_jobs)
+    elif options.offset is None:
+        require_no_offset(model)
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)

@@ -6,7 +6,7 @@ import pandas as pd
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions_of_rows
-from explain.explanation.shap_values import ESTIMATE_BACKGROUND, Shap, shap_of_rows
+from explain.explanation.shap_values import ESTIMATE_BACKGROUND, Shap, shap_of_rows, with_offset_centred
 from explain.explanation.sweep import N_REPEATS, default_grid, row_curves
 from explain.inputs.bins import bin_rows
 from explain.inputs.structure import default_hour
@@ -36,7 +36,7 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
 def report_shap(bound: BoundModel) -> Shap:
     if bound.model.ensemble is None:
         return shap_of_rows(bound.sampled(affordable_rows(bound.model, ESTIMATE_BACKGROUND)))
-    return shap_of_rows(affordable_sample(bound))
+    return with_offset_centred(bound, shap_of_rows(affordable_sample(bound)))
 
 
 def report_importance(bound: BoundModel) -> PermutationImportance:

@@ -33,7 +33,8 @@ class Shap(Result):
 
     `values` is shaped (rows, features), with a third axis only for several classes or targets. `exact` is false
     where the values are estimated from the model's predictions. `n_background` is None for path-dependent
-    values, whose reference is the training data as the trees remember it.
+    values, whose reference is the training data as the trees remember it. An offset is a term of its own, after
+    the other features; its reference is zero, or the background's mean.
     """
 
     values: Floats = field(repr=False)
@@ -69,7 +70,7 @@ class Shap(Result):
         values, base = self._raw
         ensemble = self.model.ensemble
         if self.is_rescaled and ensemble is not None:
-            values = _through_link(ensemble, values, base)
+            values = _through_link(ensemble, values, base, [self.features.index(name) for name in self.model.offset])
         return self.problem.task.oriented(values)
 
     @property
@@ -115,6 +116,16 @@ def shap_of_rows(bound: BoundModel) -> Shap:
 
 def shap(bound: BoundModel, frame: pd.DataFrame, *, background: pd.DataFrame | None = None) -> Shap:
     return _result(bound, frame, _raw(bound, frame, background))
+
+
+def with_offset_centred(bound: BoundModel, result: Shap) -> Shap:
+    """Measure an offset from its mean, as the features are, so that its level alone does not rank it first."""
+    if not bound.model.offset or result.n_background is not None:
+        return result
+    values, base = result._raw
+    usual = np.average(values, axis=0, weights=result.weight) * np.isin(bound.features, bound.model.offset)[:, None]
+    raw = _Raw(values - usual, base + usual.sum(axis=0), base + values.sum(axis=1), result.scale, True, None)
+    return replace(_result(bound, result.data, raw), weight=result.weight, sample=result.sample)
 
 
 def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
@@ -206,16 +217,28 @@ def _path_dependent(bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame) 
     return values, output
 
 
-def _through_link(ensemble: Ensemble, values: Floats, base: Floats) -> Floats:
-    """Scale raw values by the link's mean slope on the straight way from the base to each row's output."""
+def _through_link(ensemble: Ensemble, values: Floats, base: Floats, offset: list[int]) -> Floats:
+    """An offset's features go first, so that the others are sized at each row's own level."""
+    start = np.broadcast_to(base, (len(values), len(base)))
+    if not offset:
+        return _scaled_by_slope(ensemble, values, start)
+    first = np.zeros_like(values)
+    first[:, offset] = values[:, offset]
+    rest = _scaled_by_slope(ensemble, values - first, start + first.sum(axis=1))
+    return _scaled_by_slope(ensemble, first, start) + rest
+
+
+def _scaled_by_slope(ensemble: Ensemble, values: Floats, base: Floats) -> Floats:
+    """Scale raw values by the link's mean slope on the straight way from each row's base to its output."""
+    n_outputs = base.shape[1]
     change = values.sum(axis=1)
     scaled = np.zeros_like(values)
-    nudge = 1e-5 * np.eye(len(base))
+    nudge = 1e-5 * np.eye(n_outputs)
     # A block's slopes hold outputs² numbers a row.
-    for block in np.array_split(np.arange(len(values)), 1 + change.size * len(base) // 1_000_000):
-        slope = np.zeros((len(block), len(base), len(base)))
+    for block in np.array_split(np.arange(len(values)), 1 + change.size * n_outputs // 1_000_000):
+        slope = np.zeros((len(block), n_outputs, n_outputs))
         for point, share in zip(*np.polynomial.legendre.leggauss(_PATH_POINTS), strict=True):
-            at = (base + (point + 1) / 2 * change[block])[:, None, :]
+            at = (base[block] + (point + 1) / 2 * change[block])[:, None, :]
             slope += share / 2 * (ensemble.link(at + nudge) - ensemble.link(at - nudge)) / 2e-5
         scaled[block] = values[block] @ slope
     # What the quadrature leaves over is shared out by size, so that the sum is exact.

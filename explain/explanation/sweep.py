@@ -190,7 +190,8 @@ def _used_features(bound: BoundModel) -> list[str]:
         return list(bound.features)
     trees = bound.model.ensemble.trees
     tested = np.flatnonzero(np.bincount(trees.column[trees.left >= 0], minlength=1))
-    return [bound.features[position] for position in np.unique(trees.owner[tested])]
+    used = {*bound.model.offset, *(bound.features[position] for position in trees.owner[tested])}
+    return [name for name in bound.features if name in used]
 
 
 def _noise(bound: BoundModel, rows: Predictions) -> float:

@@ -106,8 +106,9 @@ def _staged(bound: BoundModel, ensemble: Ensemble, split: Dataset) -> Floats:
     split = split.take(known[spread_sample(len(known), _affordable(ensemble), bound.problem.seed)])
     trees, truth = ensemble.trees, bound.task.truth(split.outcomes)
     stage = np.zeros(0, int) if ensemble.stage is None else ensemble.stage
-    leaves = np.ascontiguousarray(kernels.leaves(trees, ensemble.encode(split.frame), n_jobs=bound.n_jobs).T)
-    raw, losses = np.tile(trees.base, (len(truth), 1)), np.empty(stage.max() + 1)
+    inputs = ensemble.encode(split.frame)
+    leaves = np.ascontiguousarray(kernels.leaves(trees, inputs, n_jobs=bound.n_jobs).T)
+    raw, losses = kernels.before_trees(trees, inputs).copy(), np.empty(stage.max() + 1)
     for number in range(len(losses)):
         for tree in np.flatnonzero(stage == number):
             added = trees.value.take(leaves[tree], axis=0)

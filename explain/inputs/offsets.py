@@ -38,6 +38,6 @@ def with_offset_columns(given: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, 
         same = [name for name in known if np.array_equal(frame[name], values)]
         if not same and default in known:
             raise InputError(f"The rows have a column {default!r} that differs from the offset. Name or rename it.")
-        names.append(same[0] if same else default)
+        names.append(str(same[0]) if same else default)
         frame = frame.assign(**{names[-1]: values})
     return frame, names

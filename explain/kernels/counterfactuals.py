@@ -6,8 +6,8 @@ import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import frozen, kernel, signed
-from explain.kernels.routing import Routes, check_width, routes_of, side_taken
 from explain.kernels.offsets import before_trees
+from explain.kernels.routing import Routes, check_width, routes_of, side_taken
 from explain.kernels.trees import Trees
 
 

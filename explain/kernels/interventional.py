@@ -23,10 +23,10 @@ from explain.kernels.lanes import (
     store,
     unchecked,
 )
+from explain.kernels.offsets import offset_terms
 from explain.kernels.plan import Plan, first_rows, plan_by_tree, slots_below, trace_path
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 8192

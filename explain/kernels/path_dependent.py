@@ -8,12 +8,12 @@ from explain.arrays import Flags, Floats, Ints
 from explain.kernels.compiled import aligned_zeros, kernel
 from explain.kernels.lanes import WIDE, in_lanes, out_of_lanes
 from explain.kernels.memo import per_trees
+from explain.kernels.offsets import offset_terms
 from explain.kernels.plan import Plan, plan_by_output
 from explain.kernels.quadrature import NO_PAIRS, add_credit, quadrature_of
 from explain.kernels.routing import Words, check_width, routes_of
 from explain.kernels.tables import ShapTable, add_from_table, tabulated
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 2048

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import EVERY_LANE, NARROW, WIDE, gather, load, load_narrow, spread_narrow, store, unchecked
+from explain.kernels.offsets import before_trees
 from explain.kernels.patterns import pattern_of
 from explain.kernels.routing import Routes, Words, check_width, end_of, mark_rights, routes_of, side_taken
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.kernels.offsets import before_trees
 from explain.kernels.trees import Trees
 
 _BATCH = 512

@@ -9,11 +9,11 @@ from explain.arrays import Flags, Floats, Ints, packed
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
 from explain.kernels.lanes import WIDE, Lanes, in_lanes, load, select, spread, store
 from explain.kernels.levels import LevelRanges, level_ranges
+from explain.kernels.offsets import offset_terms
 from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
 from explain.kernels.prediction import predict, scale_up
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
 from explain.kernels.threads import map_blocks, row_blocks
-from explain.kernels.offsets import offset_terms
 from explain.kernels.trees import Trees
 
 _MOST_ROWS = 512
@@ -64,7 +64,9 @@ class WhatIf:
 
         most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(ranges.begins) * len(trees.base)))
         map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
-        for (feature, term), (_, theirs) in zip(offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True):
+        for (feature, term), (_, theirs) in zip(
+            offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True
+        ):
             outputs[self._features == feature] += theirs[picks] - term[:, None]
         return outputs
 

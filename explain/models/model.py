@@ -31,6 +31,8 @@ class Model:
         Of the estimator inside any pipeline, search or other single wrapper.
     features, schema
         The source columns that the model reads.
+    offset
+        Those of `features` that the sum of trees starts from.
     classes : tuple or None
         In the model's order; None for regression.
     objective : Objective
@@ -55,6 +57,7 @@ class Model:
     n_trees: int
     features: tuple[str, ...]
     schema: tuple[ColumnSchema, ...]
+    offset: tuple[str, ...] = ()
     classes: tuple[Any, ...] | None
     objective: Objective
     n_outputs: int

@@ -91,7 +91,9 @@ def with_offset(model: Model, frame: pd.DataFrame, names: Sequence[str], n_jobs:
         return model
     ensemble = _started_from(model.ensemble, caller, form)
     raw = kernels.predict(ensemble.trees, ensemble.encode(sample), n_jobs=n_jobs)
-    total = TreeSum(ensemble.trees, ensemble.encode, ensemble.tree_weight, ensemble.link, ensemble.scale, precision=SINGLE)
+    total = TreeSum(
+        ensemble.trees, ensemble.encode, ensemble.tree_weight, ensemble.link, ensemble.scale, precision=SINGLE
+    )
     if (error := largest_error(total, raw, own)) is None:
         return replace(model, ensemble=None, why_estimated="verification-failed")
     return replace(model, ensemble=replace(ensemble, max_error=error))
@@ -106,8 +108,12 @@ def _offset_form(model: Model, n_given: int) -> OffsetForm:
             "alone or in a pipeline or search. Leave out offset."
         )
     if n_given != form.n_scores:
-        wanted = "one column" if form.n_scores == 1 else f"{form.n_scores} columns, one for each class or target in order"
-        raise InputError(f"The offset of this {model.name} cannot have {n_given} column{'s' * (n_given != 1)}. Give {wanted}.")
+        wanted = (
+            "one column" if form.n_scores == 1 else f"{form.n_scores} columns, one for each class or target in order"
+        )
+        raise InputError(
+            f"The offset of this {model.name} cannot have {n_given} column{'s' * (n_given != 1)}. Give {wanted}."
+        )
     return form
 
 

@@ -18,6 +18,7 @@ _EXPLAINER_KEYS = (
     "groups",
     "time",
     "sample_weight",
+    "offset",
     "positive",
     "objective",
     "labels",

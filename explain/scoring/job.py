@@ -21,9 +21,10 @@ from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique, with_flat_names
 from explain.inputs.labels import Labels, as_labels
+from explain.inputs.offsets import holds_offsets, offset_names, with_offset_columns
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import DataFile, ReadOptions, find_column, open_table
-from explain.models import Model, column_schema, respelled
+from explain.models import Model, column_schema, load_model, respelled
 from explain.models.calling.file_types import typed_for
 from explain.models.categories import needs_more_labels
 from explain.output import PathLike, check_destination
@@ -84,6 +85,7 @@ def score(
     costs: Costs | None = None,
     validation: Any = None,
     sample_weight: str | None = None,
+    offset: Any = None,
     positive: object = None,
     objective: str | None = None,
     labels: Labels | Mapping[str, Any] | None = None,
@@ -118,6 +120,8 @@ def score(
         Columns that may be empty in every row, or hold only categories that the model never saw.
     threshold, costs, validation, positive, objective, labels, random_state, n_jobs
         As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
+    offset
+        As for `Explainer`. A file, a Dask DataFrame or a `background` must hold it as a column.
     sample_weight
         The column that weights the `validation` rows.
     lang
@@ -147,11 +151,21 @@ def score(
         output=output, ids=ids, reasons=reasons, shap=shap, background=background, allow_unknown=allow_unknown,
         lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
     )  # fmt: skip
+    if holds_offsets(offset) and not offset_names(offset):
+        data, offset = with_offset_columns(offset, _in_memory(model, data, objective))
     options = Options(
         threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
-        sample_weight=sample_weight, random_state=random_state, n_jobs=n_jobs,
+        sample_weight=sample_weight, offset=offset, random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
-    return _run(partial(_bound_scorer, model, options, labels, request), model, column_schema(model), data, request)
+    make_scorer = partial(_bound_scorer, model, options, labels, request)
+    return _run(make_scorer, model, column_schema(model), data, request, offset_names(offset))
+
+
+def _in_memory(model: object, data: Any, objective: str | None) -> pd.DataFrame:
+    """The rows as a frame, to which values can be added."""
+    if _is_path(data) or cluster.is_dask_frame(data):
+        raise InputError("The offset of a file or a Dask DataFrame cannot be given as values. Name its column.")
+    return as_frame(data) if has_names(data) else load_model(model, data, objective=objective)[1]
 
 
 def _bound_scorer(model: object, options: Options, labels: Any, request: Request, first: Any) -> Scorer:
@@ -205,9 +219,8 @@ def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
     scorer = _scorer(
         bound, request, background=background, reference=reference, per_class=bound.task.kind == "multiclass"
     )
-    return _run(
-        lambda _: scorer, bound.model.estimator, bound.model.schema, bound.data.frame if data is None else data, request
-    )
+    model, rows = bound.model, bound.data.frame if data is None else data
+    return _run(lambda _: scorer, model.estimator, model.schema, rows, request, model.offset)
 
 
 def _background(model: object, request: Request) -> Any:
@@ -239,14 +252,19 @@ def _scorer(bound: BoundModel, request: Request, *, reference: pd.DataFrame | No
 
 
 def _run(
-    make_scorer: Callable[[Any], Scorer], model: object, schema: Sequence[ColumnSchema], data: Any, request: Request
+    make_scorer: Callable[[Any], Scorer],
+    model: object,
+    schema: Sequence[ColumnSchema],
+    data: Any,
+    request: Request,
+    offset: Sequence[str],
 ) -> Any:
     whole_number("reasons", request.reasons, least=0)
     if request.output is not None:
         scores_format(request.output)
         check_destination(request.output, filter(_is_path, [data, request.background]))
     if _is_path(data):
-        return _score_file(make_scorer, typed_for(model, _open(data, schema, request)), request)
+        return _score_file(make_scorer, typed_for(model, _open(data, schema, request, offset), spare=offset), request)
     if request.scheduler is not None:
         raise InputError("A scheduler scores Parquet files. Give their folder, or leave out the scheduler.")
     if cluster.is_dask_frame(data):
@@ -276,9 +294,11 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
     return _deliver(scorer, map(scorer, scorer.batches([frame])), len(frame), request)
 
 
-def _open(path: PathLike, schema: Sequence[ColumnSchema], request: Request) -> DataFile:
+def _open(path: PathLike, schema: Sequence[ColumnSchema], request: Request, offset: Sequence[str]) -> DataFile:
     ids = request.id_names
     extra = [ColumnSchema(name) for name in ids or ()]
+    if schema:  # without one, every column is read
+        schema = [*schema, *(ColumnSchema(name, "number") for name in offset if name not in [c.name for c in schema])]
     table = open_table(path, schema, extra=extra, options=request.read or ReadOptions())
     return table.copying([column.name for column in table.columns if not column.model_input] if ids is None else ids)
 

@@ -108,7 +108,8 @@ class Member:
 
 
 def is_single_tree(bound: BoundModel) -> bool:
-    return bound.model.ensemble is not None and len(bound.model.ensemble.trees.starts) == 2
+    ensemble = bound.model.ensemble
+    return ensemble is not None and len(ensemble.trees.starts) == 2 and not bound.model.offset
 
 
 @once

@@ -27,7 +27,16 @@ _ZERO = float(np.float32(1e-35))
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NAN_IS_ZERO, _ZERO_IS_MISSING = 0, 1
 _FEWEST_TELLING_LEAVES = 3
-_START_AT_THE_MEAN = ("regression", "binary", "cross_entropy", "multiclass", "multiclassova", "poisson", "gamma", "tweedie")
+_START_AT_THE_MEAN = (
+    "regression",
+    "binary",
+    "cross_entropy",
+    "multiclass",
+    "multiclassova",
+    "poisson",
+    "gamma",
+    "tweedie",
+)
 _LINKS: dict[str, tuple[links.Link, links.Scale]] = {
     "binary": (links.sigmoid, "log-odds"),
     "cross_entropy": (links.sigmoid, "log-odds"),
@@ -237,7 +246,11 @@ class LightGBMReader(BoosterReader):
     def shows_offset(self) -> bool:
         """The first tree takes in the mean outcome, and has its shrinkage set to 1, unless there was an offset."""
         name, given = self._objective[0], self._parameter
-        if name not in _START_AT_THE_MEAN or given("boost_from_average") != "1" or given("boosting") not in ("gbdt", "goss"):
+        if (
+            name not in _START_AT_THE_MEAN
+            or given("boost_from_average") != "1"
+            or given("boosting") not in ("gbdt", "goss")
+        ):
             return False
         hessians, counts, values = next(self._first_round())
         if len(values) < 2 or float(self._text[1].partition("\nshrinkage=")[2].split()[0]) == 1:

@@ -15,7 +15,17 @@ from explain.arrays import Floats
 from explain.errors import InputError
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, REFUSALS, BoosterReader, Column, Family, OffsetForm, as_outputs, is_a, is_unaltered
+from explain.models.readers.base import (
+    NUMBER,
+    REFUSALS,
+    BoosterReader,
+    Column,
+    Family,
+    OffsetForm,
+    as_outputs,
+    is_a,
+    is_unaltered,
+)
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.objectives import XGBOOST, numbers_in, objective_named
 from explain.models.readers.xgboost_start import sampling_slack, step_left_by_base_score
