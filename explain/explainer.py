@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +21,11 @@ from explain.evaluation.performance import Performance, performance
 from explain.evaluation.result import Display, Result
 from explain.evaluation.slices import Slices, find_slices
 from explain.explanation.binding import Options, bind
+from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import select_case
 from explain.explanation.diagnostics import Diagnostics, diagnose
+from explain.explanation.fold_binding import bind_folds
+from explain.explanation.folds import Folds, fold_results
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
 from explain.explanation.main_features import affordable_sample, by_column, leading_feature
@@ -32,9 +35,10 @@ from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree,
 from explain.explanation.shap_values import Shap, shap, shap_of_rows
 from explain.explanation.sweep import N_REPEATS
 from explain.explanation.trace import Trace, trace
-from explain.inputs.arguments import whole_number
+from explain.inputs.arguments import known_keys, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.labels import Labels
+from explain.models.folds import needs_one_model
 
 if TYPE_CHECKING:
     from explain.report.document import Report
@@ -136,7 +140,42 @@ class Explainer:
             random_state=random_state,
             n_jobs=n_jobs,
         )
-        self._bound = bind(model, X, y, options, display)
+        self._hold(bind(model, X, y, options, display))
+
+    @classmethod
+    def from_cv(cls, results: Mapping[str, Any], X: Any, y: Any, **options: Any) -> "Explainer":
+        """Judge and explain each row by the model of the fold that never saw it.
+
+        What needs one model, such as `tree`, `diagnostics`, `score` or a new case, is refused.
+
+        Parameters
+        ----------
+        results
+            What ``cross_validate(model, X, y, return_estimator=True, return_indices=True)`` gave. No row may be
+            tested twice. Rows that are never tested, such as the first of a time series, are left out.
+        X, y
+            The same rows and outcomes, in the same order. `X` may have further columns, and `y` may name one.
+        **options
+            Those of `Explainer`, except `train` and `validation`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.model_selection import cross_validate
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> model = DecisionTreeClassifier(max_depth=2, random_state=0)
+        >>> results = cross_validate(model, X, y, return_estimator=True, return_indices=True)
+        >>> Explainer.from_cv(results, X, y).folds().metrics["n"].tolist()
+        [30, 30, 30, 30, 30]
+        """
+        known_keys(options, [entry.name for entry in fields(Options) if entry.name != "judges"], what="option")
+        explainer = cls.__new__(cls)
+        explainer._hold(bind_folds(results, X, y, Options(**options), display))
+        return explainer
+
+    def _hold(self, bound: BoundModel) -> None:
+        self._bound = bound
         # Remembered results refer back to the model and its rows, which would then wait for a full collection.
         weakref.finalize(self, self._bound.memo.clear)
 
@@ -162,6 +201,10 @@ class Explainer:
     def performance(self) -> Performance:
         """Metrics with intervals, and the confusion matrix."""
         return performance(self._bound.judged)
+
+    def folds(self) -> Folds:
+        """The metrics and importance in each fold, for an explainer made by `from_cv`."""
+        return fold_results(self._bound)
 
     def baselines(self) -> Baselines:
         """The model beside always and never acting (or the mean) and a small look-up table."""
@@ -211,7 +254,7 @@ class Explainer:
 
     def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
         """One of the model's trees, cut at `max_depth`."""
-        return view_tree(self._bound, index, max_depth=max_depth)
+        return view_tree(self._one_model("Drawing a tree"), index, max_depth=max_depth)
 
     def summary_tree(self, *, max_depth: int = 3) -> TreeView:
         """One small tree that imitates the whole model, with its agreement."""
@@ -223,7 +266,7 @@ class Explainer:
 
     def diagnostics(self) -> Diagnostics:
         """Pruning, out-of-bag, staged-loss and tuning curves, as far as they apply."""
-        return diagnose(self._bound)
+        return diagnose(self._one_model("Diagnosing training"))
 
     def trace(
         self,
@@ -261,7 +304,7 @@ class Explainer:
         """Predictions with reasons, at this threshold and with these labels. See `explain.score` for the options."""
         from explain.scoring import score_bound
 
-        return score_bound(self._bound, X, **options)
+        return score_bound(self._one_model("Scoring"), X, **options)
 
     def serve(self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True) -> None:
         """Browse the rows and their traces on this computer only, until interrupted."""
@@ -269,6 +312,11 @@ class Explainer:
 
         names = self._bound.columns.feature_names(fixed)
         serve(self._bound, port=port, lang=lang, fixed=names, open_browser=open_browser)
+
+    def _one_model(self, what: str) -> BoundModel:
+        if self._bound.folds:
+            raise needs_one_model(what)
+        return self._bound
 
     def _table(self, X: Any, name: str) -> pd.DataFrame:
         frame = self._bound.data.frame if X is None else self._bound.model.table(X)

@@ -61,6 +61,11 @@ def bind(
     estimator: object, X: Any, y: Any, options: Options, display: Callable[[Any, str], Any] | None = None
 ) -> BoundModel:
     """`display` is how the results will be shown; see `Problem`."""
+    return bind_loaded(*load(estimator, X, y, options), y, options, display)
+
+
+def load(estimator: object, X: Any, y: Any, options: Options) -> tuple[Model, pd.DataFrame]:
+    """The verified model, and the rows as it reads them."""
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
     spare = [
@@ -73,6 +78,12 @@ def bind(
         model = with_offset(model, frame, names, n_jobs)
     elif options.offset is None:
         require_no_offset(model)
+    return model, frame
+
+
+def bind_loaded(
+    model: Model, frame: pd.DataFrame, y: Any, options: Options, display: Callable[[Any, str], Any] | None
+) -> BoundModel:
     check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
@@ -96,7 +107,7 @@ def bind(
         has_outcomes=bool(data.has_outcome.any()),
         is_weighted=bool(np.ptp(data.weight) > 0),
         weight_column=for_other_rows(options.sample_weight, frame),
-        score_some_rows=partial(_some_scores, model, task, data.frame),
+        score_some_rows=partial(some_scores, model, task, data.frame),
         display=display,
         threshold=_threshold(model, task, free, options),
         costs=options.costs,
@@ -104,7 +115,7 @@ def bind(
         labels=as_labels(options.labels, [*frame.columns, *task.targets]),
         seed=seed,
     )
-    return BoundModel(model, problem, data, train, validation, free, n_jobs)
+    return BoundModel(model, problem, data, train, validation, free, thread_count(options.n_jobs))
 
 
 def with_one_row(bound: BoundModel) -> BoundModel:
@@ -115,7 +126,7 @@ def with_one_row(bound: BoundModel) -> BoundModel:
         bound.problem,
         columns=KnownColumns(model.schema, frame),
         grouping=Grouping("rows", data.groups),
-        score_some_rows=partial(_some_scores, model, bound.task, frame),
+        score_some_rows=partial(some_scores, model, bound.task, frame),
         memo=Memo(),
     )
     return BoundModel(model, problem, replace(data, frame=frame, outcomes=data.outcomes * np.nan), n_jobs=bound.n_jobs)
@@ -213,7 +224,7 @@ def _threshold(model: Model, task: Task, free: Dataset | None, options: Options)
     return chosen and replace(chosen, is_fallback=wants_validation and validation is None)
 
 
-def _some_scores(model: Model, task: Task, frame: pd.DataFrame) -> Floats:
+def some_scores(model: Model, task: Task, frame: pd.DataFrame) -> Floats:
     known = model.checked_predictions
     return task.scores(model.predict(frame.iloc[spread_sample(len(frame), _USUAL_ROWS, 0)]) if known is None else known)
 
@@ -231,7 +242,8 @@ def _task(model: Model, data: Dataset, train: Dataset | None, table: pd.DataFram
         for split in filter(None, (train, data)):
             if not np.isnan(split.outcomes).all() and 0 < np.nanmean(split.outcomes) < 1:
                 return float(np.nanmean(split.outcomes))
-        return float(model.predict(data.frame).mean())
+        known = model.checked_predictions
+        return float(np.nanmean(model.predict(data.frame) if known is None else known))
 
     decides = options.costs is not None or options.threshold is not None
     task = classification_task(model.classes, options.positive, decides=decides, second_share=second_share)

@@ -1,12 +1,14 @@
 """A model bound to its rows: what every explanation starts from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from explain import kernels
-from explain.arrays import Flags, Floats
+from explain.arrays import Flags, Floats, Ints
 from explain.errors import InputError, ModelError, listing
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.problem import Problem
@@ -31,6 +33,19 @@ _CANNOT_BE_JUDGED = {
 
 
 @dataclass(frozen=True, eq=False)
+class Fold:
+    """One model of a cross-validation, bound to its test rows. It was trained on the rows `trained_on` of `source`."""
+
+    bound: "BoundModel"
+    source: Dataset
+    trained_on: Ints
+
+    def with_train(self) -> "BoundModel":
+        """Made on demand, since each fold's training rows are nearly a copy of all the data."""
+        return replace(self.bound, train=self.source.take(self.trained_on))
+
+
+@dataclass(frozen=True, eq=False)
 class BoundModel:
     """A model with the validated rows that it is explained on.
 
@@ -40,6 +55,8 @@ class BoundModel:
         The rows given as such; `free_validation` holds those with an outcome that are neither trained on nor judged.
     sampled_from
         Where `data` is a sample of large data: the whole, and how the rows were drawn.
+    folds, fold_of
+        In a cross-validation, its folds, and the one that tests each row of the whole data.
     """
 
     model: Model
@@ -50,6 +67,8 @@ class BoundModel:
     free_validation: Dataset | None = None
     n_jobs: int = 1
     sampled_from: "tuple[BoundModel, Sample] | None" = None
+    folds: tuple[Fold, ...] = ()
+    fold_of: Ints | None = None
 
     @property
     def task(self) -> Task:
@@ -83,6 +102,15 @@ class BoundModel:
         positions, weight = stratified_sample(self.task.strata(whole.data.outcomes), size, self.problem.seed)
         data = replace(whole.data.take(positions), weight=weight * whole.data.weight[positions])
         return replace(whole, data=data, sampled_from=(whole, Sample(positions, weight, len(whole.data))))
+
+    def by_fold(self, positions: Ints) -> Iterator[tuple["BoundModel", Ints]]:
+        """For some rows of the whole data, each model that scores any, and the places of its rows among them."""
+        if self.fold_of is None:
+            yield self, np.arange(len(positions))
+            return
+        folds = self.fold_of[positions]
+        for fold in np.unique(folds):
+            yield self.folds[fold].bound, np.flatnonzero(folds == fold)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """The model's own predictions for the task's outputs."""

@@ -52,6 +52,8 @@ class Diagnostics(Result):
 
 @once
 def diagnose(bound: BoundModel) -> Diagnostics:
+    if bound.folds:
+        return Diagnostics(bound.problem, None, None, None, None, None, None, None, "other")
     stages, search = loss_by_stage(bound), facts.tuning_table(bound.model)
     best = None
     if stages is not None and (held_out := [name for name in stages.columns if name != "train"]):

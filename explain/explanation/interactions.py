@@ -1,5 +1,6 @@
 """Which features work in pairs?"""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
-from explain.arrays import Floats
+from explain.arrays import Floats, Ints, in_order
 from explain.errors import InputError, ModelError
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
@@ -15,6 +16,7 @@ from explain.explanation.shap_values import without_lone_axis
 from explain.inputs.sampling import spread_sample
 from explain.memo import once
 from explain.models import Ensemble
+from explain.models.folds import needs_one_model
 
 _MOST_BYTES = 4 * 2**30
 
@@ -30,7 +32,8 @@ class Interactions(Result):
     scale: str
     data: pd.DataFrame = field(repr=False)
     bound: BoundModel = field(repr=False)
-    _ensemble: Ensemble = field(repr=False)
+    _parts: tuple[tuple[Ensemble, Ints], ...] = field(repr=False)
+    """Trees, and the places of the rows that they explain."""
 
     @cached_property
     def values(self) -> Floats:
@@ -44,8 +47,7 @@ class Interactions(Result):
                 f"The interaction values of {len(self.data):,} rows would take {size / 2**30:,.0f} GB, and the "
                 f"limit is {_MOST_BYTES // 2**30} GB. Pass fewer rows, or use .frame() for the ranking."
             )
-        inputs = self._ensemble.encode(self.data)
-        values = kernels.pair_shap(self._ensemble.trees, inputs, n_jobs=self.bound.n_jobs)
+        values = in_order(self._each(kernels.pair_shap))
         return without_lone_axis(self.bound.task.oriented(values))
 
     def frame(self) -> pd.DataFrame:
@@ -57,29 +59,37 @@ class Interactions(Result):
         pairs = self._ranking[(self._ranking[["first", "second"]] == feature).any(axis=1)]
         return list(pairs["first"].where(pairs["first"] != feature, pairs["second"]))
 
+    def _each(self, kernel: Callable[..., Floats]) -> Iterator[tuple[Ints, Floats]]:
+        for ensemble, own in self._parts:
+            yield own, kernel(ensemble.trees, ensemble.encode(self.data.iloc[own]), n_jobs=self.bound.n_jobs)
+
     @cached_property
     def _ranking(self) -> pd.DataFrame:
-        inputs = self._ensemble.encode(self.data)
-        cells = kernels.pair_strength(self._ensemble.trees, inputs, n_jobs=self.bound.n_jobs)
+        cells = np.asarray(sum(part * (len(own) / len(self.data)) for own, part in self._each(kernels.pair_strength)))
         strength = 2 * np.abs(self.bound.task.oriented(cells)).mean(axis=-1)
-        first, second = np.nonzero(np.triu(strength, 1) > 1e-12 * np.abs(self._ensemble.trees.value).max())
+        first, second = np.nonzero(np.triu(strength, 1) > 1e-12 * np.abs(self._parts[0][0].trees.value).max())
         names = np.array(self.features, dtype=object)
         table = pd.DataFrame({"first": names[first], "second": names[second], "strength": strength[first, second]})
         return table.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
 
 
-def interactions(bound: BoundModel, frame: pd.DataFrame) -> Interactions:
-    ensemble = bound.model.ensemble
-    if ensemble is None:
+def interactions(bound: BoundModel, frame: pd.DataFrame, positions: Ints | None = None) -> Interactions:
+    """`positions` places the rows in the whole data, if they come from it."""
+    if bound.folds and positions is None:
+        raise needs_one_model("Explaining other rows")
+    scorers = bound.by_fold(np.arange(len(frame)) if positions is None else positions)
+    parts = tuple((scorer.model.ensemble, own) for scorer, own in scorers if scorer.model.ensemble)
+    if not parts:
         raise ModelError(
             f"Pair interactions need a sum of trees, which this {bound.model.name} is not "
             f"({bound.model.why_estimated}). Use profile(feature, split=other) to see how two features combine."
         )
-    return Interactions(bound.problem, bound.features, str(ensemble.scale), frame, bound, ensemble)
+    return Interactions(bound.problem, bound.features, str(parts[0][0].scale), frame, bound, parts)
 
 
 @once
 def interactions_of_rows(bound: BoundModel) -> Interactions:
     """A sample that oversamples rare classes is redrawn evenly, since the ranking takes no weights."""
     frame = bound.whole.data.frame
-    return interactions(bound, frame.iloc[spread_sample(len(frame), len(bound.data.frame), bound.problem.seed)])
+    positions = spread_sample(len(frame), len(bound.data.frame), bound.problem.seed)
+    return interactions(bound, frame.iloc[positions], positions)

@@ -25,7 +25,7 @@ _MOST_STEPS = 50
 @once
 def affordable_sample(bound: BoundModel) -> BoundModel:
     """The model on as many rows as a report's slower sections can afford: all, unless the data is large."""
-    ensemble, n_features = bound.model.ensemble, max(1, len(bound.features))
+    ensemble, n_features = bound.model.members[0].ensemble, max(1, len(bound.features))
     if ensemble is None:
         return bound.sampled(int(np.clip(_ESTIMATED_CELLS / n_features, 200, _ALWAYS_AFFORDABLE)))
     size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * bound.model.n_outputs))
@@ -34,7 +34,7 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
 
 @once
 def report_shap(bound: BoundModel) -> Shap:
-    if bound.model.ensemble is None:
+    if not bound.model.ensembles:
         return shap_of_rows(bound.sampled(affordable_rows(bound.model, ESTIMATE_BACKGROUND)))
     return with_offset_centred(bound, shap_of_rows(affordable_sample(bound)))
 
@@ -44,7 +44,7 @@ def report_importance(bound: BoundModel) -> PermutationImportance:
 
 
 def report_interactions(bound: BoundModel) -> Interactions | None:
-    return None if bound.model.ensemble is None else interactions_of_rows(affordable_sample(bound))
+    return None if not bound.model.ensembles else interactions_of_rows(affordable_sample(bound))
 
 
 @once

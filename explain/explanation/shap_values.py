@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
-from explain.arrays import Floats
+from explain.arrays import Floats, in_order
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
 from explain.inputs.sampling import Sample, spread_sample
@@ -18,6 +18,7 @@ from explain.kernels.threads import map_blocks, row_blocks
 from explain.memo import once
 from explain.models import Ensemble, Model
 from explain.models.estimate import estimated_shap
+from explain.models.folds import needs_one_model
 
 ESTIMATE_BACKGROUND = 50
 """Rows that stand for "unknown" when a model is explained from its predictions and none are given."""
@@ -68,16 +69,25 @@ class Shap(Result):
     def effects(self) -> Floats:
         """`in_units`, always shaped (rows, features, outputs)."""
         values, base = self._raw
-        ensemble = self.model.ensemble
-        if self.is_rescaled and ensemble is not None:
-            values = _through_link(ensemble, values, base, [self.features.index(name) for name in self.model.offset])
+        if self.is_rescaled:
+            offset = [self.features.index(name) for name in self.model.offset]
+            values = _through_link(self.model.ensembles[0], values, base, offset)
         return self.problem.task.oriented(values)
 
     @property
     def start(self) -> Floats:
-        """The model's starting point for each output, as a probability or in target units."""
-        base, ensemble = self._raw[1], self.model.ensemble
-        return self.problem.task.scores(ensemble.link(base) if self.is_rescaled and ensemble else base)
+        """The model's starting point for each output, as a probability or in target units.
+
+        In a cross-validation it is the mean of `starts`.
+        """
+        return np.asarray(self.starts[0] if self._raw[1].ndim == 1 else self.starts.mean(axis=0))
+
+    @property
+    def starts(self) -> Floats:
+        """Each row's starting point, shaped (rows, outputs). Each fold of a cross-validation has its own."""
+        base = self._raw[1]
+        start = self.problem.task.scores(self.model.ensembles[0].link(base) if self.is_rescaled else base)
+        return np.broadcast_to(start, (len(self.data), start.shape[-1]))
 
     def frame(self) -> pd.DataFrame:
         """Mean absolute value by feature, largest first: `importance` on `scale`, and `in_units`."""
@@ -129,6 +139,8 @@ def with_offset_centred(bound: BoundModel, result: Shap) -> Shap:
 
 
 def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
+    if bound.folds:
+        return _out_of_fold(bound, frame, background)
     model = bound.model
     if model.ensemble is not None and (found := _from_trees(bound, model.ensemble, frame, background)):
         return _Raw(*found, model.ensemble.scale, True, None if background is None else len(background))
@@ -140,12 +152,23 @@ def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None
     return _Raw(values, base, base + values.sum(axis=1), scale, False, len(background))
 
 
+def _out_of_fold(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
+    if frame is not bound.data.frame:
+        raise needs_one_model("Explaining other rows")
+    parts = [(own, _raw(fold, frame.iloc[own], background)) for fold, own in bound.by_fold(bound.rows.positions)]
+    return parts[0][1]._replace(
+        values=in_order((own, raw.values) for own, raw in parts),
+        base=in_order((own, np.broadcast_to(raw.base, raw.output.shape)) for own, raw in parts),
+        output=in_order((own, raw.output) for own, raw in parts),
+    )
+
+
 def _result(bound: BoundModel, frame: pd.DataFrame, raw: _Raw) -> Shap:
     task = bound.task
     return Shap(
         bound.problem,
         without_lone_axis(task.oriented(raw.values)),
-        without_lone_axis(_level(task, raw.base, raw.scale)[None].repeat(len(frame), axis=0)),
+        without_lone_axis(_level(task, np.broadcast_to(raw.base, raw.output.shape).copy(), raw.scale)),
         without_lone_axis(_level(task, raw.output, raw.scale)),
         raw.scale,
         bound.features,
@@ -219,7 +242,7 @@ def _path_dependent(bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame) 
 
 def _through_link(ensemble: Ensemble, values: Floats, base: Floats, offset: list[int]) -> Floats:
     """An offset's features go first, so that the others are sized at each row's own level."""
-    start = np.broadcast_to(base, (len(values), len(base)))
+    start = np.broadcast_to(base, (len(values), values.shape[2]))
     if not offset:
         return _scaled_by_slope(ensemble, values, start)
     first = np.zeros_like(values)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats, Ints, in_order
 from explain.evaluation.predictions import Predictions
 from explain.explanation.bound_model import BoundModel
 from explain.models import Ensemble
@@ -21,6 +21,11 @@ def swapped_predictions(
 ) -> Floats:
     """Each row with the named columns from each of its donors, shaped (rows, picks, outputs)."""
     picks = np.broadcast_to(picks, (len(rows), picks.shape[1]))
+    if bound.folds:
+        parts = bound.by_fold(rows.positions)
+        return in_order(
+            (own, swapped_predictions(fold, rows.take(own), names, donors, picks[own])) for fold, own in parts
+        )
     ensemble = bound.model.ensemble
     if ensemble is not None:
         return bound.task.scores(ensemble.link(_through_trees(bound, ensemble, rows, names, donors, picks)))

@@ -33,6 +33,8 @@ class Sweep:
     """For each feature asked for, the mean prediction shaped (grid, outputs)."""
     loss_rise: Floats
     """The rise in loss from shuffling each feature, totalled by cluster: (clusters, features)."""
+    fold_rise: Floats
+    """The same totalled by fold of a cross-validation: (folds, features)."""
 
 
 def default_grid(column: Column) -> Floats:
@@ -58,7 +60,7 @@ def shared_sweep(bound: BoundModel, n_repeats: int) -> Sweep:
 
 
 def shares_profiles(bound: BoundModel) -> bool:
-    is_cheap = bound.model.ensemble is not None and len(bound.features) <= _MOST_SHARED_FEATURES
+    is_cheap = bool(bound.model.ensembles) and len(bound.features) <= _MOST_SHARED_FEATURES
     return is_cheap and bound.problem.has_outcomes and bound.judged is bound.rows
 
 
@@ -67,6 +69,7 @@ def sweep(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats], n_r
     names += [name for name in grids if name not in names]
     means = {name: np.zeros((len(grid), rows.scores.shape[1])) for name, grid in grids.items()}
     rise = np.zeros((rows.bootstrap.n_clusters if n_repeats else 0, len(bound.features)))
+    fold_rise = np.zeros((len(bound.folds), len(bound.features)))
     for name, positions, part, predictions in _what_ifs(bound, rows, names, grids, n_repeats):
         if name in grids:
             curves = predictions[:, n_repeats : n_repeats + len(grids[name])]
@@ -74,7 +77,11 @@ def sweep(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats], n_r
         if n_repeats:
             change = loss_rise(bound, part, predictions[:, :n_repeats]) * part.weight
             rise[:, bound.features.index(name)] += np.bincount(rows.bootstrap.cluster[positions], change, len(rise))
-    return Sweep(means, rise)
+            if bound.fold_of is not None:
+                fold_rise[:, bound.features.index(name)] += np.bincount(
+                    bound.fold_of[part.positions], change, len(fold_rise)
+                )
+    return Sweep(means, rise, fold_rise)
 
 
 def row_curves(bound: BoundModel, rows: Predictions, feature: str, grid: Floats) -> Floats:
@@ -118,33 +125,42 @@ def _what_ifs(
     bound: BoundModel, rows: Predictions, names: list[str], grids: Mapping[str, Floats], n_repeats: int
 ) -> _Answers:
     """For each feature and some rows at a time, predictions under its shuffles and then along its grid."""
-    ensemble, grid_frame = bound.model.ensemble, _grid_frame(bound, rows, grids)
-    grid_inputs = [ensemble.encode(grid_frame)] if ensemble and grids else []
+    grid_frame = _grid_frame(bound, rows, grids)
     lengths, known = {name: len(grids.get(name, ())) for name in names}, bound.checked_sums(rows.frame)
     for block, shuffles in shuffled_blocks(rows, n_repeats, bound.problem.seed):
         part = rows if len(block) == len(rows) else rows.take(block)
-        if ensemble is None:
-            answers = _from_the_model(bound, part, lengths, shuffles, grid_frame)
-        else:
-            inputs = known[0][block] if known else ensemble.encode(part.frame)
-            answers = _from_the_trees(bound, ensemble, part, lengths, shuffles, [inputs, *grid_inputs])
-        for name, run, some, predictions in answers:
-            yield name, block[run], some, predictions
+        for scorer, own in bound.by_fold(part.positions):
+            if (ensemble := scorer.model.ensemble) is None:
+                answers = _from_the_model(scorer, part, own, lengths, shuffles, grid_frame)
+            else:
+                encoded = [known[0][block] if known else ensemble.encode(part.frame)]
+                encoded += [ensemble.encode(grid_frame)] if grids else []
+                answers = _from_the_trees(scorer, ensemble, part, own, lengths, shuffles, encoded)
+            for name, run, some, predictions in answers:
+                yield name, block[run], some, predictions
 
 
 def _from_the_model(
-    bound: BoundModel, rows: Predictions, lengths: Mapping[str, int], shuffles: Ints, grid_frame: pd.DataFrame
+    bound: BoundModel,
+    rows: Predictions,
+    own: Ints,
+    lengths: Mapping[str, int],
+    shuffles: Ints,
+    grid_frame: pd.DataFrame,
 ) -> _Answers:
+    """Answers for the `own` rows, to which all `rows` are donors."""
+    some = rows.take(own)
     for name, length in lengths.items():
-        supplies = (rows.frame, shuffles), (grid_frame, np.arange(length)[None, :])
-        found = [swapped_predictions(bound, rows, [name], *supply) for supply in supplies if supply[1].size]
-        yield name, np.arange(len(rows)), rows, np.concatenate(found, axis=1)
+        supplies = (rows.frame, shuffles[own]), (grid_frame, np.arange(length)[None, :])
+        found = [swapped_predictions(bound, some, [name], *supply) for supply in supplies if supply[1].size]
+        yield name, own, some, np.concatenate(found, axis=1)
 
 
 def _from_the_trees(
     bound: BoundModel,
     ensemble: Ensemble,
     rows: Predictions,
+    own: Ints,
     lengths: Mapping[str, int],
     shuffles: Ints,
     encoded: list[Floats],
@@ -154,9 +170,9 @@ def _from_the_trees(
     donors = np.vstack(encoded if n_repeats else grid_inputs)
     steps = np.arange(len(inputs) if n_repeats else 0, len(donors))
     picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), len(steps)))])
-    for batch, runs in _batches(list(lengths), picks.shape, bound.model.n_outputs):
+    for batch, runs in _batches(list(lengths), (len(own), picks.shape[1]), bound.model.n_outputs):
         what_if = kernels.WhatIf(ensemble.trees, donors, [bound.features.index(name) for name in batch])
-        for run in runs:
+        for run in (own[places] for places in runs):
             some = rows if len(run) == len(rows) else rows.take(run)
             raw = what_if(inputs[run], picks[run], uses=bound.trees_scoring(some), n_jobs=bound.n_jobs)
             for name, outputs in zip(batch, raw, strict=True):
@@ -186,14 +202,13 @@ def _grid_frame(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats
 
 
 def _used_features(bound: BoundModel) -> list[str]:
-    if bound.model.ensemble is None:
-        return list(bound.features)
-    trees = bound.model.ensemble.trees
-    tested = np.flatnonzero(np.bincount(trees.column[trees.left >= 0], minlength=1))
-    used = {*bound.model.offset, *(bound.features[position] for position in trees.owner[tested])}
-    return [name for name in bound.features if name in used]
+    used = set(bound.model.offset)
+    for trees in (ensemble.trees for ensemble in bound.model.ensembles):
+        tested = np.flatnonzero(np.bincount(trees.column[trees.left >= 0], minlength=1))
+        used.update(bound.features[position] for position in trees.owner[tested])
+    return [name for name in bound.features if name in used or not bound.model.ensembles]
 
 
 def _noise(bound: BoundModel, rows: Predictions) -> float:
-    ensemble = bound.model.ensemble
-    return 0.0 if ensemble is None else float(2 * ensemble.max_error + 1e-12 * np.abs(rows.scores).max())
+    errors = [ensemble.max_error for ensemble in bound.model.ensembles]
+    return 0.0 if not errors else float(2 * max(errors) + 1e-12 * np.abs(rows.scores).max())

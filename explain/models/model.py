@@ -77,6 +77,16 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "checked_predictions": None, "checked_sums": None}
 
+    @property
+    def members(self) -> tuple["Model", ...]:
+        """The models that score rows: this one, or one for each fold of a cross-validation."""
+        return (self,)
+
+    @property
+    def ensembles(self) -> list[Ensemble]:
+        """The verified trees of all `members`, which share a link; or of none."""
+        return [member.ensemble for member in self.members if member.ensemble is not None]
+
     @cached_property
     def settings(self) -> dict[str, object]:
         """The non-default parameters that are numbers, flags or short words."""

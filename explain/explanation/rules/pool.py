@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats, Ints, in_order
 from explain.evaluation.boxes import MISSING, Binned, bin_columns
 from explain.evaluation.predictions import Predictions, some_groups
 from explain.explanation.bound_model import BoundModel
@@ -125,7 +125,11 @@ def _copies(
     weight = (
         min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size) * (real.weight * emphasis.mean() / emphasis)[origin]
     )
-    return np.column_stack(codes), _scores(bound, real.frame, origin, donors), weight
+    scores = in_order(
+        (own, _scores(scorer, real.frame, origin[own], {name: rows[own] for name, rows in donors.items()}))
+        for scorer, own in bound.by_fold(real.positions[origin])
+    )
+    return np.column_stack(codes), scores, weight
 
 
 def _scores(bound: BoundModel, frame: pd.DataFrame, origin: Ints, donors: dict[str, Ints]) -> Floats:
