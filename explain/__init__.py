@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from explain.inputs.labels import Label, Labels
     from explain.inputs.tables import ReadOptions
     from explain.report.document import Report
+    from explain.report.extra import Section
     from explain.report.report_options import ReportOptions
+    from explain.report.slides import ReportFigure
     from explain.scoring import score
 
 __version__ = "0.1.0"
@@ -25,7 +27,9 @@ __all__ = [
     "ModelError",
     "ReadOptions",
     "Report",
+    "ReportFigure",
     "ReportOptions",
+    "Section",
     "SetupError",
     "compare",
     "score",
@@ -39,7 +43,9 @@ _HOMES = {
     "Labels": "inputs.labels",
     "ReadOptions": "inputs.tables",
     "Report": "report.document",
+    "ReportFigure": "report.slides",
     "ReportOptions": "report.report_options",
+    "Section": "report.extra",
     "compare": "explainer",
     "score": "scoring",
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from explain.cli import options
+from explain.cli import documents, options
 from explain.cli.program import Exit, complain, show, status
 from explain.errors import suggestion
 
@@ -25,7 +25,9 @@ Examples:
   explain report model.json test.parquet --config report.toml --fail-on serious"""
 )
 @options.model_and_data
-@options.outputs(".pdf, .html or .json")
+@documents.outputs
+@documents.figures
+@documents.extra
 @click.option("--title", metavar="TEXT", help="The report's title.")
 @click.option(
     "--cases",
@@ -43,6 +45,8 @@ Examples:
 def report(
     model: str,
     outputs: tuple[str, ...],
+    figures: str | None,
+    extra: tuple[str, ...],
     title: str | None,
     cases: tuple[str, ...],
     fail_on: tuple[str, ...],
@@ -57,13 +61,16 @@ def report(
     from explain.report.document import FORMATS
 
     job, fatal = Job(**shared), _fatal_checks(fail_on)
-    job.check_outputs(outputs, FORMATS, [model])
+    job.check_outputs(outputs, FORMATS, [model, *extra])
+    documents.check_folder(figures)
+    chosen = documents.with_sections(job.report_options, extra)
     selectors = [_case(text) for text in cases if cases != ("examples",)]
     loaded = job.load(model, columns=[name for case in selectors if isinstance(case, dict) for name in case])
     picked = [loaded.values(case) if isinstance(case, dict) else case for case in selectors]
     typed = given(title=title, cases=(picked or "examples") if cases else None)
-    document = loaded.explainer.report(**{**job.report_options, **typed}, progress=sys.stderr.isatty())
+    document = loaded.explainer.report(**{**chosen, **typed}, progress=sys.stderr.isatty())
     lacking = save_all(document, outputs)
+    documents.save_figures(document, figures, chosen.get("logo"))
     show(document.text())
     raised = _raised(loaded.explainer.checks(), fatal) if fatal else []
     if raised:
@@ -158,10 +165,19 @@ Examples:
 )
 @click.argument("models", nargs=-1, required=True, type=options.FILE)
 @click.argument("data", type=options.FILE)
-@options.outputs(".pdf, .html or .json")
+@documents.outputs
+@documents.figures
+@documents.extra
 @click.option("--title", metavar="TEXT", help="The report's title.")
 @options.explainer
-def compare(models: tuple[str, ...], outputs: tuple[str, ...], title: str | None, **shared: Any) -> None:
+def compare(
+    models: tuple[str, ...],
+    outputs: tuple[str, ...],
+    figures: str | None,
+    extra: tuple[str, ...],
+    title: str | None,
+    **shared: Any,
+) -> None:
     """Compare models on the same rows, and print the verdict.
 
     Each of MODELS is a file, or NAME=FILE to name it in the report.
@@ -171,10 +187,13 @@ def compare(models: tuple[str, ...], outputs: tuple[str, ...], title: str | None
     from explain.report.document import FORMATS
 
     job, paths = Job(**shared), _named_models(models)
-    job.check_outputs(outputs, FORMATS, paths.values())
+    job.check_outputs(outputs, FORMATS, [*paths.values(), *extra])
+    documents.check_folder(figures)
+    chosen = documents.with_sections(job.presentation, extra)
     comparison = compare_explainers({name: job.load(path).explainer for name, path in paths.items()})
-    document = comparison.report(**{**job.presentation, **given(title=title)})
+    document = comparison.report(**{**chosen, **given(title=title)})
     lacking = save_all(document, outputs)
+    documents.save_figures(document, figures, chosen.get("logo"))
     show(document.text())
     if lacking:
         raise lacking

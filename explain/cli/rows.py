@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from explain.cli import options
+from explain.cli import documents, options
 from explain.cli.program import show
 
 
@@ -16,7 +16,9 @@ Examples:
   explain trace model.skops test.csv --row 12 --set weather=rain"""
 )
 @options.model_and_data
-@options.outputs(".pdf, .html or .json")
+@documents.outputs
+@documents.figures
+@documents.extra
 @click.option("--row", type=click.IntRange(0), metavar="N", help="Pick the row by its number, from 0.")
 @click.option(
     "--where", metavar="COLUMN=VALUE", multiple=True, callback=options.pairs, help="Pick it by value. Repeatable."
@@ -35,6 +37,8 @@ Examples:
 def trace(
     model: str,
     outputs: tuple[str, ...],
+    figures: str | None,
+    extra: tuple[str, ...],
     row: int | None,
     where: dict[str, str],
     changes: dict[str, str],
@@ -51,7 +55,9 @@ def trace(
     from explain.report.document import FORMATS
 
     job = Job(**shared)
-    job.check_outputs(outputs, FORMATS, [model])
+    job.check_outputs(outputs, FORMATS, [model, *extra])
+    documents.check_folder(figures)
+    chosen = documents.with_sections(job.presentation, extra)
     loaded = job.load(model, columns=where)
     case = loaded.explainer.trace(
         row,
@@ -60,7 +66,9 @@ def trace(
         fixed=job.fixed(fixed, loaded),
         output=subject,
     )
-    lacking = save_all(case.report(**job.presentation), outputs) if outputs else None
+    document = case.report(**chosen)
+    lacking = save_all(document, outputs)
+    documents.save_figures(document, figures, chosen.get("logo"))
     show(case.text(lang=job.report_options["lang"]))
     if lacking:
         raise lacking

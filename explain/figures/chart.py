@@ -45,13 +45,18 @@ class Chart:
     def __init__(self, say: Language, width: float, height: float, *, caution: bool = False) -> None:
         """`caution` writes under the figure that importance is not causal, so that no template can part them."""
         self.say, self.width = say, width
-        self.caution = wrapped(say("not-causal.short"), width * FONT_SIZE / _SMALL) if caution else []
+        self.caution: list[str] = []
+        if caution:
+            self.add_caution()
         self.headroom = self.footroom = 0.0
         """Added above and below, for titles that need more than one line."""
         self._height = height
         self.panels: list[Panel] = []
         self.annotations: list[Annotation] = []
         self.regions: list[tuple[float, float, float, float]] = []
+
+    def add_caution(self) -> None:
+        self.caution = wrapped(self.say("not-causal.short"), self.width * FONT_SIZE / _SMALL)
 
     @property
     def height(self) -> float:

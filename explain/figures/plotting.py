@@ -2,19 +2,21 @@
 
 import io
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
-from explain.figures.chart import Chart, Panel
+from explain.figures.chart import LINE, Chart, Panel
 from explain.figures.fonts import fallback_families, for_matplotlib
-from explain.figures.style import FONT_SIZE
+from explain.figures.style import FONT_SIZE, QUIET
 from explain.figures.text import wrapped
 
 _TITLE_SIZE = 9.5
 _MARGIN = 8.0
+_PRINT_DPI = 220
 _MIDDLE = 0.36
 """From the middle of Inter's capitals to their baseline, in ems."""
 
@@ -28,16 +30,33 @@ class NotebookFigure(Figure):
         return picture.getvalue()
 
 
-def chart_figure(chart: Chart, title: str) -> Figure:
-    """The chart within a margin, under the title that a page would have set above it."""
+def chart_figure(chart: Chart, title: str, note: str = "") -> Figure:
+    """The chart within a margin, under the title and the note that a page would have set above it."""
+    lines = wrapped(title, chart.width * FONT_SIZE / _TITLE_SIZE)
+    notes = wrapped(note, chart.width) if note else []
+    title_room = 1.3 * _TITLE_SIZE * len(lines) + 4
+    with _fonts_for(chart, f"{title} {note}"):
+        figure = drawn_figure(chart, for_matplotlib, _MARGIN, title_room + LINE * len(notes) + 4 * bool(notes))
+        x, y = 1 / 72 / figure.get_size_inches()
+        figure.suptitle(for_matplotlib("\n".join(lines)), x=_MARGIN * x, y=1 - _MARGIN * y, ha="left", size=_TITLE_SIZE)
+        if notes:
+            top = 1 - (_MARGIN + title_room) * y
+            figure.text(_MARGIN * x, top, for_matplotlib("\n".join(notes)), va="top", color=QUIET)
+    return figure
+
+
+def chart_png(chart: Chart) -> bytes:
+    """The bare chart, sharp enough for print."""
+    picture = io.BytesIO()
+    with _fonts_for(chart, ""):
+        drawn_figure(chart, for_matplotlib).savefig(picture, format="png", dpi=_PRINT_DPI)
+    return picture.getvalue()
+
+
+def _fonts_for(chart: Chart, title: str) -> AbstractContextManager[None]:
     names = [label for panel in chart.panels for label in (*panel.y.labels, *panel.x.labels, panel.title)]
     families = fallback_families([*names, *(note.text for note in chart.annotations), *title.split()])
-    lines = wrapped(title, chart.width * FONT_SIZE / _TITLE_SIZE)
-    with matplotlib.rc_context({"font.family": ["Inter", *families]}):
-        figure = drawn_figure(chart, for_matplotlib, _MARGIN, 1.3 * _TITLE_SIZE * len(lines) + 4)
-        x, y = _MARGIN / 72 / figure.get_size_inches()
-        figure.suptitle(for_matplotlib("\n".join(lines)), x=x, y=1 - y, ha="left", size=_TITLE_SIZE)
-    return figure
+    return matplotlib.rc_context({"font.family": ["Inter", *families]})
 
 
 def drawn_figure(chart: Chart, shown: Callable[[str], str], margin: float = 0, title_room: float = 0) -> Figure:

@@ -1,6 +1,7 @@
 """Put sections together into the three kinds of report."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -28,6 +29,7 @@ from explain.report.sections import comparison as compared
 from explain.report.sections.appendix import appendix_section, common_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
 from explain.report.sections.errors import errors_section
+from explain.report.sections.extra import with_extra
 from explain.report.sections.importance import importance_section
 from explain.report.sections.performance import performance_section
 from explain.report.sections.profiles import profiles_section
@@ -62,16 +64,7 @@ def model_report(bound: BoundModel, **given: Any) -> Report:
         w("title.model.of", subject=w.outputs.subject) if w.outputs.subject else w("title.model")
     )
     subtitle = f"{model_line(w, bound.model)} · {rows_line(w, record(bound))}"
-    return Report(
-        title,
-        subtitle,
-        sections,
-        options,
-        w,
-        common_data(w, record(bound), run_checks(bound)),
-        logo,
-        w.own(options.author),
-    )
+    return _report(w, options, (title, subtitle), sections, common_data(w, record(bound), run_checks(bound)), logo)
 
 
 def comparison_report(result: Comparison, models: Models, **given: Any) -> Report:
@@ -93,7 +86,7 @@ def comparison_report(result: Comparison, models: Models, **given: Any) -> Repor
     sections = _built(w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows"))
     title = w.own(options.title) or w("title.comparison")
     subtitle = f"{w('compare.models', len(models))} · {rows_line(w, first)}"
-    return Report(title, subtitle, sections, options, w, {}, logo, w.own(options.author))
+    return _report(w, options, (title, subtitle), sections, {}, logo)
 
 
 def case_report(result: Trace, **given: Any) -> Report:
@@ -104,7 +97,20 @@ def case_report(result: Trace, **given: Any) -> Report:
     section = Chapter("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
     title = w.own(options.title) or case_name(w, result.case)
     subtitle = f"{w('title.case')} · {model_line(w, result.shap.model)}"
-    return Report(title, subtitle, [section], options, w, {}, options.logo_address(), w.own(options.author))
+    return _report(w, options, (title, subtitle), [section], {}, options.logo_address())
+
+
+def _report(
+    w: Words,
+    options: ReportOptions,
+    titles: tuple[str, str],
+    ours: list[Chapter],
+    data: Mapping[str, Any],
+    logo: str | None,
+) -> Report:
+    """The report keeps the author's sections as blocks, and lets go of the frames and figures."""
+    chapters = with_extra(w, ours, options.extra)
+    return Report(*titles, chapters, replace(options, extra=()), w, data, logo, w.own(options.author))
 
 
 def _why_absent(bound: BoundModel, key: str, options: ReportOptions) -> str | None:

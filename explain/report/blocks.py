@@ -1,16 +1,24 @@
-"""The pieces of a report, fully worded. Each has a template named after its `kind`."""
+"""The pieces of a report, fully worded.
 
+A kind of block joins `Block`, and gets a template named after its `kind` and a function in each of `plain_text`,
+`json_data`, `office.word` and `office.excel`.
+"""
+
+import pickle
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, cast
 
 from explain.figures.chart import Chart
 from explain.figures.drawing import Drawing
-from explain.figures.style import NARROW, chart_style
+from explain.figures.style import FULL, NARROW, chart_style, text_width
 from explain.figures.svg import chart_drawing
+from explain.report.report_options import data_address
 
 _LONGEST_WORD = 20
+_CELL_PADDING = 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,65 @@ class Listing:
 
     kind: ClassVar = "listing"
     text: str
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    marks: frozenset[str] = frozenset()
+    """Of HTML's "strong", "em", "s" and "code"."""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A paragraph with emphasis."""
+
+    kind: ClassVar = "prose"
+    spans: Sequence[Span]
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A list, numbered from `start` if there is one."""
+
+    kind: ClassVar = "bullets"
+    items: Sequence[Sequence["Block"]]
+    start: int | None = None
+
+    @property
+    def markers(self) -> list[str]:
+        return ["•" if self.start is None else f"{self.start + n}." for n in range(len(self.items))]
+
+    @property
+    def blocks(self) -> list["Block"]:
+        return [block for item in self.items for block in item]
+
+
+@dataclass(frozen=True)
+class Quotation:
+    kind: ClassVar = "quotation"
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The author's own figure, sized in points."""
+
+    kind: ClassVar = "picture"
+    title: str
+    description: str
+    png: bytes
+    width: float
+    height: float
+    shows_title: bool
+
+    @property
+    def address(self) -> str:
+        return data_address("image/png", self.png)
 
 
 @dataclass(frozen=True)
@@ -64,6 +131,8 @@ class Field:
     """None for text."""
     texts: Sequence[str] | None = None
     """In place of `show`, where each row is written its own way."""
+    numbers: Sequence[float | None] = ()
+    """For a spreadsheet, the plain number that each text stands for, if any."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", list(self.values))
@@ -102,6 +171,38 @@ class Table:
             styles.append(" ".join(name for name, applies in kinds.items() if applies))
         return styles
 
+    def widths(self, total: float) -> list[float]:
+        """Each column gets room for its longest word. What is left goes to those whose text would wrap."""
+        # A word processor may set the text in a wider typeface.
+        least, most = ([1.2 * width for width in room] for room in self._column_room)
+        spare = [max(full - need, 1) for need, full in zip(least, most, strict=True)]
+        given = min(max(0, total - sum(least)), sum(spare))
+        widths = [need + given * share / sum(spare) for need, share in zip(least, spare, strict=True)]
+        return [total * width / sum(widths) for width in widths]
+
+    @property
+    def parts(self) -> list["Table"]:
+        """A table too wide for paper as several, each of which repeats the first column."""
+        least = self._column_room[0]
+        if sum(least) <= FULL:
+            return [self]
+        groups = [[0]]
+        for place in range(1, len(least)):
+            if sum(least[k] for k in [*groups[-1], place]) > 0.9 * FULL:
+                groups.append([0])
+            groups[-1].append(place)
+        return [replace(self, fields=[self.fields[k] for k in group]) for group in groups]
+
+    @cached_property
+    def _column_room(self) -> tuple[list[float], list[float]]:
+        """Each column's width in points with its text wrapped as far as it goes, and with no cell wrapped."""
+        least, most = [], []
+        for entry, *cells in zip(self.fields, *self.rows, strict=True):
+            whole = [*entry.heading.split(), *(cells if entry.is_figure else " ".join(cells).split())]
+            least.append(_CELL_PADDING + min(FULL / 4, max(map(text_width, whole), default=0)))
+            most.append(_CELL_PADDING + max(map(text_width, [entry.heading, *cells])))
+        return least, most
+
     @property
     def records(self) -> list[dict[str, Any]]:
         columns = {entry.key: entry.values for entry in (*self.fields, *self.unshown)}
@@ -123,14 +224,13 @@ class Exhibit:
     title: str
     note: str
     table: Table
-    make: Callable[[], Chart | Drawing]
+    make: Callable[[], Chart]
     """To be called within `chart_style()`."""
 
     @cached_property
     def drawing(self) -> Drawing:
         with chart_style():
-            made = self.make()
-            return chart_drawing(made) if isinstance(made, Chart) else made
+            return chart_drawing(self.make())
 
     @cached_property
     def phone_drawing(self) -> Drawing | None:
@@ -138,11 +238,18 @@ class Exhibit:
         if self.drawing.width <= NARROW:
             return None
         with chart_style(NARROW):
-            return chart_drawing(made) if isinstance(made := self.make(), Chart) else None
+            return chart_drawing(self.make())
 
     def __getstate__(self) -> dict[str, Any]:
         """The finished pictures, in place of the model and the rows that they were drawn from."""
-        return {**vars(self), "drawing": self.drawing, "phone_drawing": self.phone_drawing, "make": None}
+        with chart_style():
+            make = partial(_unpacked_chart, zlib.compress(pickle.dumps(self.make())))
+        return {**vars(self), "drawing": self.drawing, "phone_drawing": self.phone_drawing, "make": make}
+
+
+def _unpacked_chart(packed: bytes) -> Chart:
+    """A new copy each time, since a chart can be drawn only once."""
+    return cast(Chart, pickle.loads(zlib.decompress(packed)))
 
 
 @dataclass(frozen=True)
@@ -154,7 +261,7 @@ class Pair:
     right: Exhibit | Table
 
 
-Block = Paragraph | Listing | Tiles | Facts | Table | Exhibit | Pair
+Block = Paragraph | Listing | Prose | Bullets | Quotation | Picture | Tiles | Facts | Table | Exhibit | Pair
 
 
 @dataclass(frozen=True)
@@ -166,6 +273,7 @@ class Chapter:
     blocks: Sequence[Block]
     data: Mapping[str, Any] = field(default_factory=dict)
     style: str = ""
+    is_authors: bool = False
 
 
 Section = Chapter

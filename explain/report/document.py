@@ -1,25 +1,25 @@
 """A finished report, and the formats that it can be saved in."""
 
 import json
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, is_dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from explain.errors import SetupError
 from explain.output import PathLike, check_destination, output_format, write_atomically
-from explain.report.blocks import Chapter, Exhibit, Paragraph, Table, unpaired
+from explain.report.blocks import Chapter, Paragraph
+from explain.report.json_data import chapter_data, plain_data
 from explain.report.pages import fill
 from explain.report.pdf import to_pdf
 from explain.report.plain_text import plain_text
 from explain.report.report_options import ReportOptions
+from explain.report.slides import ReportFigure, report_figures
 from explain.wording.language import Language
 
-FORMATS = ("html", "pdf", "json")
+FORMATS = ("html", "pdf", "docx", "xlsx", "json")
 JSON_FORMAT = 1
 
 
@@ -37,10 +37,18 @@ class Report:
     author: str | None = field(repr=False)
 
     def save(self, path: PathLike) -> Path:
-        """Write HTML, PDF or JSON, as the name's ending says. The file is written whole or not at all."""
-        writers: dict[str, Callable[[], str | bytes]] = {"html": self.html, "pdf": self.pdf, "json": self.json}
+        """Write .html, .pdf, .docx, .xlsx or .json, as the name ends. The file is written whole or not at all."""
         check_destination(path, [])
-        return write_atomically(path, writers[output_format(path, FORMATS)]())
+        return write_atomically(path, getattr(self, output_format(path, FORMATS))())
+
+    @property
+    def figures(self) -> dict[str, ReportFigure]:
+        """Every figure by name, each with a `title`, to `save` as SVG or PNG."""
+        return report_figures(self.sections, self.say)
+
+    @property
+    def byline(self) -> str:
+        return " · ".join(filter(None, [self.subtitle, self.author]))
 
     def html(self) -> str:
         """One self-contained page."""
@@ -49,6 +57,18 @@ class Report:
     def pdf(self) -> bytes:
         return to_pdf(self._page("print"), fill("locked.css", footer=_css_string(self.say("not-causal.short"))))
 
+    def docx(self) -> bytes:
+        """A Word document. It needs the `office` extra."""
+        with _needing_office("Word"):
+            from explain.report.office.word import to_docx
+        return to_docx(self)
+
+    def xlsx(self) -> bytes:
+        """A workbook with a sheet for each table. It needs the `office` extra."""
+        with _needing_office("Excel"):
+            from explain.report.office.excel import to_xlsx
+        return to_xlsx(self)
+
     def json(self) -> str:
         return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
@@ -56,14 +76,7 @@ class Report:
         """Every figure as data: each section's results, and under `tables` what its figures and tables show."""
         content = {"format": JSON_FORMAT, "title": self.title, "lang": self.say.lang}
         content |= {"not_causal": self.say.statement, **self.data}
-        for section in self.sections:
-            tables = {}
-            for block in unpaired(section.blocks):
-                if isinstance(block, Exhibit | Table):
-                    table = block.table if isinstance(block, Exhibit) else block
-                    tables[table.key] = {"title": block.title, "rows": table.records}
-            content[section.key] = {**section.data, "tables": tables}
-        return dict(_plain(content))
+        return dict(plain_data(content | {section.key: chapter_data(section) for section in self.sections}))
 
     def text(self) -> str:
         """The first section, for a terminal."""
@@ -79,22 +92,15 @@ class Report:
         return fill("shell.html", overrides=self.options.templates, report=self, say=self.say, medium=medium)
 
 
+@contextmanager
+def _needing_office(program: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(
+            f"Writing for {program} needs the office extra. Install it with 'pip install python-docx XlsxWriter'."
+        ) from error
+
+
 def _css_string(text: str) -> str:
     return "".join(c if c.isalnum() or c in " .,:" else f"\\{ord(c):06x} " for c in text)
-
-
-def _plain(value: Any) -> Any:
-    """JSON's own types; a figure that does not exist is null."""
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    if isinstance(value, float):
-        return value + 0.0 if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): _plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
-    if is_dataclass(value) and not isinstance(value, type):
-        return _plain(asdict(value))
-    return None if value is pd.NA or value is pd.NaT else str(value)

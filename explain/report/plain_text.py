@@ -1,39 +1,83 @@
-"""Blocks as text for a terminal."""
+"""Blocks as text for a terminal. Each kind has one function, registered with `block_text`."""
 
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from functools import singledispatch
 
-from explain.report.blocks import Block, Exhibit, Facts, Listing, Paragraph, Table, Tiles, unpaired
+from explain.report import blocks as kinds
 
 _WIDTH = 100
 
 
-def plain_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(filter(None, map(_block, unpaired(blocks))))
+def plain_text(blocks: Iterable[kinds.Block]) -> str:
+    return "\n\n".join(filter(None, map(block_text, blocks)))
 
 
-def _block(block: Block) -> str:
-    match block:
-        case Paragraph(text, "heading"):
-            return f"{text}\n{'─' * min(_WIDTH, _width(text))}"
-        case Paragraph(text):
-            return _filled(text)
-        case Listing(text):
-            return text
-        case Tiles(entries):
-            room = max(_width(figure) for figure, _ in entries)
-            return "\n".join(f"{_padded(figure, room, True)}  {meaning}" for figure, meaning in entries)
-        case Facts(entries):
-            return "\n".join("\n".join([fact.term, *(_filled(text, "  ") for text in fact.texts)]) for fact in entries)
-        case Exhibit(title, _, table):
-            return f"{_filled(title)}\n{_table(table)}"
-        case Table():
-            return "\n".join(filter(None, [_filled(block.title), _table(block), _filled(block.note)]))
-    return ""
+@singledispatch
+def block_text(block: kinds.Block) -> str:
+    raise NotImplementedError(block.kind)
 
 
-def _table(table: Table) -> str:
+@block_text.register
+def _paragraph(block: kinds.Paragraph) -> str:
+    rule = "─" * min(_WIDTH, _width(block.text))
+    return f"{block.text}\n{rule}" if block.style == "heading" else _filled(block.text)
+
+
+@block_text.register
+def _listing(block: kinds.Listing) -> str:
+    return block.text
+
+
+@block_text.register
+def _prose(block: kinds.Prose) -> str:
+    return "\n".join(map(_filled, block.text.splitlines()))
+
+
+@block_text.register
+def _bullets(block: kinds.Bullets) -> str:
+    items = (textwrap.indent(plain_text(item), "   ").lstrip() for item in block.items)
+    return "\n".join(f"{marker} {item}" for marker, item in zip(block.markers, items, strict=True))
+
+
+@block_text.register
+def _quotation(block: kinds.Quotation) -> str:
+    return textwrap.indent(plain_text(block.blocks), "  ")
+
+
+@block_text.register
+def _picture(block: kinds.Picture) -> str:
+    return _filled(block.description)
+
+
+@block_text.register
+def _tiles(block: kinds.Tiles) -> str:
+    room = max(_width(figure) for figure, _ in block.entries)
+    return "\n".join(f"{_padded(figure, room, True)}  {meaning}" for figure, meaning in block.entries)
+
+
+@block_text.register
+def _facts(block: kinds.Facts) -> str:
+    return "\n".join("\n".join([fact.term, *(_filled(text, "  ") for text in fact.texts)]) for fact in block.entries)
+
+
+@block_text.register
+def _exhibit(block: kinds.Exhibit) -> str:
+    return f"{_filled(block.title)}\n{_grid(block.table)}"
+
+
+@block_text.register
+def _table(block: kinds.Table) -> str:
+    return "\n".join(filter(None, [_filled(block.title), _grid(block), _filled(block.note)]))
+
+
+@block_text.register
+def _pair(block: kinds.Pair) -> str:
+    return plain_text([block.left, block.right])
+
+
+def _grid(table: kinds.Table) -> str:
     """Columns of text wrap, so that the figures stay in line."""
     rows = [tuple(entry.heading for entry in table.fields), *table.rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]

@@ -12,6 +12,7 @@ from explain.errors import InputError
 from explain.inputs.arguments import known_keys
 from explain.inputs.labels import Text, check_text
 from explain.output import PathLike
+from explain.report.extra import Section, as_section
 
 SECTIONS = ("summary", "performance", "importance", "profiles", "errors", "rules", "cases", "appendix")
 _PAPERS = ("a4", "letter")
@@ -37,6 +38,8 @@ class ReportOptions:
         "A4" or "Letter".
     sections
         Those to keep, of summary, performance, importance, profiles, errors, rules, cases and appendix.
+    extra
+        The author's own sections: a list of `Section`.
     templates
         A folder whose files take the place of ours with the same name.
     cases
@@ -57,6 +60,7 @@ class ReportOptions:
     accent: str = "#17406d"
     paper: str = "A4"
     sections: Sequence[str] = SECTIONS
+    extra: Sequence[Section] = ()
     templates: PathLike | None = None
     cases: str | Sequence[Any] | Mapping[str, Any] | None = None
     fixed: Sequence[str] = ()
@@ -72,6 +76,8 @@ class ReportOptions:
             object.__setattr__(self, name, _several(getattr(self, name)))
         for text in (self.title, self.purpose, self.author, *self.notes):
             check_text("The title, purpose, author or a note", text)
+        object.__setattr__(self, "extra", tuple(map(as_section, _several(self.extra))))
+        known_keys([section.after for section in self.extra if section.after is not None], SECTIONS, what="section")
         known_keys(self.sections, SECTIONS, what="section")
         known_keys([str(self.paper).lower()], _PAPERS, what="paper size")
         if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(self.accent)):

@@ -36,7 +36,7 @@ FILES = "tree.skops test.csv"
         (f"report {FILES} --config typo.toml", 1, "Did you mean 'title'?"),
         ("report tree.skops tset.csv", 1, "Did you mean 'test.csv'?"),
         ("report test.csv tree.skops", 1, "test.csv"),
-        ("report absent.skops absent.csv -o r.docx", 1, "r.docx"),
+        ("report absent.skops absent.csv -o r.pptx", 1, "r.pptx"),
         (f"report {FILES} --train link.json -o train.csv", 1, "would replace the input"),
         (f"report {FILES} --train train.csv -o link.json", 1, "would replace the input"),
         (f"rules {FILES} -o test.csv", 1, "would replace the input"),

@@ -1,0 +1,1 @@
+"""Word and Excel files. Their libraries belong to the office extra."""
