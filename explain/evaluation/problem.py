@@ -12,6 +12,8 @@ from explain.evaluation.threshold import Threshold
 from explain.inputs.costs import Costs
 from explain.inputs.known_columns import KnownColumns
 from explain.inputs.labels import Labels
+from explain.inputs.practice import Practice
+from explain.inputs.requirements import Requirement
 from explain.inputs.structure import Grouping
 from explain.inputs.task import Task
 from explain.inputs.timeline import Timeline
@@ -28,6 +30,8 @@ class Problem:
         The column for profiles and errors, if the user named one.
     is_weighted, weight_column
         Whether the user gave the rows unequal weights, and from which column.
+    protected, requirements, practice
+        The columns by which groups are compared, the acceptance criteria, and today's practice for each row.
     score_some_rows
         Gives scores for a spread of the rows. It is called only when they are needed.
     display
@@ -47,6 +51,9 @@ class Problem:
     costs: Costs | None = None
     by: str | None = None
     timeline: Timeline | None = None
+    protected: tuple[str, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    practice: Practice | None = None
     labels: Labels = field(default_factory=Labels)
     seed: int = 0
     memo: Memo = field(default_factory=Memo)

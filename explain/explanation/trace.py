@@ -15,6 +15,7 @@ from explain.explanation.cases import Case
 from explain.explanation.counterfactuals import Counterfactual, find_counterfactuals
 from explain.explanation.fingerprint import fingerprints
 from explain.explanation.neighbours import Similar, similar_rows
+from explain.explanation.reasons import Direction, pointing
 from explain.explanation.rules import Rules, Step, TreeView, find_rules, is_single_tree, row_path, view_tree
 from explain.explanation.shap_values import Shap, shap
 from explain.explanation.short_changes import shortened
@@ -78,6 +79,13 @@ class Trace(Result):
     """Whether every change to one or two inputs was tried, so that finding none means that none exists."""
     fixed: tuple[str, ...]
     fingerprints: Mapping[str, str] = field(repr=False)
+    direction: Direction = "both"
+
+    @property
+    def reasons(self) -> "pd.Series[float]":
+        """The contributions that point in `direction`, largest first."""
+        is_decided = self.decision == (self.output if self.flagged is None else 1)
+        return self.contributions[pointing(self.contributions.to_numpy()[None], self.direction, is_decided)[0] != 0]
 
     def frame(self) -> pd.DataFrame:
         """One row per input, the largest contribution first."""

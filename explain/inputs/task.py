@@ -110,6 +110,11 @@ def find_label(label: object, known: Sequence[object]) -> int | None:
     return typed.index(_typed(label)) if typed.count(_typed(label)) == 1 else None
 
 
+def yes_or_no(label: object) -> bool | None:
+    """What a value such as 1, True or "no" answers; None for any other."""
+    return _typed(label) in _YES if _typed(label) in _YES | _NO else None
+
+
 def is_bare_label(label: object) -> bool:
     """Whether a class label, such as 1 or "yes", says nothing without the name of its column."""
     return not isinstance(label, str) or _typed(label) in _YES | _NO or label.isdigit()

@@ -11,6 +11,7 @@ from explain.arrays import Floats, Ints
 from explain.errors import ModelError
 from explain.explanation.binding import with_one_row
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.reasons import Direction, pointing
 from explain.explanation.shap_values import Shap, shap
 from explain.inputs.labels import in_language
 from explain.inputs.sampling import spread_sample
@@ -53,6 +54,7 @@ class Scorer:
     lang: str
     background: pd.DataFrame | None
     guard: UnknownColumns | None
+    direction: Direction = "both"
     from_file: bool = False
 
     @classmethod
@@ -116,7 +118,8 @@ class Scorer:
             explained = shap(self.bound, frame, background=self.background)
             self._check_sums(explained, scores)
             for suffix, effects in self._effects(explained.effects, decided).items():
-                columns += reason_columns(self.bound, frame, effects, self.n_reasons, suffix, self.lang)
+                reasons = pointing(effects, self.direction, 1 if self.per_class else decided)
+                columns += reason_columns(self.bound, frame, reasons, self.n_reasons, suffix, self.lang)
             if self.with_shap:
                 columns += self._shap_columns(explained)
         names = distinct_names(name for name, _ in columns)

@@ -13,6 +13,7 @@ from explain.inputs.dataset import Dataset
 from explain.inputs.task import Task
 from explain.memo import once
 from explain.models import Model
+from explain.models.steps import pipeline_steps
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class DatasetSummary:
     n: int
     n_without_outcome: int
     mean_outcome: float
+    period: tuple[float, float] | None
+    """The first and the last day."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Record:
     datasets: Mapping[str, DatasetSummary]
     n_judged: int
     n_groups: int
+    steps: tuple[str, ...]
 
 
 @once
@@ -41,10 +45,13 @@ def record(bound: BoundModel) -> Record:
     given = {"train": bound.train, "validation": bound.validation, "judged": bound.data}
     datasets = {name: _summary(data, bound.task) for name, data in given.items() if data is not None}
     sizes = (len(bound.judged), bound.judged.bootstrap.n_groups) if bound.problem.has_outcomes else (0, 0)
-    return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes)
+    steps = pipeline_steps(bound.model)
+    return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes, steps)
 
 
 def _summary(data: Dataset, task: Task) -> DatasetSummary:
     known = task.truth(data.outcomes)[data.has_outcome, 0]
     mean = float(np.average(known, weights=data.weight[data.has_outcome])) if len(known) >= SMALLEST_SHOWN else np.nan
-    return DatasetSummary(len(data), len(data) - len(known), mean)
+    days = np.empty(0) if data.time is None else np.floor(data.time[~np.isnan(data.time)])
+    period = (float(days.min()), float(days.max())) if len(days) >= SMALLEST_SHOWN else None
+    return DatasetSummary(len(data), len(data) - len(known), mean, period)

@@ -18,6 +18,7 @@ class Pipeline(Wrapper):
 
     def __init__(self, estimator: Any, steps: Sequence[Any], final: Reader) -> None:
         super().__init__(estimator, final)
+        self.all_steps = tuple(steps)
         self.steps = [step for step in steps if is_active(step)]
         self.resamples = any(hasattr(step, "fit_resample") for step in steps)
 

@@ -11,11 +11,13 @@ from explain.evaluation.resampling import N_DRAWS
 from explain.explanation.diagnostics import Diagnostics
 from explain.explanation.sweep import N_REPEATS
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.times import DAY
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table
 from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
 from explain.report.sections.shared import estimate_note, setting_text
 from explain.wording.findings import finding_text
-from explain.wording.language import printable
+from explain.wording.language import NO_FIGURE, printable
+from explain.wording.times import time_text
 from explain.wording.words import Words
 
 _MOST_SETTINGS = 20
@@ -65,6 +67,7 @@ def model_facts(w: Words, record: Record) -> list[Fact]:
     libraries = ", ".join(f"{name} {number}" for name, number in _versions(record).items())
     return [
         Fact(w("appendix.term.model"), [description]),
+        *([Fact(w("record.term.steps"), [printable(" → ".join(record.steps))])] if record.steps else []),
         Fact(w("appendix.term.settings"), [", ".join(settings) or w("appendix.settings.default")]),
         Fact(w("appendix.term.fingerprints"), [w("case.fingerprints", **record.fingerprints)]),
         Fact(w("appendix.term.versions"), [libraries]),
@@ -88,7 +91,8 @@ def common_data(w: Words, record: Record, checks: Checks) -> dict[str, Any]:
         {"code": f.code, "severity": f.severity, "features": f.features, "message": finding_text(w, f)} for f in checks
     ]
     return {
-        "model": {name: getattr(model, name) for name in names} | {"exact": model.ensemble is not None},
+        "model": {name: getattr(model, name) for name in names}
+        | {"exact": model.ensemble is not None, "steps": record.steps},
         "task": {"kind": w.task.kind, "outputs": w.task.outputs},
         "data": {
             "n_rows": given.n,
@@ -121,7 +125,17 @@ def _splits(w: Words, record: Record) -> Table:
     if w.task.kind != "multiclass":
         heading = w(f"column.mean.{w.task.kind}", output=w.outputs.quoted())
         fields.append(Field("mean_outcome", heading, [summary.mean_outcome for summary in summaries], w.outputs.level))
+    if any(summary.period for summary in summaries):
+        fields.append(Field("period", w("record.period"), [_period(w, summary.period) for summary in summaries]))
     return Table("splits", fields)
+
+
+def _period(w: Words, period: tuple[float, float] | None) -> str:
+    timeline = w.problem.timeline
+    if period is None or timeline is None:
+        return NO_FIGURE
+    ends = [time_text(w, day * DAY) if timeline.is_dated else w.exact(day, grouped=False) for day in period]
+    return ends[0] if ends[0] == ends[1] else w.span(*ends)
 
 
 def _methods(w: Words, record: Record, left_out: Mapping[str, str]) -> list[Fact]:

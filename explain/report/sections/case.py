@@ -24,6 +24,7 @@ from explain.wording.words import Words
 _MOST_PREPARED = 12
 _PREPARED_LETTERS = 300
 _MOST_CONDITIONS = 8
+_MOST_REASONS = 4
 
 
 def cases_section(w: Words, traces: Sequence[Trace]) -> Chapter | None:
@@ -51,9 +52,9 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
     blocks.append(waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief))
     blocks += notes(w("case.trained-on") if result.was_trained_on else None)
     if brief:
-        return [*blocks, Facts(_changes(w, result, most=2), is_small=True)]
+        return [*blocks, Facts([*_reasons(w, result), *_changes(w, result, most=2)], is_small=True)]
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
-    facts += [*_changes(w, result), _rule(w, result), *_similar(w, result)]
+    facts += [*_reasons(w, result), *_changes(w, result), _rule(w, result), *_similar(w, result)]
     blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *path_blocks(w, result, suffix)]
     return blocks + notes(estimate_note(w, result.shap.model), w("case.fingerprints", **result.fingerprints))
 
@@ -121,6 +122,8 @@ def case_data(w: Words, result: Trace) -> dict[str, Any]:
         "outside_training_range": [entry.feature for entry in result.inputs if entry.is_outside],
         "replaced_inputs": result.case.replaced,
         "contributions": result.contributions.to_dict(),
+        "direction": result.direction,
+        "reasons": list(result.reasons.index[:_MOST_REASONS]),
         "raw": {
             "scale": result.shap.scale,
             "exact": result.shap.exact,
@@ -145,6 +148,21 @@ def _decision(w: Words, result: Trace) -> Fact:
         levels = w.join(f"{w.outputs.quoted(int(k))} {w.outputs.level(result.scores[k], int(k))}" for k in ranked[:3])
         text = w(f"case.decision.{w.task.kind}", levels=levels)
     return Fact(w("case.term.decision" if w.task.classes else "case.term.prediction"), [text])
+
+
+def _reasons(w: Words, result: Trace) -> list[Fact]:
+    """Only where a direction was chosen: otherwise the waterfall says it all."""
+    if result.direction == "both":
+        return []
+    values, reasons = {entry.feature: entry.value for entry in result.inputs}, result.reasons.iloc[:_MOST_REASONS]
+    named = w.join(
+        w("reasons.entry", feature=w.columns.name(name), value=w.columns.value(name, values[name], digits=4))
+        for name in reasons.index
+    )
+    way = "none" if reasons.empty else "up" if reasons.iloc[0] > 0 else "down"
+    return [
+        Fact(w("reasons.term"), [w(f"reasons.{way}", reasons=named, subject=w.outputs.level_phrase(result.output))])
+    ]
 
 
 def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
