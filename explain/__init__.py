@@ -7,6 +7,7 @@ from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
     from explain.explainer import Explainer, compare
+    from explain.explanation.folds import Folds
     from explain.inputs.costs import Costs
     from explain.inputs.labels import Label, Labels
     from explain.inputs.tables import ReadOptions
@@ -21,6 +22,7 @@ __all__ = [
     "Costs",
     "ExplainError",
     "Explainer",
+    "Folds",
     "InputError",
     "Label",
     "Labels",
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "Costs": "inputs.costs",
     "Explainer": "explainer",
+    "Folds": "explanation.folds",
     "Label": "inputs.labels",
     "Labels": "inputs.labels",
     "ReadOptions": "inputs.tables",

@@ -10,6 +10,7 @@ import pandas as pd
 from explain.errors import ExplainError
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case, with_inputs
+from explain.explanation.folds import fold_of_case
 from explain.inputs.columns import Column
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import parse_value
@@ -96,7 +97,8 @@ def _parsed(column: Column, text: str) -> Any:
 
 def _is_refused(bound: BoundModel, case: Case, changes: Mapping[str, Any]) -> bool:
     try:
-        bound.scores(with_inputs(bound, case.frame, changes))
+        fold = fold_of_case(bound, case)
+        (bound if fold is None else bound.folds[fold].bound).scores(with_inputs(bound, case.frame, changes))
     except ExplainError:
         return True
     return False

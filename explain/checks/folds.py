@@ -47,4 +47,6 @@ def _gravity(finding: Finding) -> tuple[int, float]:
 def _beside_training(bound: BoundModel) -> BoundModel:
     """All out-of-fold predictions, beside the last fold's fit to its own rows. One fold's would be too few to test."""
     last = checked_folds(bound)[-1]
-    return replace(last, model=replace(last.model, checked_predictions=bound.model.checked_predictions), data=bound.data)
+    return replace(
+        last, model=replace(last.model, checked_predictions=bound.model.checked_predictions), data=bound.data
+    )

@@ -10,9 +10,12 @@ from explain.evaluation.performance import performance
 from explain.evaluation.resampling import ratio
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.cases import Case
 from explain.explanation.main_features import affordable_sample, report_importance
 from explain.explanation.sweep import N_REPEATS, shared_sweep
+from explain.inputs.bins import SMALLEST_SHOWN
 from explain.memo import once
+from explain.models.folds import needs_one_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +60,23 @@ def fold_results(bound: BoundModel) -> Folds:
     overall = report_importance(bound).table["importance"]
     table = pd.DataFrame.from_dict(metrics, orient="index").reindex(numbers)
     return Folds(bound.problem, table, rise[overall.index], pd.Series(performance(rows).metrics), overall)
+
+
+def fold_of_case(bound: BoundModel, case: Case) -> int | None:
+    """The fold that never saw a row, edited or not. None saw the constructed case, which goes to the last."""
+    if bound.fold_of is None:
+        return None
+    if case.position is not None:
+        return int(bound.fold_of[case.position])
+    if case.kind == "typical":
+        return len(bound.folds) - 1
+    folds = np.unique(bound.fold_of[bound.data.frame.index.isin(case.frame.index)])
+    if case.kind != "edited" or len(folds) != 1:
+        raise needs_one_model("A new case" if case.kind == "new" else "Editing a row whose index label is repeated")
+    return int(folds[0])
+
+
+def reported_folds(bound: BoundModel) -> Folds | None:
+    """None where a fold's figures would tell of a few rows' outcomes."""
+    sizes = [fold.bound.data.has_outcome.sum() for fold in bound.folds]
+    return fold_results(bound) if min(sizes) >= SMALLEST_SHOWN else None

@@ -14,6 +14,7 @@ from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case
 from explain.explanation.counterfactuals import Counterfactual, find_counterfactuals
 from explain.explanation.fingerprint import fingerprints
+from explain.explanation.folds import fold_of_case
 from explain.explanation.neighbours import Similar, similar_rows
 from explain.explanation.reasons import Direction, pointing
 from explain.explanation.rules import Rules, Step, TreeView, find_rules, is_single_tree, row_path, view_tree
@@ -78,6 +79,8 @@ class Trace(Result):
     search_is_complete: bool
     """Whether every change to one or two inputs was tried, so that finding none means that none exists."""
     fixed: tuple[str, ...]
+    fold: int | None
+    """In a cross-validation, the fold whose model this is, from 1."""
     fingerprints: Mapping[str, str] = field(repr=False)
     direction: Direction = "both"
 
@@ -110,18 +113,20 @@ class Trace(Result):
 
 
 def trace(bound: BoundModel, case: Case, *, fixed: tuple[str, ...] = (), output: int | None = None) -> Trace:
-    task, position = bound.task, case.position
-    scores = bound.scores(case.frame)[0] if position is None else bound.rows.scores[position]
+    task, position, fixed = bound.task, case.position, tuple(dict.fromkeys([*fixed, *bound.model.offset]))
+    fold = fold_of_case(bound, case)
+    scorer = bound if fold is None else bound.folds[fold].bound
+    scores = scorer.scores(case.frame)[0] if position is None else bound.rows.scores[position]
     decision = None if task.kind == "regression" else int(bound.problem.decide(scores))
     if output is None:
         output = int(scores.argmax()) if task.kind == "multiclass" else 0
     truth = bound.rows.truth[position] if position is not None and bound.rows.has_outcome[position] else None
-    values = shap(bound, case.frame)
+    values = shap(scorer, case.frame)
     contributions = pd.Series(values.effects[0, :, output], pd.Index(bound.features, name="feature"))
-    search = find_counterfactuals(bound, case.frame, fixed=fixed)
+    search = find_counterfactuals(scorer, case.frame, fixed=fixed)
     rules = find_rules(bound)
     rule = int(rules.covering(case.frame)[0])
-    votes, stages = _votes_and_stages(bound, case.frame, output)
+    votes, stages = _votes_and_stages(scorer, case.frame, output)
     is_costed = truth is not None and task.kind == "binary" and bound.problem.costs is not None
     return Trace(
         bound.problem,
@@ -145,15 +150,16 @@ def trace(bound: BoundModel, case: Case, *, fixed: tuple[str, ...] = (), output:
         placed_among="judged" if bound.train is None else "training",
         votes=votes,
         stages=stages,
-        path=tuple(row_path(bound, case.frame)) if is_single_tree(bound) else (),
-        tree=view_tree(bound) if is_single_tree(bound) else None,
+        path=tuple(row_path(scorer, case.frame)) if is_single_tree(scorer) else (),
+        tree=view_tree(scorer) if is_single_tree(scorer) else None,
         rule=rule if rule >= 0 else None,
         rules=rules,
         similar=similar_rows(bound, case),
         counterfactuals=search.found,
-        printed_counterfactuals=tuple(shortened(bound, case, found) for found in search.found),
+        printed_counterfactuals=tuple(shortened(scorer, case, found) for found in search.found),
         search_is_complete=search.complete,
         fixed=fixed,
+        fold=None if fold is None else fold + 1,
         fingerprints=fingerprints(bound),
     )
 
@@ -185,13 +191,14 @@ def _votes_and_stages(bound: BoundModel, frame: pd.DataFrame, output: int) -> tu
     if ensemble is None or family not in ("forest", "boosting"):
         return None, None
     trees = ensemble.trees
-    leaves = kernels.leaves(trees, ensemble.encode(frame))[0]
+    inputs = ensemble.encode(frame)
+    leaves, start = kernels.leaves(trees, inputs)[0], kernels.before_trees(trees, inputs)
     added = np.zeros((len(leaves), len(trees.base)))
     np.put_along_axis(added, trees.output[:, None] + np.arange(trees.value.shape[1]), trees.value[leaves], axis=1)
     if ensemble.stage is not None:
         by_stage = np.zeros((ensemble.stage.max(initial=0) + 1, len(trees.base)))
         np.add.at(by_stage, ensemble.stage, added)
-        return None, bound.task.scores(ensemble.link(trees.base + by_stage.cumsum(axis=0)))[:, output]
+        return None, bound.task.scores(ensemble.link(start + by_stage.cumsum(axis=0)))[:, output]
     if trees.value.shape[1] < len(trees.base):
         return None, None
-    return bound.task.scores(ensemble.link(trees.base + added / ensemble.tree_weight[:, None]))[:, output], None
+    return bound.task.scores(ensemble.link(start + added / ensemble.tree_weight[:, None]))[:, output], None

@@ -18,6 +18,7 @@ from explain.checks.run import run_checks
 from explain.evaluation.comparison import Comparison
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.diagnostics import diagnose
+from explain.explanation.folds import reported_folds
 from explain.explanation.main_features import report_importance
 from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -30,6 +31,7 @@ from explain.report.sections.appendix import appendix_section, common_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
 from explain.report.sections.errors import errors_section
 from explain.report.sections.extra import with_extra
+from explain.report.sections.folds import with_folds
 from explain.report.sections.importance import importance_section
 from explain.report.sections.performance import performance_section
 from explain.report.sections.profiles import profiles_section
@@ -60,6 +62,8 @@ def model_report(bound: BoundModel, **given: Any) -> Report:
         "appendix": lambda: appendix_section(w, record(bound), run_checks(bound), diagnose(bound), left_out),
     }
     sections = _built(w, builders, options, left_out)
+    if bound.folds:
+        sections = [with_folds(w, section, reported_folds(bound), record(bound)) for section in sections]
     title = w.own(options.title) or (
         w("title.model.of", subject=w.outputs.subject) if w.outputs.subject else w("title.model")
     )
@@ -85,7 +89,10 @@ def comparison_report(result: Comparison, models: Models, **given: Any) -> Repor
     too_few = first.n_judged < SMALLEST_SHOWN
     sections = _built(w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows"))
     title = w.own(options.title) or w("title.comparison")
-    subtitle = f"{w('compare.models', len(models))} · {rows_line(w, first)}"
+    line = w("compare.models", len(models))
+    if len(counts := {len(bound.folds) for bound in models.values()}) == 1 and 0 not in counts:
+        line = w("folds.line", max(counts), model=line)
+    subtitle = f"{line} · {rows_line(w, first)}"
     return _report(w, options, (title, subtitle), sections, {}, logo)
 
 

@@ -15,6 +15,7 @@ from explain.evaluation.errors import Errors
 from explain.evaluation.performance import Performance
 from explain.evaluation.slices import Slices
 from explain.explanation.diagnostics import Diagnostics
+from explain.explanation.folds import Folds
 from explain.explanation.importance import PermutationImportance
 from explain.explanation.interactions import Interactions
 from explain.explanation.profiles import Profile
@@ -36,6 +37,7 @@ from explain.report.sections.comparison import verdict_blocks
 from explain.report.sections.curves import curve_blocks
 from explain.report.sections.diagnostics import diagnostic_blocks
 from explain.report.sections.errors import error_blocks, segment_blocks
+from explain.report.sections.folds import fold_blocks
 from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
 from explain.report.sections.performance import baseline_blocks, performance_blocks
 from explain.report.sections.profiles import profile_blocks
@@ -55,6 +57,7 @@ _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     Diagnostics: lambda w, result: diagnostic_blocks(w, result) or [Paragraph(w("diagnostics.none"))],
     Errors: error_blocks,
     Finding: lambda w, result: [Paragraph(finding_text(w, result))],
+    Folds: fold_blocks,
     Interactions: interaction_blocks,
     Performance: lambda w, result: [
         *performance_blocks(w, result),

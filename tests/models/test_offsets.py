@@ -68,7 +68,7 @@ def test_every_explanation_starts_from_the_offset(library, task):
     curves = ex.profile("a", grid=[0.5]).individual
     np.testing.assert_allclose(curves.squeeze(), LINKS[task](raw(X.assign(a=0.5), offset)), **close)
     case = ex.trace(7)
-    np.testing.assert_allclose(case.start + case.contributions.sum(), case.prediction, **close)
+    np.testing.assert_allclose([case.start + case.contributions.sum(), case.stages[-1]], case.prediction, **close)
     for change in case.counterfactuals:
         assert set(change.changes) <= set("abc")
         moved = LINKS[task](raw(X[7:8].assign(**change.changes), offset[7:8]))

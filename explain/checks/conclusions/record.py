@@ -37,6 +37,8 @@ class Record:
     datasets: Mapping[str, DatasetSummary]
     n_judged: int
     n_groups: int
+    n_untested: int
+    """Rows that no fold of a cross-validation tests."""
     steps: tuple[str, ...]
 
 
@@ -46,7 +48,8 @@ def record(bound: BoundModel) -> Record:
     datasets = {name: _summary(data, bound.task) for name, data in given.items() if data is not None}
     sizes = (len(bound.judged), bound.judged.bootstrap.n_groups) if bound.problem.has_outcomes else (0, 0)
     steps = pipeline_steps(bound.model)
-    return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes, steps)
+    untested = len(bound.folds[0].source) - len(bound.data) if bound.folds else 0
+    return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes, untested, steps)
 
 
 def _summary(data: Dataset, task: Task) -> DatasetSummary:

@@ -92,7 +92,7 @@ def common_data(w: Words, record: Record, checks: Checks) -> dict[str, Any]:
     ]
     return {
         "model": {name: getattr(model, name) for name in names}
-        | {"exact": model.ensemble is not None, "steps": record.steps},
+        | {"exact": bool(model.ensembles), "n_models": len(model.members), "steps": record.steps},
         "task": {"kind": w.task.kind, "outputs": w.task.outputs},
         "data": {
             "n_rows": given.n,
@@ -139,7 +139,7 @@ def _period(w: Words, period: tuple[float, float] | None) -> str:
 
 
 def _methods(w: Words, record: Record, left_out: Mapping[str, str]) -> list[Fact]:
-    ensemble = record.model.ensemble
+    ensemble = max(record.model.ensembles, key=lambda part: part.max_error, default=None)
     verified = estimate_note(w, record.model) or ""
     if ensemble is not None:
         gap = (

@@ -6,7 +6,7 @@ from functools import partial
 from explain.checks.conclusions.record import Record
 from explain.explanation.folds import Folds
 from explain.figures.bars import Bar, bar_chart
-from explain.report.blocks import Block, Exhibit, Field, Chapter, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Table, notes
 from explain.report.sections.importance import loss_axis
 from explain.report.sections.shared import MOST_FEATURES, cross_validation_note
 from explain.wording.language import decimals_for
@@ -51,7 +51,9 @@ def _importance(w: Words, result: Folds) -> Exhibit:
     bars = [Bar(name, value, show(value), *ends) for name, value, *ends in zip(names, overall, low, high, strict=True)]
     fields = [Field("feature", w("column.feature"), names), Field("importance", loss_axis(w), overall, show)]
     fields += [Field("min", w("folds.column.min"), low, show), Field("max", w("folds.column.max"), high, show)]
-    n_first = int((result.importance.max(axis=1) == result.importance.iloc[:, 0]).mul(result.importance.iloc[:, 0] > 0).sum())
+    n_first = int(
+        (result.importance.max(axis=1) == result.importance.iloc[:, 0]).mul(result.importance.iloc[:, 0] > 0).sum()
+    )
     title = w("folds.importance.title", len(result.importance), feature=names[0], first=w.count(n_first))
     draw = partial(bar_chart, w, bars, loss_axis(w), caution=True)
     return Exhibit(title, w("folds.importance.how"), Table("fold_importance", fields), draw)

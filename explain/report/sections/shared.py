@@ -40,7 +40,17 @@ def threshold_source(w: Words) -> str:
 
 
 def model_line(w: Words, model: Model) -> str:
-    return w(f"model.{model.family}", model.n_trees)
+    line = w(f"model.{model.family}", model.n_trees)
+    if model.offset:
+        line = w("offset.line", model=line, columns=w.columns.names(model.offset))
+    return w("folds.line", len(model.members), model=line) if len(model.members) > 1 else line
+
+
+def cross_validation_note(w: Words, record: Record) -> str | None:
+    if len(record.model.members) == 1:
+        return None
+    note = w("folds.note", folds=w.count(len(record.model.members)))
+    return f"{note} {w('folds.untested', count=w.rows(record.n_untested))}" if record.n_untested else note
 
 
 def rows_line(w: Words, record: Record) -> str:

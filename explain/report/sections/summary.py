@@ -14,7 +14,7 @@ from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, P
 from explain.report.report_options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
 from explain.report.sections.performance import baseline_figure, baseline_sentences, rival_name
-from explain.report.sections.shared import estimate_note, threshold_source
+from explain.report.sections.shared import cross_validation_note, estimate_note, threshold_source
 from explain.wording.findings import finding_text, measure
 from explain.wording.language import NO_FIGURE
 from explain.wording.words import Words
@@ -136,7 +136,8 @@ def _how_well(w: Words, result: Performance, simple: Baselines, record: Record) 
         sentences.append(w("summary.several-targets"))
     left_out = record.datasets["judged"].n_without_outcome
     extra = [w("summary.without-outcome", left_out)] if left_out else []
-    return [" ".join(sentences + extra), *([w("performance.out-of-bag")] if result.out_of_bag else [])]
+    folds = filter(None, [cross_validation_note(w, record)])
+    return [" ".join(sentences + extra), *folds, *([w("performance.out-of-bag")] if result.out_of_bag else [])]
 
 
 def _drivers(w: Words, found: Drivers) -> str:
