@@ -1,17 +1,23 @@
 """Which of several models is better, on the same rows?"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from explain.arrays import Floats
+from explain.errors import InputError, listing
+from explain.evaluation.changes import Changes
+from explain.evaluation.gaps import GapVerdict, gap_verdict
 from explain.evaluation.metrics import METRICS, drawn_metrics
 from explain.evaluation.performance import performance
 from explain.evaluation.predictions import Predictions, sharing_draws
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
+from explain.inputs.arguments import known_keys
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class Comparison(Result):
     is_tested: bool
     """Whether there are enough groups to claim a difference."""
     pairs: tuple[Difference, ...] = field(repr=False)
+    margin: float | None = None
+    """How much worse a new model may be, as a share of the old one's figure."""
+    _find_changes: "Callable[[Comparison, str, str, Sequence[str]], Changes] | None" = field(default=None, repr=False)
 
     def frame(self) -> pd.DataFrame:
         """One row per model: its metrics, and its threshold where it has one."""
@@ -65,6 +74,29 @@ class Comparison(Result):
         ]
         return pd.DataFrame(rows, columns=["first", "second", "metric", "difference", "low", "high", "better"])
 
+    def verdict(self, model: str, rival: str) -> GapVerdict:
+        """How one model does beside another on the deciding metric, by both the gap's size and its certainty."""
+        own, other = (self.predictions[self._name(name)] for name in (model, rival))
+        return gap_verdict(relative_excess(other, own, self.metric), 1, is_tested=self.is_tested)
+
+    def changes(self, old: str | None = None, new: str | None = None, *, columns: Sequence[str] = ()) -> Changes:
+        """What changes if one model replaces another.
+
+        Parameters
+        ----------
+        old, new : str, optional
+            The models' names. Of two models, the first is by default the old one.
+        columns : sequence of str
+            Columns in whose every group the new model is tested for being worse, besides the protected ones.
+        """
+        if (old is None or new is None) and len(self.predictions) > 2:
+            raise InputError(f"Changes are between two models. Name old= and new= among {listing(self.predictions)}.")
+        old = self._name(old) if old is not None else next(name for name in self.predictions if name != new)
+        new = self._name(new) if new is not None else next(name for name in self.predictions if name != old)
+        if self._find_changes is None:
+            raise TypeError("Only a comparison of explainers knows its changes.")
+        return self._find_changes(self, old, new, [columns] if isinstance(columns, str) else columns)
+
     def report(self, *, lang: str = "en", **options: Any) -> Any:
         """The comparison as a report. It takes the options of `Explainer.report` for its look."""
         return self._display(lang).report(**options)
@@ -72,6 +104,36 @@ class Comparison(Result):
     def against_leader(self) -> list[Difference]:
         """Each other model minus the best one, on the deciding metric."""
         return [pair for pair in self.pairs if pair.metric == self.metric and pair.second == self.ranking[0]]
+
+    def _name(self, name: str) -> str:
+        known_keys([name], self.predictions, what="model")
+        return name
+
+
+def row_losses(rows: Predictions, metric: str) -> Floats:
+    """What each row adds to a deciding metric; for RMSE, to its square."""
+    if metric == "cost_per_100":
+        return 100 * rows.problem.mistake_cost(rows.truth, rows.decided)
+    return np.square(rows.scores - rows.truth).mean(axis=1) if metric == "rmse" else rows.loss
+
+
+def relative_excess(old: Predictions, new: Predictions, metric: str) -> Estimate:
+    """The new figure minus the old, as a share of the old one as observed. The two must share their draws."""
+    before, after = (drawn_metrics(rows)[metric] for rows in (old, new))
+    gap = old.bootstrap.estimate(after - before)
+    low, high = gap.low, gap.high
+    if metric == "cost_per_100" and low <= 0 <= high:
+        # Decisions that hardly differ here may still differ on three rows in as many (the rule of three).
+        dearest = 100 * old.problem.mistake_cost(old.truth, 1 - old.observed_class).max()
+        unseen = 3 * dearest * (old.weight @ old.weight) / old.weight.sum() ** 2
+        low, high = min(low, gap.value - unseen), max(high, gap.value + unseen)
+    # Beside a perfect model, any gap is without measure.
+    return Estimate(
+        *(
+            float(end / before[0]) if before[0] else float(end and np.sign(end) * np.inf)
+            for end in (gap.value, low, high)
+        )
+    )
 
 
 def compare_predictions(given: Mapping[str, Predictions], flattered: tuple[str, ...]) -> Comparison:

@@ -45,6 +45,7 @@ class Bootstrap:
         self.unit, self.widening = (groups, 1.0) if blocks is None else (blocks.codes, blocks.widening)
         present = np.flatnonzero(np.bincount(self.unit))
         self.n_units = len(present)
+        self.n_blocks = 0 if blocks is None else self.n_units
         # Random bundles of independent units are independent too, and keep the cost flat on large data.
         self.n_clusters = min(self.n_units, _MOST_CLUSTERS)
         cluster_of = np.zeros(self.unit.max() + 1, dtype=np.intp)

@@ -1,12 +1,15 @@
 """Several models, side by side."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from explain.checks.conclusions.comparison import leading_features
 from explain.checks.conclusions.record import Record
 from explain.checks.run import Checks
+from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
 from explain.evaluation.result import Result
@@ -14,9 +17,10 @@ from explain.explanation.importance import PermutationImportance
 from explain.explanation.profiles import Profile
 from explain.figures.bars import Bar, bar_columns, difference_chart
 from explain.figures.by_feature import Curves, compared_errors_chart, profile_chart
-from explain.report.blocks import Block, Exhibit, Fact, Facts, Field, Paragraph, Section, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.appendix import model_facts, resampling_fact
+from explain.report.sections.changes import change_facts
 from explain.report.sections.importance import importance_bars, loss_axis
 from explain.report.sections.profiles import curves_of, curves_table, level_heading
 from explain.report.sections.shared import MOST_FEATURES, not_shown, sample_note, threshold_source
@@ -30,8 +34,12 @@ def _words_for(w: Words, result: Result) -> Words:
     return Words(result.problem, w.lang, discreet=w.discreet)
 
 
-def verdict_section(w: Words, result: Comparison, checks: Mapping[str, Checks], options: ReportOptions) -> Section:
-    blocks = [*purpose_blocks(w, options), *verdict_blocks(w, result)]
+def verdict_section(
+    w: Words, result: Comparison, changes: Changes | None, checks: Mapping[str, Checks], options: ReportOptions
+) -> Chapter:
+    verdict, metrics = verdict_blocks(w, result)
+    in_short = [] if changes is None else [Facts(change_facts(_words_for(w, changes), changes))]
+    blocks = [*purpose_blocks(w, options), verdict, *in_short, metrics]
     serious: dict[str, list[str]] = {}
     for name, findings in checks.items():
         for finding in findings:
@@ -48,7 +56,7 @@ def verdict_section(w: Words, result: Comparison, checks: Mapping[str, Checks], 
         "metrics": result.frame().to_dict("index"),
         "differences": result.differences().to_dict("records"),
     }
-    return Section("summary", w("section.verdict"), [*blocks, Facts(facts + note_facts(w, options))], data)
+    return Chapter("summary", w("section.verdict"), [*blocks, Facts(facts + note_facts(w, options))], data)
 
 
 def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
@@ -70,7 +78,7 @@ def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
     return [Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw), _metrics(w, result)]
 
 
-def importance_section(w: Words, results: Mapping[str, PermutationImportance]) -> Section:
+def importance_section(w: Words, results: Mapping[str, PermutationImportance]) -> Chapter:
     tables = {printable(name): result.table for name, result in results.items()}
     largest: dict[str, float] = {}
     for table in tables.values():
@@ -81,18 +89,18 @@ def importance_section(w: Words, results: Mapping[str, PermutationImportance]) -
     columns = [(name, importance_bars(names, table, show)) for name, table in aligned.items()]
     fields = [Field("feature", w("column.feature"), names)]
     fields += [Field(f"model_{i}", name, table["importance"], show) for i, (name, table) in enumerate(aligned.items())]
-    leaders = list(dict.fromkeys(table.index[0] for table in tables.values()))
-    title = w(f"compare.importance.{'same' if len(leaders) == 1 else 'differs'}", features=w.columns.names(leaders))
+    agreement, leaders = leading_features(results)
+    title = w(f"compare.importance.{agreement}", features=w.columns.names(leaders))
     exhibit = Exhibit(
         title, w("compare.importance.how"), Table("permutation", fields), partial(bar_columns, w, columns, loss_axis(w))
     )
     hidden = notes(
         not_shown(w, "features", len(features), len(largest)), sample_note(w, next(iter(results.values())).bound.sample)
     )
-    return Section("importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement})
+    return Chapter("importance", w("section.importance.compared"), [exhibit, *hidden], {"not_causal": w.statement})
 
 
-def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Section | None:
+def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Chapter | None:
     if not profiles:
         return None
     first = next(iter(profiles.values()))
@@ -113,7 +121,7 @@ def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Section | Non
     gaps = np.ptp(curves.predicted, axis=0)
     at = w.columns.point(feature, first.grid[gaps.argmax()])
     title = w(
-        "compare.profile.title",
+        "compare.profile.title" if gaps.max() > 0 else "compare.profile.same",
         feature=w.columns.name(feature),
         at=at,
         size=w.outputs.change(gaps.max(), output, signed=False),
@@ -123,12 +131,12 @@ def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Section | Non
     exhibit = Exhibit(
         title, note, curves_table(w, "profiles", curves), partial(profile_chart, w, curves, level_heading(w, output))
     )
-    return Section(
+    return Chapter(
         "profiles", w("section.profiles.compared"), [exhibit, *notes(w("profile.caution"))], {"feature": feature}
     )
 
 
-def errors_section(w: Words, results: Mapping[str, Errors]) -> Section:
+def errors_section(w: Words, results: Mapping[str, Errors]) -> Chapter:
     by = next(iter(results.values())).by
     column = {"regression": "rmse", "binary": "cost_per_100", "multiclass": "error_rate"}[w.task.kind]
     factor = 100 if column == "error_rate" else 1
@@ -139,17 +147,19 @@ def errors_section(w: Words, results: Mapping[str, Errors]) -> Section:
     fields = [Field("value", w.columns.titled(by), [w.columns.value(by, key, unit=False) for key in keys])]
     fields += [Field(f"model_{i}", name, line, show) for i, (name, line) in enumerate(lines.items())]
     gaps = np.ptp([line.to_numpy() for line in lines.values()], axis=0)
-    title = w("compare.errors.title", feature=w.columns.name(by), at=w.columns.value(by, keys[gaps.argmax()]))
+    key = "compare.errors.title" if gaps.max() > 0 else "compare.errors.same"
+    title = w(key, feature=w.columns.name(by), at=w.columns.value(by, keys[gaps.argmax()]))
     exhibit = Exhibit(
         title, w("compare.errors.how"), Table("errors", fields), partial(compared_errors_chart, w, by, lines, heading)
     )
-    return Section("errors", w("section.errors.compared"), [exhibit], {"by": by})
+    return Chapter("errors", w("section.errors.compared"), [exhibit], {"by": by})
 
 
-def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Section:
+def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Chapter:
+    shared = replace(next(iter(records.values())), n_blocks=result.predictions[result.ranking[0]].bootstrap.n_blocks)
     blocks: list[Block] = [
         Facts(
-            [resampling_fact(w, next(iter(records.values()))), Fact(w("method.term.pairing"), [w("method.pairing")])],
+            [resampling_fact(w, shared), Fact(w("method.term.pairing"), [w("method.pairing")])],
             is_small=True,
         )
     ]
@@ -157,7 +167,7 @@ def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]
         words = Words(result.predictions[name].problem, w.lang, discreet=w.discreet)
         source = [Fact(w("glossary.threshold"), [threshold_source(words)])] if words.problem.threshold else []
         blocks += [Paragraph(printable(name), "heading"), Facts(source + model_facts(words, record), is_small=True)]
-    return Section("appendix", w("section.appendix"), blocks)
+    return Chapter("appendix", w("section.appendix"), blocks)
 
 
 def _verdict(w: Words, result: Comparison) -> str:
@@ -167,12 +177,14 @@ def _verdict(w: Words, result: Comparison) -> str:
     if not result.is_tested:
         return w("compare.verdict.unknown")
     if result.winner is not None:
-        return w("compare.verdict.winner", len(pairs), winner=leader)
+        is_slight = any(result.verdict(result.winner, pair.first) == "slightly-better" for pair in pairs)
+        return w(f"compare.verdict.{'slight' if is_slight else 'winner'}", len(pairs), winner=leader)
     level = [leader, *(printable(pair.first) for pair in pairs if pair.better is None)]
     behind = [printable(pair.first) for pair in pairs if pair.better is not None]
     if behind:
         return w("compare.verdict.tie-and-behind", len(behind), level=w.join(level), behind=w.join(behind))
-    return w("compare.verdict.tie", level=w.join(level))
+    are_alike = all(result.verdict(pair.first, pair.second) == "alike" for pair in pairs)
+    return w(f"compare.verdict.{'alike' if are_alike else 'tie'}", level=w.join(level))
 
 
 def _metrics(w: Words, result: Comparison) -> Table:
