@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from explain.checks.fit import miscalibrated, model_baselines
+from explain.checks.calibration import miscalibrated
+from explain.checks.fit import model_baselines
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.curves import (
     Calibration,

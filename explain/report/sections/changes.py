@@ -138,7 +138,7 @@ def _features(w: Words, result: Changes) -> list[Block]:
 
 def _lead(w: Words, result: Changes, changed: ChangedRows) -> str:
     moves = result.features[changed.kind]
-    feature = moves.abs().idxmax()
+    feature = (moves * np.sign(moves.sum() + result.start_shift)).idxmax()
     return w(
         f"changes.lead.{changed.kind}",
         total=w.outputs.change(moves.sum() + result.start_shift),
