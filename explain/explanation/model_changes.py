@@ -14,9 +14,9 @@ from explain.evaluation.predictions import Predictions
 from explain.evaluation.worse_segments import can_test_segments, worse_segments
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.main_features import report_shap
-from explain.explanation.shap_values import shap
+from explain.explanation.shap_values import shap_of_rows
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.inputs.sampling import stratified_sample
+from explain.inputs.sampling import Sample, stratified_sample
 
 _MOST_SEARCHED = 15
 
@@ -80,9 +80,9 @@ def _feature_moves(
     names = list(dict.fromkeys(pair[0].features + pair[1].features))
     moves, start = np.zeros((len(chosen), len(names), rows.scores.shape[1])), 0.0
     for sign, bound in zip((-1, 1), pair, strict=True):
-        known = report_shap(bound)
-        is_known = len(known.data) == len(bound.data) == len(positions)
-        values = known if is_known else shap(bound, bound.data.frame.iloc[positions])
+        sample = Sample(positions, weight, len(bound.data))
+        part = replace(bound, data=bound.data.take(positions), sampled_from=(bound, sample))
+        values = shap_of_rows(bound if len(positions) == len(bound.data) else part)
         moves[:, [names.index(name) for name in bound.features]] += sign * values.effects
         start += sign * float(np.ravel(values.start)[0])
 

@@ -1,7 +1,6 @@
 """Several models, side by side."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,7 +34,7 @@ def _words_for(w: Words, result: Result) -> Words:
 
 
 def verdict_section(
-    w: Words, result: Comparison, changes: Changes | None, checks: Mapping[str, Checks], options: ReportOptions
+    w: Words, result: Comparison, checks: Mapping[str, Checks], options: ReportOptions, changes: Changes | None = None
 ) -> Chapter:
     verdict, metrics = verdict_blocks(w, result)
     in_short = [] if changes is None else [Facts(change_facts(_words_for(w, changes), changes))]
@@ -156,7 +155,7 @@ def errors_section(w: Words, results: Mapping[str, Errors]) -> Chapter:
 
 
 def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Chapter:
-    shared = replace(next(iter(records.values())), n_blocks=result.predictions[result.ranking[0]].bootstrap.n_blocks)
+    shared = next(iter(records.values()))
     blocks: list[Block] = [
         Facts(
             [resampling_fact(w, shared), Fact(w("method.term.pairing"), [w("method.pairing")])],
