@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
+    from explain.evaluation.changes import Changes
     from explain.explainer import Explainer, compare
     from explain.explanation.folds import Folds
     from explain.inputs.costs import Costs
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Changes",
     "Costs",
     "ExplainError",
     "Explainer",
@@ -39,6 +41,7 @@ __all__ = [
 
 # Loaded on first use, so that `explain --help` does not wait for pandas and Numba.
 _HOMES = {
+    "Changes": "evaluation.changes",
     "Costs": "inputs.costs",
     "Explainer": "explainer",
     "Folds": "explanation.folds",

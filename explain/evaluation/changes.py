@@ -191,7 +191,9 @@ def _rules(binned: Binned, is_changed: Flags, weight: Floats) -> tuple[ChangeRul
     rules, left, total = [], weight.copy(), weight @ is_changed
     usual = total / weight.sum()
     for _ in range(_MOST_RULES):
-        box = densest_box(binned, 1.0 * is_changed, left, most_conditions=_MOST_CONDITIONS, smallest=2 * SMALLEST_SHOWN)
+        box = densest_box(
+            binned, is_changed.astype(float), left, most_conditions=_MOST_CONDITIONS, smallest=2 * SMALLEST_SHOWN
+        )
         inside = binned.inside(box)
         hits = inside & is_changed
         if not box or (hits & (left > 0)).sum() < SMALLEST_SHOWN or left @ hits < _LEAST_COVERAGE * total:

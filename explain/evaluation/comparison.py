@@ -125,7 +125,7 @@ def relative_excess(old: Predictions, new: Predictions, metric: str) -> Estimate
     if metric == "cost_per_100" and low <= 0 <= high:
         # Decisions that hardly differ here may still differ on three rows in as many (the rule of three).
         dearest = 100 * old.problem.mistake_cost(old.truth, 1 - old.observed_class).max()
-        unseen = 3 * dearest * (old.weight @ old.weight) / old.weight.sum() ** 2
+        unseen = float(3 * dearest * (old.weight @ old.weight) / old.weight.sum() ** 2)
         low, high = min(low, gap.value - unseen), max(high, gap.value + unseen)
     # Beside a perfect model, any gap is without measure.
     return Estimate(

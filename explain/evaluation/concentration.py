@@ -23,7 +23,7 @@ def densest_box(binned: Binned, values: Floats, weight: Floats, *, most_conditio
         options = []
         for axis in axes:
             codes = binned.codes[inside, axis]
-            totals = np.array([np.bincount(codes, part, N_BINS) for part in parts])
+            totals = np.array([np.bincount(codes, part, N_BINS) for part in parts], dtype=float)
             sets = _candidate_sets(totals, int(binned.sizes[axis]), is_ordered=bool(binned.is_ordered[axis]))
             merits = _merit(totals @ sets.T, smallest)
             options.append((float(merits.max()), axis, sets[merits.argmax()]))

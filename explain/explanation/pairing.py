@@ -42,8 +42,8 @@ def _require_alike(both: str, first: BoundModel, other: BoundModel) -> None:
         raise InputError(f"{both} have different costs. Give all models the same costs.")
     if not _same_rows(first, other):
         raise InputError(f"{both} are judged on different rows. Give all models the same X and y, in one order.")
-    shares = [bound.data.weight / bound.data.weight.sum() for bound in (first, other)]
-    if not np.allclose(*shares, rtol=1e-6, atol=0):
+    mine, theirs = [bound.data.weight / bound.data.weight.sum() for bound in (first, other)]
+    if not np.allclose(mine, theirs, rtol=1e-6, atol=0):
         raise InputError(f"{both} have different weights. Give all models the same sample_weight.")
     if len(other.judged) != len(first.judged):
         raise InputError(f"{both} have out-of-bag predictions for different rows. Compare them on held-out rows.")

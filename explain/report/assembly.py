@@ -29,6 +29,7 @@ from explain.report.report_options import SECTIONS, ReportOptions
 from explain.report.sections import comparison as compared
 from explain.report.sections.appendix import appendix_section, common_data
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
+from explain.report.sections.changes import changes_section
 from explain.report.sections.errors import errors_section
 from explain.report.sections.extra import with_extra
 from explain.report.sections.folds import with_folds
@@ -79,8 +80,10 @@ def comparison_report(result: Comparison, models: Models, **given: Any) -> Repor
         return {name: analysis(bound) for name, bound in models.items()}
 
     first = record(next(iter(models.values())))
+    changes = result.changes() if len(models) == 2 and first.n_judged >= SMALLEST_SHOWN else None
     builders: Builders = {
-        "summary": lambda: compared.verdict_section(w, result, each(run_checks), options),
+        "summary": lambda: compared.verdict_section(w, result, each(run_checks), options, changes),
+        "performance": lambda: changes and changes_section(Words(changes.problem, w.lang, discreet=True), changes),
         "importance": lambda: compared.importance_section(w, each(report_importance)),
         "profiles": lambda: compared.profiles_section(w, compared_profiles(models)),
         "errors": lambda: compared.errors_section(w, compared_errors(models)),

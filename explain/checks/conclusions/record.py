@@ -37,6 +37,7 @@ class Record:
     datasets: Mapping[str, DatasetSummary]
     n_judged: int
     n_groups: int
+    n_blocks: int
     n_untested: int
     """Rows that no fold of a cross-validation tests."""
     steps: tuple[str, ...]
@@ -46,7 +47,8 @@ class Record:
 def record(bound: BoundModel) -> Record:
     given = {"train": bound.train, "validation": bound.validation, "judged": bound.data}
     datasets = {name: _summary(data, bound.task) for name, data in given.items() if data is not None}
-    sizes = (len(bound.judged), bound.judged.bootstrap.n_groups) if bound.problem.has_outcomes else (0, 0)
+    bootstrap = bound.judged.bootstrap if bound.problem.has_outcomes else None
+    sizes = (len(bound.judged), bootstrap.n_groups, bootstrap.n_blocks) if bootstrap else (0, 0, 0)
     steps = pipeline_steps(bound.model)
     untested = len(bound.folds[0].source) - len(bound.data) if bound.folds else 0
     return Record(bound.model, is_single_tree(bound), fingerprints(bound), datasets, *sizes, untested, steps)

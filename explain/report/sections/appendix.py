@@ -77,7 +77,13 @@ def model_facts(w: Words, record: Record) -> list[Fact]:
 def resampling_fact(w: Words, record: Record) -> Fact:
     grouping = w.problem.grouping
     key = "method.intervals.rows" if grouping.kind == "rows" else "method.intervals.groups"
-    text = w(key, record.n_groups, draws=w.count(N_DRAWS))
+    text = w(
+        "method.intervals.blocks" if record.n_blocks else key,
+        record.n_groups,
+        draws=w.count(N_DRAWS),
+        blocks=w.count(record.n_blocks),
+        length=w.count(record.n_groups / (record.n_blocks or 1)),
+    )
     if grouping.column is not None:
         text += " " + w(f"method.groups.{grouping.kind}", column=w.columns.name(grouping.column))
     return Fact(w("method.term.intervals"), [text])

@@ -21,7 +21,7 @@ _MOST_SEGMENTS = 10
 def changes_section(w: Words, result: Changes) -> Chapter:
     data = {name: getattr(result, name) for name in ("old", "new", "verdict", "margin", "margin_verdict")}
     data |= {"excess": asdict(result.excess), "sets": result.frame().to_dict("index")}
-    return Chapter("changes", w("changes.heading", **_names(result)), _details(w, result), data)
+    return Chapter("performance", w("changes.heading", **_names(result)), _details(w, result), data)
 
 
 def change_blocks(w: Words, result: Changes) -> list[Block]:

@@ -1,6 +1,7 @@
 """Several models, side by side."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -155,7 +156,7 @@ def errors_section(w: Words, results: Mapping[str, Errors]) -> Chapter:
 
 
 def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Chapter:
-    shared = next(iter(records.values()))
+    shared = replace(next(iter(records.values())), n_blocks=result.predictions[result.ranking[0]].bootstrap.n_blocks)
     blocks: list[Block] = [
         Facts(
             [resampling_fact(w, shared), Fact(w("method.term.pairing"), [w("method.pairing")])],

@@ -109,16 +109,20 @@ def _tiles(w: Words, result: Performance, simple: Baselines) -> Tiles:
         figures = enumerate(result.by_output[["r2", "mae"]].to_numpy()[:3])
         return Tiles(
             [
-                (w.percent(max(r2, 0.0)), w("tile.r2.of", target=w.outputs.name(t), error=w.outputs.level(mae, t)))
+                _r2_tile(w, r2, "tile.r2.of", target=w.outputs.name(t), error=w.outputs.level(mae, t))
                 for t, (r2, mae) in figures
             ]
         )
     if w.task.kind == "regression":
-        return Tiles(
-            [(w.outputs.level(metrics["mae"]), w("tile.mae")), (w.percent(max(metrics["r2"], 0.0)), w("tile.r2")), last]
-        )
+        return Tiles([(w.outputs.level(metrics["mae"]), w("tile.mae")), _r2_tile(w, metrics["r2"], "tile.r2"), last])
     names = ("sensitivity", "precision") if w.task.kind == "binary" else ("accuracy", "balanced_accuracy")
     return Tiles([*((_of_100(w, metrics[name]), w(f"tile.{name}")) for name in names), last])
+
+
+def _r2_tile(w: Words, r2: float, key: str, **fields: str) -> tuple[str, str]:
+    return (
+        (w.fixed(r2, 2), w(f"{key}.negative", **fields)) if r2 < -0.005 else (w.percent(max(r2, 0.0)), w(key, **fields))
+    )
 
 
 def _how_well(w: Words, result: Performance, simple: Baselines, record: Record) -> list[str]:
