@@ -3,30 +3,23 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+from scipy.special import betaln
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Flags, Floats
 from explain.checks.finding import Finding, Severity
-from explain.evaluation.predictions import Predictions
-from explain.evaluation.resampling import ratio
+from explain.evaluation.resampling import FEWEST_GROUPS, ratio
+from explain.evaluation.shift import MISSING, NEW
 from explain.explanation.bound_model import BoundModel
-from explain.explanation.main_features import affordable_sample
-from explain.explanation.training_range import is_outside, trained_on, trained_on_rows
+from explain.explanation.stability import feature_shift
+from explain.explanation.training_range import is_outside, trained_on
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.inputs.columns import LARGEST
 from explain.memo import once
 
 _MOST_FINDINGS = 5
 _SERIOUS_SHARE = 0.2
-_DRIFT_GAP = 0.1
 _DRIFT_Z = 4.0
-
-
-def evaluated_on_training_rows(bound: BoundModel) -> Iterator[Finding]:
-    code, share = "evaluated-on-training-rows", float(trained_on_rows(bound).mean())
-    if bound.judged.source == "out-of-bag":
-        yield Finding(bound.problem, code, "out-of-bag", "note", (), {"share": share})
-    elif share >= 0.02:
-        yield Finding(bound.problem, code, "overlap", "serious" if share >= 0.1 else "warning", (), {"share": share})
+_RANGE_FALSE_ALARMS = 0.005
 
 
 def few_cases(bound: BoundModel) -> Iterator[Finding]:
@@ -61,11 +54,12 @@ def _outside(bound: BoundModel, feature: str) -> Iterator[Finding]:
     if trained is None:
         return
 
-    def finding(variant: str, share: float, **evidence: object) -> Finding:
+    def finding(variant: str, marked: Flags, *, is_clear: bool = True, **evidence: object) -> Finding:
+        share = float(np.average(marked, weights=bound.data.weight))
         severity: Severity = "serious" if share >= _SERIOUS_SHARE else "warning" if share >= 0.02 else "note"
-        return Finding(
-            bound.problem, "outside-training-range", variant, severity, (feature,), {"share": share, **evidence}
-        )
+        figures = {"share": share, **evidence}
+        code = "outside-training-range"
+        return Finding(bound.problem, code, variant, severity if is_clear else "note", (feature,), figures)
 
     outside = is_outside(trained, values)
     is_label = trained.kind == "category" or not len(trained.finite_points)
@@ -73,30 +67,56 @@ def _outside(bound: BoundModel, feature: str) -> Iterator[Finding]:
     if unseen.any():
         counts = values[unseen].value_counts()
         named = tuple(counts.index[counts >= SMALLEST_SHOWN][:3])
-        yield finding("categories" if named else "rare-categories", float(unseen.mean()), values=named)
+        is_clear = _beyond_chance(bound, unseen, 1 + _lone_categories(bound, feature) * is_label)
+        yield finding("categories" if named else "rare-categories", unseen, is_clear=is_clear, values=named)
     outside = outside & ~unseen
-    # Two rows in every n+1 fall outside n others by chance.
-    if outside.sum() >= SMALLEST_SHOWN and outside.mean() > max(0.02, 10 / trained.counts.sum()):
+    if outside.sum() >= SMALLEST_SHOWN and outside.mean() > 0.02 and _beyond_chance(bound, outside, 2):
         low, high = (float(point) for point in trained.finite_points[[0, -1]])
-        beyond = trained.to_points(values[outside])
-        steps, sizes = np.unique(beyond, return_counts=True)
+        steps, sizes = np.unique(trained.to_points(values[outside]), return_counts=True)
         if trained.is_whole and len(steps) <= 3 and sizes.min() >= SMALLEST_SHOWN:
-            yield finding("values", float(outside.mean()), values=tuple(steps.tolist()), low=low, high=high)
+            yield finding("values", outside, values=tuple(steps.tolist()), low=low, high=high)
         else:
-            yield finding("range", float(outside.mean()), low=low, high=high)
-    if bound.train is not None and not trained.n_missing and values.isna().mean() > 0.02:
-        yield finding("missing", float(values.isna().mean()))
+            yield finding("range", outside, low=low, high=high)
+    missing = values.isna().to_numpy()
+    if bound.train is not None and not trained.n_missing and missing.mean() > 0.02:
+        yield finding("missing", missing, is_clear=_beyond_chance(bound, missing, 1))
+
+
+def _beyond_chance(bound: BoundModel, marked: Flags, expected: int) -> bool:
+    """Whether more groups are marked than in a random split, where `expected` in every n + 1 are, n being training's.
+
+    That is 2 for a range, whatever the distribution, and for new categories the number seen only once (Good-Turing).
+    """
+    groups, trained = bound.data.groups, (bound.train or bound.data).groups
+    if min(len(pd.unique(groups)), len(pd.unique(trained))) < FEWEST_GROUPS:
+        groups, trained = np.arange(len(groups)), np.arange(len(trained))
+    size, count = len(pd.unique(groups)), len(pd.unique(groups[marked]))
+    rest = max(1, len(pd.unique(trained)) + 1 - expected)
+    chance = _beta_binomial_tail(count, size, expected, rest)
+    return bool(chance * len(bound.features) < _RANGE_FALSE_ALARMS)
+
+
+def _beta_binomial_tail(count: int, size: int, first: int, second: int) -> float:
+    """As `scipy.stats.betabinom.sf(count - 1, ...)`, whose package is slow to import."""
+    k = np.arange(count, size + 1)
+    ways = -np.log(size + 1) - betaln(k + 1, size - k + 1)
+    return float(np.exp(ways + betaln(k + first, size - k + second) - betaln(first, second)).sum())
+
+
+def _lone_categories(bound: BoundModel, feature: str) -> int:
+    rows = bound.train or bound.data
+    return int((pd.Series(rows.groups).groupby(pd.factorize(rows.frame[feature])[0]).nunique() == 1).sum())
 
 
 def drift(bound: BoundModel) -> Iterator[Finding]:
-    if bound.train_rows is None:
+    if (then := bound.train_rows) is None:
         return
-    then, now = bound.train_rows, affordable_sample(bound).rows
-    gaps = {name: _feature_gap(bound, name, then, now) for name in bound.features}
-    moved = sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name])
+    shifts = {name: feature_shift(bound, name, _reported_bins(bound, name)) for name in bound.features}
+    moved = sorted((name for name in shifts if shifts[name].is_notable(len(shifts))), key=lambda n: -shifts[n].psi)
     if moved:
-        yield Finding(bound.problem, "drift", "features", "warning", tuple(moved), {"gap": gaps[moved[0]]})
-    if bound.problem.has_outcomes and then.has_outcome.all():
+        yield Finding(bound.problem, "drift", "features", "warning", tuple(moved), {"psi": shifts[moved[0]].psi})
+    if bound.problem.has_outcomes and then.has_outcome.any():
+        then = then.where(then.has_outcome)
         means = [[rows.bootstrap.mean(outcome) for outcome in rows.truth.T] for rows in (then, bound.judged)]
         before, after = np.array(means)
         spread = then.truth.std(axis=0)
@@ -107,30 +127,10 @@ def drift(bound: BoundModel) -> Iterator[Finding]:
             yield Finding(bound.problem, "drift", "outcome", "warning", (), evidence)
 
 
-def _feature_gap(bound: BoundModel, feature: str, then: Predictions, now: Predictions) -> float:
-    """The largest clear difference in the share of rows below some value, in some category, or missing."""
-    column = bound.columns.describe(feature)
-    is_ordered = column.kind != "category"
-    edges = np.unique(column.quantiles(np.linspace(0.1, 0.9, 9))) if is_ordered else column.points[:100]
-    if column.is_free_text:
-        edges = np.empty(0)
-    edges = np.union1d(edges, np.sign(column.infinite_points) * LARGEST)
-    size = len(edges) + 2
-
-    def codes(rows: Predictions) -> Ints:
-        points = bound.columns.points(rows.frame, feature)
-        return np.where(np.isnan(points), size - 1, np.searchsorted(edges, points))
-
-    def shares(totals: Floats) -> Floats:
-        parts = ratio(totals, totals.sum(axis=1, keepdims=True))
-        return np.hstack([np.cumsum(parts[:, :-1], axis=1), parts[:, -1:]]) if is_ordered else parts
-
-    cells = [(rows.bootstrap, rows.bootstrap.cluster_totals(1.0, codes(rows), size)) for rows in (then, now)]
-    before, after = (shares(totals.sum(axis=0, keepdims=True)) for _, totals in cells)
-    if np.abs(before - after).max() <= _DRIFT_GAP or not all(part.supports_claims for part, _ in cells):
-        return 0.0
-    before, after = (shares(bootstrap.draws @ totals) for bootstrap, totals in cells)
-    return float(_clear_gaps(before, after, _DRIFT_GAP).max())
+def _reported_bins(bound: BoundModel, feature: str) -> tuple[int, ...]:
+    """Missing values and new categories that have a warning of their own are not drift as well."""
+    bins = {"missing": MISSING, "categories": NEW, "rare-categories": NEW}
+    return tuple(bins[f.variant] for f in _outside(bound, feature) if f.variant in bins and f.severity != "note")
 
 
 def _clear_gaps(before: Floats, after: Floats, least: Floats | float) -> Floats:

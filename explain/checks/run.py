@@ -1,21 +1,23 @@
 """The table of checks, and running them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
 
-from explain.checks import data, fit, reliance
+from explain.checks import data, fit, leakage, reliance
 from explain.checks.finding import SEVERITIES, Finding
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.stability import Stability, stability
 from explain.memo import once
 
-Need = Literal["train", "outcomes", "estimates", "groups"]
+Need = Literal["train", "outcomes", "estimates", "groups", "group-column"]
 _CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, ...]]] = {
-    "evaluated-on-training-rows": (data.evaluated_on_training_rows, ("outcomes",)),
-    "possible-leakage": (reliance.possible_leakage, ("outcomes",)),
+    "evaluated-on-training-rows": (leakage.evaluated_on_training_rows, ("outcomes",)),
+    "groups-shared-with-training": (leakage.groups_shared_with_training, ("outcomes",)),
+    "possible-leakage": (leakage.possible_leakage, ("outcomes",)),
     "no-better-than-baseline": (fit.no_better_than_baseline, ("outcomes",)),
     "few-cases": (data.few_cases, ("outcomes",)),
     "outside-training-range": (data.outside_training_range, ()),
@@ -25,7 +27,7 @@ _CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, 
     "importance-disagrees": (reliance.importance_disagrees, ("outcomes", "groups")),
     "related-features": (reliance.related_features, ()),
 }
-_PARTIAL_WITHOUT_TRAIN = ("outside-training-range", "evaluated-on-training-rows")
+_PARTIAL_WITHOUT_TRAIN = ("outside-training-range", *leakage.CODES)
 CODES = tuple(_CHECKS)
 
 
@@ -35,6 +37,8 @@ class Checks(Result):
 
     findings: tuple[Finding, ...]
     skipped: Mapping[str, Need]
+    stability: Stability | None = field(default=None, repr=False)
+    """Where features have drifted: how far, and to what effect."""
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -70,9 +74,12 @@ def run_checks(bound: BoundModel) -> Checks:
             )
         elif found := list(check(bound)):
             findings += found
+        elif code == "possible-leakage" and len(rows) < leakage.FEWEST_FOR_LEAKAGE:
+            skipped[code] = "groups"
         elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:
             skipped[code] = "train"
-        elif code == "possible-leakage" and len(rows) < reliance.FEWEST_FOR_LEAKAGE:
-            skipped[code] = "groups"
+        elif code == "groups-shared-with-training" and leakage.lacks_group_column(bound):
+            skipped[code] = "group-column"
     findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
-    return Checks(bound.problem, tuple(findings), skipped)
+    has_drifted = any(finding.code == "drift" and finding.features for finding in findings)
+    return Checks(bound.problem, tuple(findings), skipped, stability(bound) if has_drifted else None)

@@ -12,7 +12,12 @@ from explain.cli import documents, options
 from explain.cli.program import Exit, complain, show, status
 from explain.errors import suggestion
 
-_REMEDIES = {"train": "Give --train.", "outcomes": "Give --target.", "groups": "It needs more rows, or more groups."}
+_REMEDIES = {
+    "train": "Give --train.",
+    "outcomes": "Give --target.",
+    "groups": "It needs more rows, or more groups.",
+    "group-column": "Give --train the column of --groups.",
+}
 
 
 @click.command(

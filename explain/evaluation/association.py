@@ -79,3 +79,11 @@ def _basis(column: Column, points: Floats) -> Floats:
     ranks = pd.Series(points).rank()
     centred = (ranks - ranks.mean()).fillna(0).to_numpy()
     return np.asarray(centred / (np.linalg.norm(centred) or 1))[:, None]
+
+
+def clear_correlation(first: Floats, second: Floats) -> float:
+    """The rank correlation where it is 3.5 standard errors from zero, and otherwise 0."""
+    if min(np.ptp(first), np.ptp(second)) == 0:
+        return 0.0
+    correlation = float(pd.Series(first).rank().corr(pd.Series(second).rank()))
+    return correlation if abs(correlation) * np.sqrt(len(first) - 1) > 3.5 else 0.0

@@ -25,6 +25,25 @@ _OF_THE_SUBJECT = {
     *("enrolment", "member", "membership", "account", "since", "first", "last", "founded", "built", "expiry"),
     *("expiration", "expires", "vencimiento", "caducidad"),
 }
+_PERIOD_WORDS = {
+    "week",
+    "semana",
+    "month",
+    "mnth",
+    "mes",
+    "quarter",
+    "trimestre",
+    "year",
+    "yr",
+    "ano",
+    "period",
+    "periodo",
+}
+_CYCLE_WORDS = {"sin", "cos", "weekday", "dayofweek", "dow", "wday", "weekend", "workingday", "season", "dayofyear"}
+_IDENTIFIER_WORDS = {
+    *("id", "uuid", "guid", "customer", "client", "cliente", "patient", "paciente", "user", "usuario", "subject"),
+    *("account", "cuenta", "member", "person", "persona", "household", "hogar", "customerid", "userid", "patientid"),
+}
 _ENOUGH_TO_TELL = 30
 
 
@@ -71,3 +90,19 @@ def may_date_the_row(name: str) -> bool:
 
 def is_named_like_a_month(name: str) -> bool:
     return not {"month", "mnth", "mes"}.isdisjoint(name_words(name)[-1:])
+
+
+def is_named_like_a_period(name: str) -> bool:
+    return is_named_like_a_day(name) or not _PERIOD_WORDS.isdisjoint(name_words(name)[-1:])
+
+
+def is_named_like_a_cycle(name: str) -> bool:
+    """Such as "hour_sin" or "day_of_week", and not "closing_month"."""
+    words = set(name_words(name))
+    return bool(words & _CYCLE_WORDS or (words and words <= _PERIOD_WORDS | _DAY_WORDS | _HOUR_WORDS | _HOUR_FILLERS))
+
+
+def is_named_like_an_identifier(name: str) -> bool:
+    """Such as "patient" or "customer_no", and not "customer_age"."""
+    words = [word for word in name_words(name) if word not in ("no", "number", "num", "key", "code", "name")]
+    return not _IDENTIFIER_WORDS.isdisjoint(words[-1:]) or words[:1] == ["id"]

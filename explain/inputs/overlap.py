@@ -10,6 +10,7 @@ from pandas.api import types
 from explain.arrays import Flags, Ints
 from explain.inputs.columns import scalar_cells
 
+HASH_BASE = 1_000_003
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
@@ -28,7 +29,7 @@ def row_hashes(frame: pd.DataFrame, names: Sequence[str], precision: type[np.flo
     """The same for equal values, whatever the columns' types."""
     combined = np.zeros(len(frame), dtype=np.uint64)
     for name in names:
-        combined = combined * np.uint64(1_000_003) + _cell_hashes(frame[name], precision)
+        combined = combined * np.uint64(HASH_BASE) + _cell_hashes(frame[name], precision)
     return combined
 
 

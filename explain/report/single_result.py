@@ -21,6 +21,7 @@ from explain.explanation.interactions import Interactions
 from explain.explanation.profiles import Profile
 from explain.explanation.rules import Rules, TreeView
 from explain.explanation.shap_values import Shap
+from explain.explanation.stability import Stability
 from explain.explanation.trace import Trace
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.chart import Chart
@@ -42,6 +43,7 @@ from explain.report.sections.importance import interaction_blocks, permutation_b
 from explain.report.sections.performance import baseline_blocks, performance_blocks
 from explain.report.sections.profiles import profile_blocks
 from explain.report.sections.rules import coverage_exhibit, rule_blocks, tree_blocks
+from explain.report.sections.stability import stability_blocks
 from explain.wording.findings import finding_text
 from explain.wording.trees import tree_listing
 from explain.wording.words import Words
@@ -68,6 +70,7 @@ _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     Rules: lambda w, result: rule_blocks(w, result, _NOTEBOOK_LEAVES),
     Shap: shap_blocks,
     Slices: segment_blocks,
+    Stability: stability_blocks,
     Trace: lambda w, result: [*case_blocks(w, result), *notes(w.statement)],
     TreeView: tree_blocks,
 }

@@ -12,9 +12,15 @@ def finding_text(w: Words, finding: Finding) -> str:
 
 def _evidence(w: Words, finding: Finding) -> dict[str, str]:
     evidence = finding.evidence
-    fields = {name: w.percent(evidence[name]) for name in ("share", "gap") if name in evidence}
+    fields = {name: w.percent(evidence[name]) for name in ("share", "elsewhere") if name in evidence}
     fields |= {name: w.count(evidence[name]) for name in ("count", "rank") if name in evidence}
     match finding.code:
+        case "evaluated-on-training-rows" | "possible-leakage" if "outcome" in evidence:
+            is_amount = w.task.kind == "regression"
+            name = "" if is_amount else w.outputs.class_name(evidence["outcome"], w)
+            fields["outcome"] = w(f"leak.amount.{evidence['outcome']}") if is_amount else w("noun.quoted", name=name)
+        case "drift" if "psi" in evidence:
+            fields["psi"] = w.fixed(evidence["psi"], 2)
         case "outside-training-range":
             column = finding.features[0]
             fields["values"] = w.join(w.columns.value(column, value) for value in evidence.get("values", ()))

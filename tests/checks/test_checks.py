@@ -46,6 +46,7 @@ PLANTED = {
         lambda: Explainer(DecisionTreeClassifier().fit(shop()[FEATURES], shop()["busy"]), shop(), "busy"),
         None,
     ),
+    "groups-shared-with-training": (lambda: refitted(lambda r: r.assign(shop=r["hour"] % 12), groups="shop"), None),
     "overfit": (lambda: refitted(lambda r: r, DecisionTreeClassifier(random_state=0)), None),
     "miscalibrated": (
         lambda: refitted(lambda r: r, RandomForestClassifier(20, min_samples_leaf=30, class_weight={0: 1, 1: 9})),
