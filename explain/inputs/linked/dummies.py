@@ -1,0 +1,148 @@
+"""Flags of which at most one is set, as `pandas.get_dummies` makes them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explain.arrays import Flags, Ints
+from explain.inputs.linked.rows import Rows, as_floats, is_named_like_a_lag, joined_name, log_arrangements, tokens
+from explain.inputs.schema import ColumnSchema
+
+OTHER_LEVEL = "(other)"
+"""The level of a row with no flag set, which `drop_first` leaves without a name."""
+_SEPARATOR = re.compile(r"[_=:. -]+")
+_MISSING = ("nan", "<NA>", "NaT")
+_SAY_NOTHING = {"is", "has", "had", "was", "uses", "flag", "ind", "es", "tiene", "x", "f", "v", "col", "feature", "var"}
+# Unrelated flags avoid each other by chance with a probability of at most exp(-evidence).
+_EVIDENCE_WITH_PREFIX, _EVIDENCE_WITHOUT = 3.0, 12.0
+
+
+@dataclass(frozen=True, eq=False)
+class Dummies:
+    """One category, rebuilt from its flags. `levels` has each member's, None for missing, and last that of no flag."""
+
+    name: str
+    members: tuple[str, ...]
+    levels: tuple[Any, ...]
+    dtypes: tuple[Any, ...]
+    is_complete: bool
+    """Whether every known row has a flag set."""
+
+    @classmethod
+    def of(cls, members: Sequence[str], frame: pd.DataFrame, *, is_complete: bool) -> "Dummies":
+        prefix = max(_prefixes(commonprefix([name[:-1] for name in members])), key=len, default="")
+        levels: list[Any] = [name.removeprefix(prefix) for name in members]
+        named = [level for level in levels if level not in _MISSING]
+        if is_complete and prefix and all(re.fullmatch(r"0|[1-9]\d{0,8}", level) for level in named):
+            levels = [level if level in _MISSING else int(level) for level in levels]
+        levels = [None if level in _MISSING else level for level in levels]
+        name, dtypes = prefix.rstrip("_=:. -") or joined_name(members), tuple(frame[name].dtype for name in members)
+        return cls(name, tuple(members), (*levels, OTHER_LEVEL), dtypes, is_complete)
+
+    @property
+    def schema(self) -> ColumnSchema:
+        levels = self.levels[:-1] if self.is_complete else self.levels
+        return ColumnSchema(self.name, "category", tuple(level for level in levels if level is not None))
+
+    def read(self, frame: pd.DataFrame) -> Any:
+        """Each row's level. Where several flags are set, the first counts."""
+        known = pd.Index(list(dict.fromkeys(level for level in self.levels if level is not None)), dtype=object)
+        return pd.Categorical.from_codes(known.get_indexer(pd.Index(self.levels))[self._places(frame)], known)
+
+    def rebuilt(self, frame: pd.DataFrame) -> dict[str, Any]:
+        codes, distinct = pd.factorize(frame[self.name])
+        place = {level: at for at, level in enumerate(self.levels)}
+        places = np.array([place.get(level, -1) for level in (*distinct, None)])[codes]
+        flags = zip(self.members, self.dtypes, strict=True)
+        return {name: pd.array(places == at).astype(dtype) for at, (name, dtype) in enumerate(flags)}
+
+    def matching(self, frame: pd.DataFrame) -> "Dummies | None":
+        """With the levels as the frame's own column of this name spells them; None if that is another thing."""
+        pairs = pd.DataFrame({"place": self._places(frame), "level": frame[self.name].array}).drop_duplicates()
+        if not (pairs["place"].is_unique and pairs["level"].is_unique):
+            return None
+        own = {place: None if pd.isna(level) else level for place, level in pairs.astype(object).to_numpy()}
+        return replace(self, levels=tuple(own.get(place, level) for place, level in enumerate(self.levels)))
+
+    def _places(self, frame: pd.DataFrame) -> Ints:
+        places = np.full(len(frame), len(self.members))
+        for at in reversed(range(len(self.members))):
+            places[as_floats(frame[self.members[at]]) == 1] = at
+        return places
+
+
+def find_dummies(rows: Rows) -> list[Dummies]:
+    """Sets with a common prefix, the shortest first; then runs of neighbouring flags, which must show more."""
+    is_flag = ((rows.sample == 0) | (rows.sample == 1)).all(axis=1)
+    free = {name: rows.sample[at] == 1 for at, name in enumerate(rows.numbers) if is_flag[at]}
+    free = {name: flags for name, flags in free.items() if not is_named_like_a_lag(name)}
+    groups: dict[str, list[str]] = {}
+    for name in free:
+        for prefix in _prefixes(name[:-1]):
+            groups.setdefault(prefix, []).append(name)
+    found = []
+
+    def take(names: list[str], needed: float) -> None:
+        is_candidate = len(names) > 1 and np.sum([free[name] for name in names], axis=0).max() == 1
+        if is_candidate and (dummies := confirmed_dummies(rows, names, needed)):
+            found.append(dummies)
+            for name in names:
+                del free[name]
+
+    # Twice, since "plan_" shows as a set only once "plan_type_" is out of the way.
+    for prefix in 2 * sorted(groups, key=len):
+        says_nothing = _SAY_NOTHING.issuperset(tokens(prefix))
+        if not says_nothing:
+            take([name for name in groups[prefix] if name in free], _EVIDENCE_WITH_PREFIX)
+    for run in list(_exclusive_runs(free)):
+        take(run, _EVIDENCE_WITHOUT)
+    return found
+
+
+def confirmed_dummies(rows: Rows, names: Sequence[str], needed: float) -> Dummies | None:
+    """The set, if no row has two flags and chance does not explain that."""
+    taken, evidence = np.zeros(sum(map(len, rows.frames)), dtype=bool), 0.0
+    for name in names:
+        values = rows.floats(name)
+        flags = values == 1
+        if (taken & flags).any() or not (flags | (values == 0)).all():
+            return None
+        evidence += _evidence(taken, flags)
+        taken |= flags
+    return Dummies.of(names, rows.frames[0], is_complete=bool(taken.all())) if evidence >= needed else None
+
+
+def _exclusive_runs(flags: dict[str, Flags]) -> Iterator[list[str]]:
+    """Neighbours that never overlap. Unless they cover every row, rare flags at the ends are left out."""
+    names, start = list(flags), 0
+    while start < len(names):
+        taken, stop = flags[names[start]].copy(), start + 1
+        while stop < len(names) and not taken.all() and not (taken & flags[names[stop]]).any():
+            taken |= flags[names[stop]]
+            stop += 1
+        run = names[start:stop]
+        sure = [
+            at
+            for at, name in enumerate(run if len(run) > 1 else ())
+            if _evidence(taken & ~flags[name], flags[name]) >= _EVIDENCE_WITH_PREFIX
+        ]
+        if len(sure) > 1:
+            yield run[sure[0] : sure[-1] + 1]
+        start += sure[-1] + 1 if len(sure) > 1 else 1
+
+
+def _evidence(taken: Flags, flags: Flags) -> float:
+    """Minus the logarithm of the chance that so many flags, set at random, all miss the rows that are taken."""
+    count, others = np.count_nonzero(flags), np.count_nonzero(~flags)
+    return log_arrangements(count, others) - log_arrangements(count, others - np.count_nonzero(taken))
+
+
+def _prefixes(name: str) -> list[str]:
+    # A dot or a dash before a digit belongs to a number.
+    cuts = [match for match in _SEPARATOR.finditer(name) if match.start()]
+    return [name[: cut.end() - cut[0].endswith("_-")] for cut in cuts if not re.search(r"\d[.-]$", name[: cut.end()])]
