@@ -30,7 +30,7 @@ from explain.explanation.importance import PermutationImportance, permutation_im
 from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
 from explain.explanation.main_features import affordable_sample, by_column, leading_feature
 from explain.explanation.pairing import paired
-from explain.explanation.profiles import Profile, grid_points, profile
+from explain.explanation.profiles import Profile, feature_grid, profile
 from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree, view_tree
 from explain.explanation.shap_values import Shap, shap, shap_of_rows
 from explain.explanation.sweep import N_REPEATS
@@ -83,6 +83,9 @@ class Explainer:
     offset
         A column, or one value per row, that the model was trained to start from: XGBoost's ``base_margin``, LightGBM's
         ``init_score`` or CatBoost's ``baseline``. Several classes take one each. False says that there was none.
+    linked
+        Columns that move as one feature, such as ``{"hour": ["hour_sin", "hour_cos"]}``. By default dummies, waves and
+        functions of another column are found on the rows; False for none.
     positive
         The class that calls for action. With several classes, that one is judged against the rest.
     objective
@@ -118,6 +121,7 @@ class Explainer:
         by: str | int | None = None,
         groups: Any = None,
         time: Any = None,
+        linked: Mapping[str, Sequence[str]] | bool | None = None,
         positive: object = None,
         objective: str | None = None,
         labels: Labels | Mapping[str, Any] | None = None,
@@ -134,6 +138,7 @@ class Explainer:
             by=by,
             groups=groups,
             time=time,
+            linked=linked,
             positive=positive,
             objective=objective,
             labels=labels,
@@ -185,8 +190,13 @@ class Explainer:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The source columns that the model reads."""
+        """The source columns that the model reads, with each set of linked ones as one."""
         return self._bound.features
+
+    @property
+    def linked(self) -> dict[str, tuple[str, ...]]:
+        """For each feature that stands for other columns, those columns."""
+        return dict(self._bound.model.linkage.members)
 
     @property
     def threshold(self) -> float | None:
@@ -236,7 +246,7 @@ class Explainer:
             by = by_column(bound)
             feature = by if by in bound.features or bound.problem.by else leading_feature(bound)
         name = bound.columns.feature_name(feature)
-        points = None if grid is None else grid_points(bound.columns.describe(name), grid)
+        points = None if grid is None else feature_grid(bound, feature, grid)
         return profile(bound, name, split=None if split is None else self._column(split), grid=points)
 
     def errors(self, by: str | int | None = None, *, output: object = None) -> Errors:

@@ -79,6 +79,7 @@ class Job:
     no_offset: bool = False
     train: str | None = None
     objective: str | None = None
+    linked: Mapping[str, Sequence[str]] | bool | None = None
     by: str | None = None
     groups: str | None = None
     time: str | None = None
@@ -124,6 +125,7 @@ class Job:
             objective=self.objective,
             sample_weight=self.sample_weight,
             offset=self.offset or (False if self.no_offset else None),
+            linked=self.linked,
             by=self.by,
             groups=self.groups,
             time=self.time,

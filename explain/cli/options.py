@@ -47,6 +47,15 @@ def pairs(_: click.Context | None, __: click.Parameter | None, texts: tuple[str,
     return found
 
 
+def _linked(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]] | bool | None:
+    if texts == ("none",):
+        return False
+    sets = [text.partition("=") for text in texts]
+    if not all(name and members for name, _, members in sets) or len({name for name, _, _ in sets}) < len(sets):
+        raise click.BadParameter("Give each NAME=COLUMN,COLUMN once, such as hour=hour_sin,hour_cos; or just none.")
+    return {name: [member.strip() for member in members.split(",")] for name, _, members in sets} or None
+
+
 def outputs(endings: str) -> Callable[[F], F]:
     """The repeatable -o."""
     return click.option(
@@ -78,6 +87,13 @@ decision = _together(
         "--offset", metavar="COLUMN", multiple=True, help="What boosting starts from. Repeat for several classes."
     ),
     click.option("--no-offset", is_flag=True, help="The model was trained without an offset, whatever it shows."),
+    click.option(
+        "--linked",
+        metavar="NAME=COLUMN,...",
+        multiple=True,
+        callback=_linked,
+        help="Columns that move as one feature, or none. Repeatable. Default: found on the rows.",
+    ),
     click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
     click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
     click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),

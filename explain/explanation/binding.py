@@ -18,6 +18,7 @@ from explain.inputs.costs import Costs
 from explain.inputs.dataset import Dataset
 from explain.inputs.known_columns import KnownColumns
 from explain.inputs.labels import as_labels
+from explain.inputs.linked import find_linkage
 from explain.inputs.offsets import holds_offsets, offset_names, with_offset_columns
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.overlap import shared_rows
@@ -27,7 +28,7 @@ from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task, classification_task
 from explain.inputs.timeline import find_timeline
 from explain.memo import Memo
-from explain.models import Model, load_model
+from explain.models import Model, load_model, with_linkage
 from explain.models.offsets import require_no_offset, with_offset
 
 MOST_ROWS = 200_000_000
@@ -48,6 +49,7 @@ class Options:
     by: Any = None
     groups: Any = None
     time: Any = None
+    linked: Any = None
     positive: object = None
     objective: str | None = None
     labels: Any = None
@@ -55,6 +57,8 @@ class Options:
     n_jobs: int | None = None
     judges: bool = True
     """False where the rows are only scored, so that the threshold may be chosen on some of them."""
+    is_batch: bool = False
+    """Whether the rows are the first of those to be scored, from which nothing may be learned."""
 
 
 def bind(
@@ -92,6 +96,7 @@ def bind_loaded(
     data = replace(_dataset(model, frame, table, "y", grouping.codes, weight), time=time)
     train = _other_dataset(model, options.train, y, "train", grouping, options)
     validation = _other_dataset(model, options.validation, y, "validation", grouping, options)
+    model, (data, train, validation) = _linked(model, [data, train, validation], options)
     free = (
         None
         if validation is None
@@ -101,7 +106,7 @@ def bind_loaded(
     seed = whole_number("random_state", 0 if options.random_state is None else options.random_state, least=0)
     problem = Problem(
         task=task,
-        columns=KnownColumns(model.schema, data.frame, None if train is None else train.frame, seed),
+        columns=KnownColumns(model.schema, data.frame, None if train is None else train.frame, seed, model.linkage),
         grouping=grouping,
         timeline=timeline,
         has_outcomes=bool(data.has_outcome.any()),
@@ -111,8 +116,8 @@ def bind_loaded(
         display=display,
         threshold=_threshold(model, task, free, options),
         costs=options.costs,
-        by=_column_name(options.by, frame),
-        labels=as_labels(options.labels, [*frame.columns, *task.targets]),
+        by=_column_name(options.by, data.frame),
+        labels=as_labels(options.labels, [*data.frame.columns, *task.targets]),
         seed=seed,
     )
     return BoundModel(model, problem, data, train, validation, free, thread_count(options.n_jobs))
@@ -124,12 +129,22 @@ def with_one_row(bound: BoundModel) -> BoundModel:
     frame = data.frame[list(bound.features)].copy()
     problem = replace(
         bound.problem,
-        columns=KnownColumns(model.schema, frame),
+        columns=KnownColumns(model.schema, frame, linkage=model.linkage),
         grouping=Grouping("rows", data.groups),
         score_some_rows=partial(some_scores, model, bound.task, frame),
         memo=Memo(),
     )
     return BoundModel(model, problem, replace(data, frame=frame, outcomes=data.outcomes * np.nan), n_jobs=bound.n_jobs)
+
+
+def _linked(model: Model, splits: list[Any], options: Options) -> tuple[Model, list[Any]]:
+    """The model with its linked columns as one feature each, and the datasets with those features."""
+    frames = [split.frame for split in splits if split is not None]
+    inputs = [name for name in model.features if name not in model.offset]
+    linkage = find_linkage(options.linked, frames, inputs, learns=not options.is_batch)
+    added = tuple(own.name for own in linkage.combined if own.name not in frames[0].columns)
+    splits = [split and replace(split, frame=linkage.with_features(split.frame)) for split in splits]
+    return with_linkage(model, replace(linkage, added=added)), splits
 
 
 def _check_size(X: Any, name: str) -> None:

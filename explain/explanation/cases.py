@@ -28,6 +28,8 @@ class Case:
     selector: Mapping[str, Any] = field(default_factory=dict)
     replaced: Mapping[str, Any] = field(default_factory=dict)
     """In an edited row, what each changed input was before."""
+    broken: tuple[str, ...] = ()
+    """Features whose linked inputs the user has given values that do not go together."""
 
 
 def select_case(
@@ -39,7 +41,8 @@ def select_case(
     if row is None and where is None:
         if inputs is None:
             raise InputError("No row was picked. Give an index label, where={column: value} or inputs={...}.")
-        return Case(with_inputs(bound, None, inputs), "new")
+        frame = with_inputs(bound, None, inputs)
+        return Case(frame, "new", broken=bound.model.linkage.broken(frame, ()))
     selector = {str(name): value for name, value in (where or {}).items()}
     position = _by_label(bound.data.frame, row) if where is None else _by_values(bound.data.frame, selector)
     case = case_at(bound, position, selector=selector)
@@ -54,11 +57,11 @@ def edited_case(bound: BoundModel, case: Case, inputs: Any) -> Case:
     frame = with_inputs(bound, case.frame, inputs).set_axis(case.frame.index)
     cells = {name: (case.frame[name].iloc[0], frame[name].iloc[0]) for name in bound.features}
     replaced = {name: old for name, (old, new) in cells.items() if not _is_same(old, new)}
-    return Case(frame, "edited", None, case.selector, replaced)
+    return Case(frame, "edited", None, case.selector, replaced, bound.model.linkage.broken(frame, replaced))
 
 
 def with_inputs(bound: BoundModel, base: pd.DataFrame | None, inputs: Any) -> pd.DataFrame:
-    """One row of the features: `base`, if any, with the given values in place."""
+    """One row of the features: `base`, if any, with the given values in place. Linked inputs follow, unless given."""
     if not isinstance(inputs, Mapping | pd.Series):
         table = bound.model.table(np.atleast_2d(inputs) if isinstance(inputs, list | np.ndarray) else inputs)
         if len(table) != 1:
@@ -68,13 +71,20 @@ def with_inputs(bound: BoundModel, base: pd.DataFrame | None, inputs: Any) -> pd
     for name in given:
         if name not in bound.data.frame.columns:
             bound.columns.feature_name(name)
-    if base is None and (absent := [name for name in bound.features if name not in given]):
+    linkage = bound.model.linkage
+    members = [name for names in linkage.members.values() for name in names if name in given]
+    spelled_out = [own.name for own in linkage.combined if given.keys() >= set(own.members)]
+    if base is None and (absent := [name for name in bound.features if name not in (*given, *spelled_out)]):
         raise InputError(f"inputs has no value for {listing(absent)}. Give every input, or None for a missing one.")
     cells = {
-        name: _cell(bound.columns.describe(name), given[name]) if base is None or name in given else base[name].array
-        for name in bound.features
+        name: _cell(bound.columns.describe(name), given[name]) for name in (*bound.features, *members) if name in given
     }
-    return pd.DataFrame(cells, index=None if base is None else base.index)
+    if base is not None:
+        kept = linkage.without_members(base, cells)
+        cells = {name: kept[name].array for name in (*bound.features, *linkage.inputs) if name in kept} | cells
+    row = pd.DataFrame(cells, index=None if base is None else base.index)
+    row = linkage.with_members(linkage.with_inputs(row), {name: cells[name] for name in members})
+    return linkage.with_features(row) if members else row
 
 
 def typical_case(bound: BoundModel) -> Case | None:
@@ -87,7 +97,8 @@ def typical_case(bound: BoundModel) -> Case | None:
     if len(rows) < 2 * SMALLEST_SHOWN:
         return None
     cells = {name: _middle(bound.columns.describe(name).among(rows.frame[name])) for name in bound.features}
-    return Case(pd.DataFrame(cells), "typical")
+    linkage = bound.model.linkage
+    return Case(linkage.with_inputs(linkage.balanced(pd.DataFrame(cells))), "typical")
 
 
 def example_cases(bound: BoundModel) -> list[Case]:

@@ -81,15 +81,15 @@ def find_counterfactuals(
     """The smallest changes to one or two inputs of a one-row table that alter the model's decision.
 
     New values are ones that occur in the data. Two changes are offered only where neither suffices alone.
-    The features in `fixed` are left as they are.
+    The features in `fixed` are left as they are, and so are lags, totals and ratios, which cannot change alone.
     """
     most = whole_number("most", most)
-    frozen = set(bound.columns.feature_names(fixed))
+    frozen = set(bound.columns.feature_names(fixed)).union(*bound.model.linkage.tied)
     if not bound.task.classes:
         return Counterfactuals((), True)
     options = options_of(bound.whole)
     free = [place for place, name in enumerate(bound.features) if name not in frozen]
-    search = _Search(bound, options, frame_row[list(bound.features)])
+    search = _Search(bound, options, frame_row)
     candidates = search.candidates(free, most)
     found = search.confirmed(candidates, most)
     return Counterfactuals(found, search.is_exhaustive and all(options.covers[place] for place in free))
@@ -99,7 +99,8 @@ class _Search:
     """The search for one row. `is_exhaustive` turns false once anything is skipped."""
 
     def __init__(self, bound: BoundModel, options: Options, row: pd.DataFrame) -> None:
-        self._bound, self._options, self._row = bound, options, row
+        read = dict.fromkeys([*bound.features, *bound.model.linkage.inputs])
+        self._bound, self._options, self._row = bound, options, row[[name for name in read if name in row.columns]]
         self._ensemble = ensemble = bound.model.ensemble
         self._tolerance = 0.0 if ensemble is None else 4 * ensemble.max_error + 1e-9
         self._values, self._steps = options.nearest(row)
@@ -275,4 +276,5 @@ class _Search:
             if old.dtype != new.dtype:
                 old, new = old.astype(object), new.astype(object)
             columns[name] = pd.concat([old, new]).iloc[picks].infer_objects()
-        return self._bound.scores(with_columns(self._row, columns, len(trials)))
+        row = self._bound.model.linkage.without_members(self._row, columns)
+        return self._bound.scores(with_columns(row, columns, len(trials)))

@@ -22,7 +22,8 @@ class PermutationImportance(Result):
     """The rise in log loss, or in squared error, when a feature's values are shuffled between rows.
 
     `low` and `high` bound a 95% interval from resampling groups of rows. Importance is not causal: it measures
-    what the model uses.
+    what the model uses. Lags, and a total or ratio with its parts, are shuffled as a set: it has one row, under its
+    leading feature, and `shuffled_with` lists the others.
     """
 
     table: pd.DataFrame
@@ -34,7 +35,9 @@ class PermutationImportance(Result):
     bound: BoundModel = field(repr=False)
 
     def frame(self) -> pd.DataFrame:
-        return self.table.copy()
+        linkage = self.problem.columns.linkage
+        tied = {"shuffled_with": list(map(linkage.tied_to, self.table.index))} if linkage.tied else {}
+        return self.table.assign(**tied)
 
     @property
     def proven(self) -> list[str]:
@@ -59,8 +62,13 @@ class PermutationImportance(Result):
 @once
 def permutation_importance(bound: BoundModel, n_repeats: int = N_REPEATS) -> PermutationImportance:
     rows = bound.judged
-    table = _estimates(rows.bootstrap, shared_sweep(bound, n_repeats).loss_rise)
-    table.index = pd.Index(bound.features, name="feature")
+    rise = pd.DataFrame(shared_sweep(bound, n_repeats).loss_rise, columns=bound.features, copy=True)
+    for names in bound.model.linkage.tied:
+        lead = rise[list(names)].sum().idxmax()
+        rise[lead] = _joint_rise(bound, names, n_repeats)
+        rise = rise.drop(columns=[name for name in names if name != lead])
+    table = _estimates(rows.bootstrap, rise.to_numpy())
+    table.index = pd.Index(rise.columns, name="feature")
     baseline = float(np.average(rows.loss, weights=rows.weight))
     table = table.sort_values("importance", ascending=False, kind="stable")
     return PermutationImportance(
@@ -70,17 +78,13 @@ def permutation_importance(bound: BoundModel, n_repeats: int = N_REPEATS) -> Per
 
 @once
 def _together(bound: BoundModel, n_repeats: int) -> pd.DataFrame:
-    rows, bootstrap = bound.judged, bound.judged.bootstrap
+    bootstrap, tied = bound.judged.bootstrap, set[str]().union(*bound.model.linkage.tied)
     single = pd.DataFrame(shared_sweep(bound, n_repeats).loss_rise, columns=bound.features)
     groups = sorted(related_groups(bound.whole.rows), key=lambda group: -single[list(group.features)].sum().abs().sum())
-    groups = groups[:_MOST_GROUPS]
+    groups = [group for group in groups if tied.isdisjoint(group.features)][:_MOST_GROUPS]
     joint, apart = np.zeros((2, bootstrap.n_clusters, len(groups)))
     for position, group in enumerate(groups):
-        rise = np.zeros(len(rows))
-        for block, shuffles in shuffled_blocks(rows, n_repeats, bound.problem.seed):
-            part = rows.take(block)
-            rise[block] = loss_rise(bound, part, swapped_predictions(bound, part, group.features, part.frame, shuffles))
-        joint[:, position] = bootstrap.cluster_totals(rise)[:, 0]
+        joint[:, position] = _joint_rise(bound, group.features, n_repeats)
         apart[:, position] = single[list(group.features)].sum(axis=1)
     table = _estimates(bootstrap, joint)
     table.insert(0, "features", pd.Series([group.features for group in groups], dtype=object))
@@ -91,6 +95,16 @@ def _together(bound: BoundModel, n_repeats: int) -> pd.DataFrame:
     table["inflated"] = (sign < 0) & (table["importance"] < 0.5 * table["apart"]) & (table["apart"] > 0)
     table["hidden"] = (sign > 0) & (table["importance"] > 1.25 * table["apart"]) & (table["low"] > 0)
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _joint_rise(bound: BoundModel, names: tuple[str, ...], n_repeats: int) -> Floats:
+    """The rise in loss from shuffling these features as one, totalled by cluster."""
+    rows = bound.judged
+    rise = np.zeros(len(rows))
+    for block, shuffles in shuffled_blocks(rows, n_repeats, bound.problem.seed):
+        part = rows.take(block)
+        rise[block] = loss_rise(bound, part, swapped_predictions(bound, part, names, part.frame, shuffles))
+    return np.asarray(rows.bootstrap.cluster_totals(rise)[:, 0])
 
 
 def _estimates(bootstrap: Bootstrap, cluster_totals: Floats) -> pd.DataFrame:

@@ -103,6 +103,17 @@ def profile(
     return Profile(bound.problem, feature, split, points, groups, means, *_nearby(bound, feature, points, codes), bound)
 
 
+def feature_grid(bound: BoundModel, given: str | int, values: Iterable[Any]) -> tuple[float, ...]:
+    """A grid as sorted points. One for a linked column becomes the values of its feature that come nearest."""
+    linkage, column = bound.model.linkage, bound.columns.describe(bound.columns.feature_name(given))
+    name = str(given) if linkage.owner(str(given)) == column.name else linkage.inputs[int(given)]
+    if name == column.name:
+        return grid_points(column, values)
+    member, known = bound.columns.describe(name), pd.DataFrame({column.name: column.from_points(column.points)})
+    gaps = np.abs(member.to_points(linkage.with_inputs(known)[name])[:, None] - grid_points(member, values))
+    return tuple(column.points[(gaps <= np.nanmin(gaps, axis=0) + 1e-12).any(axis=1)].tolist())
+
+
 def grid_points(column: Column, values: Iterable[Any]) -> tuple[float, ...]:
     """A grid given in the column's own values, as sorted points."""
     given = pd.Series(list(values))

@@ -103,7 +103,7 @@ class Shap(Result):
         from explain.models.shap_export import to_explanation
 
         outputs = [str(name) for name in self.problem.task.outputs]
-        data = self.model.table(self.data)[list(self.features)]
+        data = self.data[list(self.features)]
         return to_explanation(self.values, self.base_values, data, list(self.features), outputs)
 
 
@@ -145,9 +145,7 @@ def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None
     if model.ensemble is not None and (found := _from_trees(bound, model.ensemble, frame, background)):
         return _Raw(*found, model.ensemble.scale, True, None if background is None else len(background))
     background = default_background(bound) if background is None else background
-    values, base, _ = estimated_shap(
-        model, model.table(frame), model.table(background), random_state=bound.problem.seed
-    )
+    values, base, _ = estimated_shap(model, frame, background, random_state=bound.problem.seed)
     scale = "probability" if bound.task.classes else "target"
     return _Raw(values, base, base + values.sum(axis=1), scale, False, len(background))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.errors import InputError, suggestion
 from explain.inputs.columns import Column, describe
+from explain.inputs.linked import Linkage
 from explain.inputs.overlap import shared_rows
 from explain.inputs.sampling import spread_sample
 from explain.inputs.schema import ColumnSchema
@@ -21,8 +22,14 @@ class KnownColumns:
     """The model's features, by the training rows and the judged ones; other columns, by the judged ones alone."""
 
     def __init__(
-        self, schema: Sequence[ColumnSchema], frame: pd.DataFrame, train: pd.DataFrame | None = None, seed: int = 0
+        self,
+        schema: Sequence[ColumnSchema],
+        frame: pd.DataFrame,
+        train: pd.DataFrame | None = None,
+        seed: int = 0,
+        linkage: Linkage | None = None,
     ) -> None:
+        self.linkage = Linkage() if linkage is None else linkage
         self.features = tuple(entry.name for entry in schema)
         self._kinds = {entry.name: entry.kind for entry in schema}
         self._frame, self._train, self._seed = frame, train, seed
@@ -52,13 +59,17 @@ class KnownColumns:
         return self.describe(name).to_points(lookup(frame, name))
 
     def feature_name(self, feature: object) -> str:
-        """Validate a feature given by name, or by position where the data has no names."""
-        if str(feature) in self._kinds:
-            return str(feature)
-        if isinstance(feature, int | np.integer) and 0 <= feature < len(self.features):
-            return self.features[feature]
+        """Validate a feature given by name, or by position where the data has no names.
+
+        A linked column stands for the feature that it belongs to.
+        """
+        if (name := self.linkage.owner(str(feature))) in self._kinds:
+            return name
+        inputs = self.linkage.inputs or self.features
+        if isinstance(feature, int | np.integer) and 0 <= feature < len(inputs):
+            return self.linkage.owner(inputs[feature])
         raise InputError(f"The model does not use a column {feature!r}. {suggestion(feature, self.features)}")
 
     def feature_names(self, features: Iterable[object]) -> tuple[str, ...]:
         """Validate several features, or one that is given alone."""
-        return tuple(map(self.feature_name, [features] if isinstance(features, str | int) else features))
+        return tuple(dict.fromkeys(map(self.feature_name, [features] if isinstance(features, str | int) else features)))

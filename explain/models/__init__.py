@@ -3,6 +3,7 @@
 from explain.models.calling.spelling import respelled
 from explain.models.declared import OBJECTIVES
 from explain.models.ensemble import Ensemble
+from explain.models.linked import with_linkage
 from explain.models.links import Scale
 from explain.models.loading import classes_of, column_schema, load_model
 from explain.models.model import Model
@@ -20,4 +21,5 @@ __all__ = [
     "column_schema",
     "load_model",
     "respelled",
+    "with_linkage",
 ]

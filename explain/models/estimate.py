@@ -130,7 +130,7 @@ def _pool(model: Model, rows: pd.DataFrame, background: pd.DataFrame) -> pd.Data
     features = list(model.features)
     pool = pd.concat([as_frame(rows[features]), as_frame(background[features])], ignore_index=True)
     model_input = model.caller.model_input
-    if model_input.container == "sparse":
+    if model_input.container == "sparse" or model.linkage:
         return pool
     read = list(model_input.features)
     return pd.concat([model_input.restored(pool)[read], pool.drop(columns=read)], axis=1)[features]

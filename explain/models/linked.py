@@ -10,6 +10,7 @@ from explain.arrays import Floats
 from explain.inputs.linked import Linkage
 from explain.inputs.schema import ColumnSchema
 from explain.models.ensemble import Ensemble
+from explain.models.folds import CrossValidated
 from explain.models.model import Model
 
 
@@ -24,6 +25,8 @@ class _Encoder:
 
 def with_linkage(model: Model, linkage: Linkage) -> Model:
     """The same trees, with each input owned by the feature that it was made from."""
+    if isinstance(model, CrossValidated):
+        model = replace(model, folds=tuple(with_linkage(fold, linkage) for fold in model.folds))
     if not linkage:
         return replace(model, linkage=linkage)
     owners = list(map(linkage.owner, model.features))

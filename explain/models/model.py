@@ -1,6 +1,6 @@
 """A fitted model, bound to the data's columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.inputs.frames import as_frame
+from explain.inputs.linked import Linkage
 from explain.inputs.objective import Objective
 from explain.inputs.schema import ColumnSchema
 from explain.models.calling.caller import Caller
@@ -30,7 +31,7 @@ class Model:
     name, family, n_trees
         Of the estimator inside any pipeline, search or other single wrapper.
     features, schema
-        The source columns that the model reads.
+        The source columns that the model reads, with each set of linked ones as one.
     offset
         Those of `features` that the sum of trees starts from.
     classes : tuple or None
@@ -70,6 +71,8 @@ class Model:
     checked_sums: tuple[Floats, Floats] | None
     caller: Caller
     """For this layer only."""
+    linkage: Linkage = field(default_factory=Linkage)
+    before_linking: "Model | None" = None
 
     def __repr__(self) -> str:
         return f"Model({self.name}, {self.n_trees} trees, {len(self.features)} features)"
@@ -86,6 +89,11 @@ class Model:
     def ensembles(self) -> list[Ensemble]:
         """The verified trees of all `members`, which share a link; or of none."""
         return [member.ensemble for member in self.members if member.ensemble is not None]
+
+    @property
+    def unlinked(self) -> "Model":
+        """The model with a feature for each of the user's own columns."""
+        return self.before_linking or self
 
     @cached_property
     def settings(self) -> dict[str, object]:
@@ -106,14 +114,14 @@ class Model:
         return self._fingerprint
 
     def table(self, X: Any) -> pd.DataFrame:
-        """`X` as a pandas frame with string column names, its index and all its columns.
+        """`X` as a pandas frame with string column names, its index, all its columns, and then combined features.
 
         Raises
         ------
         InputError
             If one of `features` is missing or repeated.
         """
-        return self.caller.table(X)
+        return self.linkage.with_features(self.caller.table(X))
 
     def predict(self, frame: pd.DataFrame, *, n_jobs: int = 1) -> Floats:
         """The model's own predictions, shaped (rows, outputs).
@@ -122,7 +130,7 @@ class Model:
         """
         if not len(frame):
             return np.zeros((0, self.n_outputs))
-        return self.caller.predict(frame, n_jobs)
+        return self.caller.predict(self.linkage.with_inputs(frame), n_jobs)
 
     def prepared(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """What the pipeline makes of the rows, or None without a pipeline."""
@@ -130,5 +138,5 @@ class Model:
         pipeline = last_pipeline(reader)
         if pipeline is None:
             return None
-        made = self.caller.call(reader.prepared, frame)
+        made = self.caller.call(reader.prepared, self.linkage.with_inputs(frame))
         return as_frame(made, names=pipeline.output_names(), absent=reader.core.absent).set_axis(frame.index)

@@ -19,6 +19,7 @@ _EXPLAINER_KEYS = (
     "time",
     "sample_weight",
     "offset",
+    "linked",
     "positive",
     "objective",
     "labels",

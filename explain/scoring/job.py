@@ -86,6 +86,7 @@ def score(
     validation: Any = None,
     sample_weight: str | None = None,
     offset: Any = None,
+    linked: Mapping[str, Sequence[str]] | bool | None = None,
     positive: object = None,
     objective: str | None = None,
     labels: Labels | Mapping[str, Any] | None = None,
@@ -124,6 +125,8 @@ def score(
         As for `Explainer`. A file, a Dask DataFrame or a `background` must hold it as a column.
     sample_weight
         The column that weights the `validation` rows.
+    linked
+        As for `Explainer`. Links are found on the background, and never on the rows being scored.
     lang
         Which wording to take from `labels` that have several.
     read
@@ -155,7 +158,7 @@ def score(
         data, offset = with_offset_columns(offset, _in_memory(model, data, objective))
     options = Options(
         threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
-        sample_weight=sample_weight, offset=offset, random_state=random_state, n_jobs=n_jobs,
+        sample_weight=sample_weight, linked=linked, offset=offset, random_state=random_state, n_jobs=n_jobs,
     )  # fmt: skip
     make_scorer = partial(_bound_scorer, model, options, labels, request)
     return _run(make_scorer, model, column_schema(model), data, request, offset_names(offset))
@@ -179,11 +182,16 @@ def _bound_scorer(model: object, options: Options, labels: Any, request: Request
             background = as_frame(background, names=(inputs := list(map(str, first.columns))))
             background = background[inputs] if set(inputs) <= set(background.columns) else background
     with _naming_background(background is not None):
-        bound = bind(model, first if background is None else background, None, replace(options, judges=False))
+        bound = bind(
+            model,
+            first if background is None else background,
+            None,
+            replace(options, judges=False, is_batch=background is None),
+        )
     frame = bound.data.frame
     require_rowwise(bound.model)
     if background is None and (request.reasons or request.shap):
-        _require_no_background(bound.model, frame)
+        _require_no_background(bound.model.unlinked, frame)
     labels = as_labels(labels, [*columns, *frame.columns, *bound.task.targets])
     per_class = bound.task.kind == "multiclass" or bound.task.positive_is_guessed
     # Which class is the rarer one could change from one batch to the next, so neither is singled out.
@@ -215,11 +223,11 @@ def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
         with _naming_background():
             reference = background = bound.model.table(background)
     elif bound.model.ensemble is None:
-        background = default_background(bound)
+        background = bound.model.linkage.with_inputs(default_background(bound))
     scorer = _scorer(
         bound, request, background=background, reference=reference, per_class=bound.task.kind == "multiclass"
     )
-    model, rows = bound.model, bound.data.frame if data is None else data
+    model, rows = bound.model, bound.data.frame.drop(columns=list(bound.model.linkage.added)) if data is None else data
     return _run(lambda _: scorer, model.estimator, model.schema, rows, request, model.offset)
 
 
@@ -245,7 +253,10 @@ def _naming_background(applies: bool = True) -> Iterator[None]:
 
 
 def _scorer(bound: BoundModel, request: Request, *, reference: pd.DataFrame | None, **options: Any) -> Scorer:
-    guard = UnknownColumns(bound.model, reference, bound.columns.feature_names(request.allow_unknown or ()))
+    allowed, model = bound.columns.feature_names(request.allow_unknown or ()), bound.model.unlinked
+    guard = UnknownColumns(
+        model, reference, [name for name in model.features if bound.model.linkage.owner(name) in allowed]
+    )
     return Scorer.of(
         bound, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options
     )
@@ -284,7 +295,7 @@ def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Reque
         scorer = make_scorer(frame.iloc[:FIRST_ROWS])
     else:
         scorer = make_scorer((data.tocsr() if is_sparse(data) else data)[:FIRST_ROWS])
-        frame = scorer.bound.model.table(data)
+        frame = scorer.bound.model.unlinked.table(data)
     scorer = _with_ids(scorer, frame, request)
     scorer.check_columns(scorer.table(frame.iloc[:FIRST_ROWS]), partial(_tallies, scorer, scorer.batches([frame])))
     if request.output is not None:
@@ -345,7 +356,7 @@ def _take(frames: Iterator[pd.DataFrame], n_rows: int) -> list[pd.DataFrame]:
 def _with_ids(scorer: Scorer, frame: pd.DataFrame, request: Request) -> Scorer:
     frame = with_flat_names(frame.iloc[:0])
     if request.id_names is None:
-        features = set(scorer.bound.features)
+        features = set(scorer.bound.model.unlinked.features)
         ids = [name for name in frame.columns if name not in features]
     else:
         ids = [find_column(name, frame.columns) for name in request.id_names]

@@ -60,7 +60,7 @@ class Scorer:
     @classmethod
     def of(cls, bound: BoundModel, *, background: pd.DataFrame | None, **options: Any) -> "Scorer":
         """Keep the threshold in force, the background and one row, so that no other data goes to a worker."""
-        features = list(bound.features)
+        features = list(dict.fromkeys([*bound.features, *bound.model.unlinked.features]))
         if background is not None:
             most = MOST_ESTIMATED_BACKGROUND if bound.model.ensemble is None else len(background)
             background = background[features].iloc[spread_sample(len(background), most, bound.problem.seed)]
@@ -72,7 +72,7 @@ class Scorer:
 
     def table(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows in the model's names and spellings."""
-        model = self.bound.model
+        model = self.bound.model.unlinked
         return model.table(respelled(model.estimator, rows) if self.from_file else rows)
 
     def check_columns(self, first: pd.DataFrame, tallies: Callable[[list[str]], Iterable[Tally]]) -> None:
@@ -83,7 +83,7 @@ class Scorer:
     def block_rows(self) -> int:
         """How many rows to score at once."""
         model = self.bound.model
-        rows = max(1, BLOCK_VALUES // (max(30, len(model.features)) * model.n_outputs))
+        rows = max(1, BLOCK_VALUES // (max(30, len(model.unlinked.features)) * model.n_outputs))
         return rows if model.ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
 
     def batches(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -108,8 +108,10 @@ class Scorer:
         return pd.concat([ids.reset_index(drop=True), result], axis=1).set_axis(rows.index)
 
     def _score(self, frame: pd.DataFrame) -> pd.DataFrame:
+        linkage = self.bound.model.linkage
         if not len(frame):
-            return self._score(self.bound.data.frame.iloc[:1]).iloc[:0]
+            return self._score(linkage.with_inputs(self.bound.data.frame.iloc[:1])).iloc[:0]
+        frame = linkage.with_features(frame)
         scores = self.bound.scores(frame)
         self._check_rows_apart(frame, scores)
         decided = self.bound.problem.decide(scores)

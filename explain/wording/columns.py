@@ -9,6 +9,7 @@ import pandas as pd
 
 from explain.inputs.bins import SMALLEST_SHOWN, Rest
 from explain.inputs.labels import Text
+from explain.inputs.linked import OTHER_LEVEL, Dummies
 from explain.inputs.structure import HOUR_OF_TIMESTAMP
 from explain.inputs.task import find_label
 from explain.inputs.times import DAY
@@ -57,6 +58,13 @@ class ColumnWords:
         described = self.problem.columns.describe(column)
         if named := self.named_value(value, self.problem.labels.column(column).values):
             return named
+        if isinstance(dummies := self.problem.columns.linkage.combined_as(column), Dummies):
+            labels = {
+                level: self.problem.labels.column(name).name
+                for name, level in zip(dummies.members, dummies.levels, strict=False)
+            }
+            if named := self._say("linked.other") if value == OTHER_LEVEL else self._say.own(labels.get(value)):
+                return named
         if isinstance(value, bool | np.bool_):
             return self._say("value.yes" if value else "value.no")
         if described.is_hour and isinstance(value, int | float | np.number) and value == round(float(value)):

@@ -24,7 +24,7 @@ class ProfileConclusions:
 
 
 def profile_conclusions(bound: BoundModel) -> ProfileConclusions | None:
-    by = by_column(bound)
+    by = bound.model.linkage.owner(by_column(bound))
     wanted = dict.fromkeys([*([by] if by in bound.features else []), *main_features(bound)])
     results = [result for name in list(wanted)[: _MOST_OTHERS + 3] if (result := shareable_profile(bound, name))]
     if not results:

@@ -117,7 +117,9 @@ class Rules(Result):
         """
         target, columns = sql.dialect_named(dialect), self.problem.columns
         subjects = {
-            (name, part): sql.subject_of(condition, columns.reference[name], columns.describe(name), target)
+            (name, part): sql.combined_subject(combined, target)
+            if (combined := columns.linkage.combined_as(name))
+            else sql.subject_of(condition, columns.reference[name], columns.describe(name), target)
             for (name, part), condition in {(c.feature, c.part): c for rule in self for c in rule.conditions}.items()
         }
         answers = self._answers()

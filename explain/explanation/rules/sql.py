@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from functools import lru_cache
-from math import isinf, isnan
+from math import isinf, isnan, tau
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ import pandas as pd
 from explain.errors import InputError, suggestion
 from explain.inputs.columns import Column
 from explain.inputs.conditions import Condition
+from explain.inputs.linked import Dummies, Wave
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,23 @@ def subject_of(condition: Condition, cells: "pd.Series[Any]", column: Column, di
     if dialect.nan == "largest":
         return f"NULLIF({_double(name, dialect)}, {_double(literal('NaN'), dialect)})"
     return f"CASE WHEN {name} = {name} THEN {name} END" if dialect.nan else name
+
+
+def combined_subject(feature: Dummies | Wave, dialect: Dialect) -> str:
+    """A feature that the user's tables need not hold, from the columns that they do."""
+    names = [identifier(name, dialect) for name in feature.members]
+    if isinstance(feature, Dummies):
+        levels = [literal(np.nan if level is None else level, dialect) for level in feature.levels]
+        ones = [literal(True if dtype.kind == "b" else 1, dialect) for dtype in feature.dtypes]
+        tests = " ".join(
+            f"WHEN {name} = {one} THEN {level}" for name, one, level in zip(names, ones, levels, strict=False)
+        )
+        case = f"CASE {tests} ELSE {levels[-1]} END"
+        return dialect.exact_text.format(case) if isinstance(feature.levels[-1], str) else case
+    angle = f"{'ATN2' if dialect.name == 'tsql' else 'ATAN2'}({', '.join(names)})"
+    place = f"{angle} * {_number(feature.period / tau)} + {feature.zero}".removesuffix(" + 0")
+    place = f"FLOOR({place} + 0.5)" if feature.is_whole else f"({place})"
+    return f"({place} - {feature.period} * FLOOR(({place} - {feature.first}) / {feature.period}e0))"
 
 
 def _time(condition: Condition, name: str, cells: "pd.Series[Any]", zone: tzinfo | None, dialect: Dialect) -> str:

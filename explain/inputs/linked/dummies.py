@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -35,14 +34,13 @@ class Dummies:
 
     @classmethod
     def of(cls, members: Sequence[str], frame: pd.DataFrame, *, is_complete: bool) -> "Dummies":
-        prefix = max(_prefixes(commonprefix([name[:-1] for name in members])), key=len, default="")
+        prefix = max(set.intersection(*(set(_prefixes(name[:-1])) for name in members)), key=len, default="")
         levels: list[Any] = [name.removeprefix(prefix) for name in members]
         named = [level for level in levels if level not in _MISSING]
-        if is_complete and prefix and all(re.fullmatch(r"0|[1-9]\d{0,8}", level) for level in named):
-            levels = [level if level in _MISSING else int(level) for level in levels]
-        levels = [None if level in _MISSING else level for level in levels]
+        are_numbers = is_complete and prefix and all(re.fullmatch(r"0|[1-9]\d{0,8}", level) for level in named)
+        levels = [None if level in _MISSING else int(level) if are_numbers else level for level in levels]
         name, dtypes = prefix.rstrip("_=:. -") or joined_name(members), tuple(frame[name].dtype for name in members)
-        return cls(name, tuple(members), (*levels, OTHER_LEVEL), dtypes, is_complete)
+        return cls(name, tuple(members), (*levels, -1 if are_numbers else OTHER_LEVEL), dtypes, is_complete)
 
     @property
     def schema(self) -> ColumnSchema:
@@ -52,14 +50,22 @@ class Dummies:
     def read(self, frame: pd.DataFrame) -> Any:
         """Each row's level. Where several flags are set, the first counts."""
         known = pd.Index(list(dict.fromkeys(level for level in self.levels if level is not None)), dtype=object)
-        return pd.Categorical.from_codes(known.get_indexer(pd.Index(self.levels))[self._places(frame)], known)
+        return pd.Categorical.from_codes(
+            known.get_indexer(pd.Index(self.levels, dtype=object))[self._places(frame)], known
+        )
 
     def rebuilt(self, frame: pd.DataFrame) -> dict[str, Any]:
         codes, distinct = pd.factorize(frame[self.name])
         place = {level: at for at, level in enumerate(self.levels)}
-        places = np.array([place.get(level, -1) for level in (*distinct, None)])[codes]
+        return self.flags(np.array([place.get(level, -1) for level in (*distinct, None)])[codes])
+
+    def flags(self, places: Ints) -> dict[str, Any]:
+        """The members, for rows that have the one at these places set."""
         flags = zip(self.members, self.dtypes, strict=True)
-        return {name: pd.array(places == at).astype(dtype) for at, (name, dtype) in enumerate(flags)}
+        return {name: pd.Series(places == at).astype(dtype).array for at, (name, dtype) in enumerate(flags)}
+
+    def holds(self, row: pd.DataFrame) -> bool:
+        return bool(self.is_complete <= sum(as_floats(row[name])[0] == 1 for name in self.members) <= 1)
 
     def matching(self, frame: pd.DataFrame) -> "Dummies | None":
         """With the levels as the frame's own column of this name spells them; None if that is another thing."""
@@ -67,7 +73,11 @@ class Dummies:
         if not (pairs["place"].is_unique and pairs["level"].is_unique):
             return None
         own = {place: None if pd.isna(level) else level for place, level in pairs.astype(object).to_numpy()}
-        return replace(self, levels=tuple(own.get(place, level) for place, level in enumerate(self.levels)))
+        is_text = any(isinstance(level, str) for level in own.values())
+        levels = [own.get(place, _spelled(level, is_text)) for place, level in enumerate(self.levels)]
+        is_usable = pd.api.types.infer_dtype(levels) in ("string", "integer", "floating", "mixed-integer-float")
+        named = [level for level in levels if level is not None]
+        return replace(self, levels=tuple(levels)) if is_usable and len(set(named)) == len(named) else None
 
     def _places(self, frame: pd.DataFrame) -> Ints:
         places = np.full(len(frame), len(self.members))
@@ -140,6 +150,13 @@ def _evidence(taken: Flags, flags: Flags) -> float:
     """Minus the logarithm of the chance that so many flags, set at random, all miss the rows that are taken."""
     count, others = np.count_nonzero(flags), np.count_nonzero(~flags)
     return log_arrangements(count, others) - log_arrangements(count, others - np.count_nonzero(taken))
+
+
+def _spelled(level: Any, is_text: bool) -> Any:
+    """A level that no row has, in the type of the others."""
+    if level is None or is_text:
+        return OTHER_LEVEL if level == -1 else level if level is None else str(level)
+    return -1 if level == OTHER_LEVEL else pd.to_numeric(level) if re.fullmatch(r"-?\d+(\.\d+)?", str(level)) else level
 
 
 def _prefixes(name: str) -> list[str]:

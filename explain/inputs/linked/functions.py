@@ -80,6 +80,15 @@ class Function:
             at[is_new] = self._band(codes, given[is_new])
         return self.values.array.take(at)
 
+    def holds(self, row: pd.DataFrame) -> bool:
+        """False only where the known values or the curve show otherwise."""
+        given, due = row[self.member], pd.Series(self.rebuilt(row[self.source]))
+        if self.curve is None and row[self.source].iloc[0] not in self.known.tolist():
+            return True
+        if self.values.dtype.kind in "biuf":
+            return bool(np.allclose(as_floats(given), as_floats(due), rtol=2e-3, atol=2e-3, equal_nan=True))
+        return bool(given.dropna().tolist() == due.dropna().tolist())
+
     def with_curve(self, tolerance: float) -> "Function":
         """With the best curve that misses no known value by more than this share of their range."""
         if self.known.dtype.kind != "f" or self.values.dtype.kind not in "iuf" or self.values.nunique() < 4:
@@ -165,7 +174,8 @@ def _evidence(function: Function, source: Ints, is_named: bool) -> float:
     totals, found = np.bincount(codes, counts), [0.0]
     changes = np.count_nonzero(np.diff(codes))
     is_simple = changes <= n_levels < n_values if is_number else n_levels == 2 and n_values <= _MOST_BANDS
-    if n_values <= _MOST_VALUES and (is_named or is_simple or n_levels == n_values and n_values <= _MOST_BANDS):
+    is_recoded = n_levels == n_values <= _MOST_BANDS
+    if n_values <= _MOST_VALUES and (is_named or is_simple or is_recoded):
         found.append(float((counts - 1) @ -np.log(totals[codes] / len(source))))
     odd = function.odd_one()
     if odd is not None and (pd.isna(function.known[odd]) or (is_number and (is_named or function.known[odd] == 0))):

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from explain.errors import InputError
 from explain.inputs.linked.dummies import Dummies
 from explain.inputs.linked.functions import Function
+from explain.inputs.linked.rows import as_floats
 from explain.inputs.linked.tied import Tie, merged
 from explain.inputs.linked.waves import Wave
 
@@ -29,12 +31,15 @@ class Linkage:
         Columns that follow from another, sources first.
     ties
         Columns that stay features of their own, but that nothing may move one at a time.
+    added
+        The combined features that were not among the user's columns.
     """
 
     inputs: tuple[str, ...] = ()
     combined: tuple[Dummies | Wave, ...] = ()
     functions: tuple[Function, ...] = ()
     ties: tuple[Tie, ...] = ()
+    added: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         """Whether the features differ from the inputs."""
@@ -95,6 +100,34 @@ class Linkage:
         """The frame, ready for these features to change."""
         changing = set(features)
         return frame.drop(columns=[name for name in self._sources if self.owner(name) in changing], errors="ignore")
+
+    def with_members(self, row: pd.DataFrame, given: Mapping[str, Any]) -> pd.DataFrame:
+        """One row with these values for linked inputs. Setting a dummy clears the others of its set."""
+        for own in self.combined:
+            if isinstance(own, Dummies) and any(name in given and given[name][0] == 1 for name in own.members):
+                row = _assigned(row, own.flags(np.array([-1])))
+        return _assigned(row, given)
+
+    def balanced(self, row: pd.DataFrame) -> pd.DataFrame:
+        """One row of features, with the last column of each total or ratio worked out from the other two."""
+        ties = [tie for tie in self.ties if tie.is_equation and set(tie.names) <= set(self.features)]
+        for tie in sorted(ties, key=lambda tie: max(map(self.features.index, tie.names))):
+            name = max(tie.names, key=self.features.index)
+            if np.isfinite(value := tie.solved(row, name)):
+                row = row.assign(**{name: value})
+        return row
+
+    def broken(self, row: pd.DataFrame, changed: Iterable[str]) -> tuple[str, ...]:
+        """The features of one row whose inputs cannot occur together. A lag counts once it has `changed`."""
+        names = [own.name for own in self.combined if not own.holds(row)]
+        names += [function.member for function in self.functions if not function.holds(row)]
+        for tie in self.ties:
+            if tie.is_equation:
+                whole = as_floats(row[tie.names[-1]])[0]
+                names += tie.names * (abs(tie.solved(row, tie.names[-1]) - whole) > 1e-3 * abs(whole) + 1e-9)
+            else:
+                names += tie.names * (not set(changed).isdisjoint(map(self.owner, tie.names)))
+        return tuple(dict.fromkeys(map(self.owner, names)))
 
 
 def _assigned(frame: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

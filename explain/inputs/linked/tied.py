@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from explain.arrays import Floats
-from explain.inputs.linked.rows import Rows, is_named_like_a_lag, lag_stem
+from explain.inputs.linked.rows import Rows, as_floats, is_named_like_a_lag, lag_stem
 
 _FEWEST_VALUES = 6
 _FEWEST_ROWS = 20
@@ -23,6 +24,20 @@ class Tie:
     names: tuple[str, ...]
     kind: Literal["lags", "sum", "product", "given"]
     factor: float = 1.0
+
+    @property
+    def is_equation(self) -> bool:
+        return self.kind in ("sum", "product")
+
+    def solved(self, row: pd.DataFrame, name: str) -> float:
+        """What one of an equation's columns must be, given the other two."""
+        one, other = (as_floats(row[own])[0] for own in self.names if own != name)
+        with np.errstate(all="ignore"):
+            if name == self.names[-1]:
+                value = one + other if self.kind == "sum" else self.factor * one * other
+            else:
+                value = other - one if self.kind == "sum" else other / one / self.factor
+        return float(f"{value:.12g}")
 
 
 def find_ties(rows: Rows) -> list[Tie]:

@@ -54,6 +54,9 @@ class Wave:
     def rebuilt(self, frame: pd.DataFrame) -> dict[str, Any]:
         return {function.member: function.rebuilt(frame[self.name]) for function in self.functions}
 
+    def holds(self, row: pd.DataFrame) -> bool:
+        return not abs(sum(as_floats(row[name])[0] ** 2 for name in self.members) - 1) > _ROUNDING
+
     def counted(self, rows: Rows) -> "Wave":
         """In the fewest whole steps that the angles allow."""
         turns = np.concatenate([pd.unique(self._turns(frame)) for frame in rows.frames])

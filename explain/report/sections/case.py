@@ -13,6 +13,7 @@ from explain.explanation.counterfactuals import Counterfactual
 from explain.explanation.trace import Input, Trace
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table, Tiles, notes
+from explain.report.sections.linked import linked_note, tied_note
 from explain.report.sections.rules import rule_outcome
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
 from explain.report.sections.tree_path import path_blocks
@@ -56,7 +57,11 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
     facts += [*_reasons(w, result), *_changes(w, result), _rule(w, result), *_similar(w, result)]
     blocks += [Facts(facts), _inputs(w, result, suffix), *_prepared(w, result), *path_blocks(w, result, suffix)]
-    return blocks + notes(estimate_note(w, result.shap.model), w("case.fingerprints", **result.fingerprints))
+    return blocks + notes(
+        linked_note(w) if not suffix else None,
+        estimate_note(w, result.shap.model),
+        w("case.fingerprints", **result.fingerprints),
+    )
 
 
 def case_cautions(w: Words, result: Trace) -> list[Block]:
@@ -75,6 +80,9 @@ def case_cautions(w: Words, result: Trace) -> list[Block]:
     if outside := [entry.feature for entry in result.inputs if entry.is_outside]:
         text = w("case.outside", len(outside), features=w.columns.names(outside))
         facts.append(Fact(w("case.term.outside"), [text], is_serious=True))
+    if result.case.broken:
+        text = w("linked.broken", features=w.columns.names(result.case.broken))
+        facts.append(Fact(w("linked.term"), [text], is_serious=True))
     return [Facts(facts)] if facts else []
 
 
@@ -183,6 +191,7 @@ def _changes(w: Words, result: Trace, most: int = 3) -> list[Fact]:
         else w(f"case.changes.{'none' if result.search_is_complete else 'none-found'}")
     ]
     closing += [w("case.changes.fixed", features=w.columns.names(result.fixed))] if result.fixed else []
+    closing += filter(None, [tied_note(w, "changes")])
     return [Fact(w("case.term.changes"), [*texts, " ".join(closing)])]
 
 

@@ -14,6 +14,7 @@ from explain.explanation.shap_values import Shap
 from explain.figures.bars import Bar, bar_chart, bar_columns
 from explain.figures.beeswarm import MOST_DOTS, shap_chart
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
+from explain.report.sections.linked import linked_note, tied_note
 from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note
 from explain.wording.findings import finding_text
 from explain.wording.language import decimals_for
@@ -24,8 +25,13 @@ _MOST_PAIRS = 5
 
 def importance_section(w: Words, found: ImportanceConclusions) -> Chapter:
     values, pairs = found.shap, found.interactions
-    blocks: list[Block] = []
-    data = {"not_causal": w.statement, "shap": _records(values.frame())}
+    blocks: list[Block] = [*notes(linked_note(w))]
+    data = {
+        "linked": w.problem.columns.linkage.members,
+        "tied": w.problem.columns.linkage.tied,
+        "not_causal": w.statement,
+        "shap": _records(values.frame()),
+    }
     if found.permutation is not None:
         blocks += permutation_blocks(w, found.permutation)
         data["permutation"] = _records(found.permutation.frame())
@@ -41,7 +47,10 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     table = result.table.head(MOST_FEATURES)
     decimals = decimals_for(*table["importance"])
     show = partial(w.fixed, decimals=decimals)
-    names = list(map(w.columns.name, table.index))
+    tied = {name: len(w.problem.columns.linkage.tied_to(name)) for name in table.index}
+    names = [
+        w("linked.bar", n, feature=w.columns.name(name)) if n else w.columns.name(name) for name, n in tied.items()
+    ]
     bars = importance_bars(names, table, show)
     axis = loss_axis(w)
     fields = [Field("feature", w("column.feature"), names), *_importance_fields(w, table, axis, show)]
@@ -49,7 +58,7 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     draw = partial(bar_chart, w, bars, axis, caution=True)
     exhibit = Exhibit(_permutation_title(w, result), note, Table("permutation", fields), draw)
     hidden = not_shown(w, "features", len(table), len(result.table))
-    blocks = [exhibit, *notes(hidden, sample_note(w, result.bound.sample))]
+    blocks = [exhibit, *notes(hidden, tied_note(w, "importance"), sample_note(w, result.bound.sample))]
     together = result.together()
     if len(together):
         fields = [

@@ -13,6 +13,7 @@ from explain.figures.chart import Chart
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.sampling import spread_sample
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Table, notes
+from explain.report.sections.linked import tied_note
 from explain.report.sections.shared import not_shown, sample_note
 from explain.wording.words import Words
 
@@ -30,6 +31,7 @@ def profiles_section(w: Words, found: ProfileConclusions | None) -> Chapter | No
     blocks += notes(
         None if by in w.problem.columns.features else w("profile.not-an-input", feature=w.columns.name(by)),
         w("profile.caution"),
+        tied_note(w, "profile", [result.feature for result in others]),
         *(_hidden_categories(w, result) for result in (first, *others)),
         not_shown(w, "profiles", 1 + len(others), found.n_main_features),
         sample_note(w, first.bound.sample),
@@ -93,6 +95,7 @@ def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
     note = [w("profile.how", feature=w.columns.name(result.feature))]
     note += [w("profile.how.split", split=w.columns.name(result.split))] if result.split else []
     note += [] if np.isnan(curves.observed).all() else [w("profile.how.observed")]
+    note += filter(None, [tied_note(w, "profile", [result.feature])])
     shows_rows = not w.discreet and result.split is None and output is not None
 
     def draw() -> Chart:
