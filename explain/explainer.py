@@ -174,7 +174,11 @@ class Explainer:
         >>> Explainer.from_cv(results, X, y).folds().metrics["n"].tolist()
         [30, 30, 30, 30, 30]
         """
-        known_keys(options, [entry.name for entry in fields(Options) if entry.name != "judges"], what="option")
+        known_keys(
+            options,
+            [entry.name for entry in fields(Options) if entry.name not in ("judges", "is_batch")],
+            what="option",
+        )
         explainer = cls.__new__(cls)
         explainer._hold(bind_folds(results, X, y, Options(**options), display))
         return explainer

@@ -31,7 +31,7 @@ def bind_folds(results: Any, X: Any, y: Any, options: Options, display: Callable
         scores[test] = member.predict(frame.iloc[test])
     whole = bind_loaded(replace(model, checked_predictions=scores), frame, y, options, display)
     tested = np.flatnonzero(fold_of >= 0)
-    model, data = replace(model, checked_predictions=scores[tested]), whole.data.take(tested)
+    model, data = replace(whole.model, checked_predictions=scores[tested]), whole.data.take(tested)
     problem = replace(
         whole.problem,
         grouping=replace(whole.problem.grouping, codes=data.groups),
@@ -39,7 +39,7 @@ def bind_folds(results: Any, X: Any, y: Any, options: Options, display: Callable
     )
     folds = tuple(
         Fold(BoundModel(member, problem, whole.data.take(test), n_jobs=whole.n_jobs), whole.data, train)
-        for member, train, test in zip(model.folds, trains, tests, strict=True)
+        for member, train, test in zip(model.members, trains, tests, strict=True)
     )
     return replace(whole, model=model, problem=problem, data=data, folds=folds, fold_of=fold_of[tested])
 

@@ -35,9 +35,8 @@ class PermutationImportance(Result):
     bound: BoundModel = field(repr=False)
 
     def frame(self) -> pd.DataFrame:
-        linkage = self.problem.columns.linkage
-        tied = {"shuffled_with": list(map(linkage.tied_to, self.table.index))} if linkage.tied else {}
-        return self.table.assign(**tied)
+        linkage, table = self.problem.columns.linkage, self.table.copy()
+        return table.assign(shuffled_with=table.index.to_series().map(linkage.tied_to)) if linkage.tied else table
 
     @property
     def proven(self) -> list[str]:

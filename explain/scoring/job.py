@@ -227,7 +227,8 @@ def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
     scorer = _scorer(
         bound, request, background=background, reference=reference, per_class=bound.task.kind == "multiclass"
     )
-    model, rows = bound.model, bound.data.frame.drop(columns=list(bound.model.linkage.added)) if data is None else data
+    model = bound.model.unlinked
+    rows = bound.data.frame.drop(columns=list(bound.model.linkage.added)) if data is None else data
     return _run(lambda _: scorer, model.estimator, model.schema, rows, request, model.offset)
 
 

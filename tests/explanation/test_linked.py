@@ -1,7 +1,6 @@
 """The truth is the same model behind a function that makes its columns from the raw ones."""
 
 import itertools
-import json
 import math
 import pickle
 import sqlite3
@@ -151,8 +150,8 @@ def test_scores_take_links_from_anything_but_the_batch(ex, model):
 
 @pytest.mark.parametrize(("lang", "words"), [("en", "count as one input"), ("es", "cuentan como un solo dato")])
 def test_the_report_says_so(ex, tmp_path, lang, words):
-    ex.report(lang=lang, sections=["importance", "cases"]).save(tmp_path / "r.json")
-    assert words in json.dumps(json.loads((tmp_path / "r.json").read_text()), ensure_ascii=False)
+    ex.report(lang=lang, sections=["importance", "cases"]).save(tmp_path / "r.html")
+    assert words in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_linked_overrides(model):

@@ -22,7 +22,7 @@ _SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "inverse": lambda x: 1 / np.where(x == 0, 1e-300, x),
     "exp": lambda x: np.exp(np.minimum(x, 80)),
 }
-_PERIODS = (24, 12, 8, 6, 7, 31, 52, 60, 168, 360, 365, 365.25, 366, 1440, 86_400, 2 * np.pi)
+_PERIODS: tuple[float, ...] = (24, 12, 8, 6, 7, 31, 52, 60, 168, 360, 365, 365.25, 366, 1440, 86_400, 2 * np.pi)
 _LARGEST_SINGLE = 1e37
 _FEWEST_VALUES, _MOST_VALUES, _MOST_BANDS = 6, 31, 12
 # Chance gives such agreement with a probability of about exp(-evidence). Unnamed pairs are far more numerous.
@@ -66,7 +66,9 @@ class Function:
         is_number = self.known.dtype.kind == "f"
         given = as_floats(source) if is_number else source.astype(object).where(source.notna(), np.nan).to_numpy()
         # A new index each time, since threads cannot share the building of its hash table.
-        at = pd.Index(self.known.to_numpy(), dtype=self.known.dtype).get_indexer(pd.Index(given, self.known.dtype))
+        at = pd.Index(self.known.to_numpy(), dtype=self.known.dtype).get_indexer(
+            pd.Index(given, dtype=self.known.dtype)
+        )
         if not (is_new := at < 0).any():
             return self.values.array.take(at)
         if is_number and (self.curve or self._is_continuous):
@@ -97,7 +99,8 @@ class Function:
         if len(x) < _FEWEST_VALUES or max(np.abs(x).max(), np.abs(y).max()) > _LARGEST_SINGLE:
             return self
         some = slice(None, None, 1 + len(x) // 200)
-        curves = [_fitted(shape, x[some], y[some]) for shape in (*_SHAPES, *_PERIODS)]
+        shapes: list[str | float] = [*_SHAPES, *_PERIODS]
+        curves = [_fitted(shape, x[some], y[some]) for shape in shapes]
         best = min(curves, key=lambda curve: max(np.abs(curve(x[some]) - y[some]).max(), 1e-12 * np.ptp(y)))
         return replace(self, curve=best) if np.abs(best(x) - y).max() <= tolerance * np.ptp(y) else self
 

@@ -124,7 +124,7 @@ class Linkage:
         for tie in self.ties:
             if tie.is_equation:
                 whole = as_floats(row[tie.names[-1]])[0]
-                names += tie.names * (abs(tie.solved(row, tie.names[-1]) - whole) > 1e-3 * abs(whole) + 1e-9)
+                names += tie.names * bool(abs(tie.solved(row, tie.names[-1]) - whole) > 1e-3 * abs(whole) + 1e-9)
             else:
                 names += tie.names * (not set(changed).isdisjoint(map(self.owner, tie.names)))
         return tuple(dict.fromkeys(map(self.owner, names)))

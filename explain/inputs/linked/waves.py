@@ -72,7 +72,7 @@ class Wave:
         own = as_floats(frame[self.name])
         if not np.isfinite(own).any():
             return None
-        at = np.isfinite(own).argmax()
+        at = int(np.isfinite(own).argmax())
         zero = np.nan_to_num(np.round(own[at] - self._turns(frame.iloc[[at]])[0] * self.period)) % self.period
         for first in (self.first, 1 - self.first):
             wave = replace(self, first=first, zero=int(zero))
