@@ -38,6 +38,7 @@ _GIVES_NO_PROBABILITY = ("binary:logitraw", "multi:softmax")
 _SORTS_QUANTILES = _KEEPS_ACCENTS = [3, 4]
 _LEAST_GAP = 1e-6
 _DEFAULT_START = 0.5
+_FEWEST_EQUAL_ROOTS = 8
 _MOST_SAMPLING_ERROR = 2.0
 """Four standard deviations of an outcome that is 0 as often as 1."""
 
@@ -282,6 +283,8 @@ class XGBoostReader(BoosterReader):
         # Only an estimator that was never saved still knows that it drew no sample of the rows.
         settings = {} if self.is_bare else vars(self.estimator)
         saw_all = settings.get("base_score", 0) is None and settings.get("subsample") in (None, 1)
+        # Under squared error, samples would also give the trees different weights of rows.
+        saw_all |= len(trees.roots) >= _FEWEST_EQUAL_ROOTS and not np.ptp(trees["sum_hessian"][trees.roots])
         steps = trees["base_weights"][first]
         slack = 1e-3 * np.abs(steps).max() + 1e-6 * abs(self._base()[0])
         slack += 0.0 if saw_all else sampling_slack(gains, trees["sum_hessian"][0])
