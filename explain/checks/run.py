@@ -8,6 +8,7 @@ import pandas as pd
 
 from explain.checks import data, fit, leakage, reliance
 from explain.checks.finding import SEVERITIES, Finding
+from explain.checks.folds import checked_folds, findings_of
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.stability import Stability, stability
@@ -61,7 +62,7 @@ class Checks(Result):
 def run_checks(bound: BoundModel) -> Checks:
     rows = bound.judged if bound.problem.has_outcomes else bound.rows
     has = {
-        "train": bound.train is not None,
+        "train": bound.train is not None or bool(bound.folds),
         "outcomes": bound.problem.has_outcomes,
         "groups": rows.bootstrap.supports_claims,
     }
@@ -72,14 +73,16 @@ def run_checks(bound: BoundModel) -> Checks:
             skipped[code] = (
                 "estimates" if lacking[0] == "outcomes" and not bound.task.objective.is_judgeable else lacking[0]
             )
-        elif found := list(check(bound)):
+        elif found := findings_of(code, check, bound):
             findings += found
         elif code == "possible-leakage" and len(rows) < leakage.FEWEST_FOR_LEAKAGE:
             skipped[code] = "groups"
         elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:
             skipped[code] = "train"
-        elif code == "groups-shared-with-training" and leakage.lacks_group_column(bound):
+        elif code == "groups-shared-with-training" and leakage.lacks_group_column(checked_folds(bound)[0]):
             skipped[code] = "group-column"
     findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
     has_drifted = any(finding.code == "drift" and finding.features for finding in findings)
-    return Checks(bound.problem, tuple(findings), skipped, stability(bound) if has_drifted else None)
+    return Checks(
+        bound.problem, tuple(findings), skipped, stability(bound) if has_drifted and not bound.folds else None
+    )

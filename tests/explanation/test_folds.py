@@ -1,6 +1,7 @@
 """Cross-validation, against scikit-learn and against an explainer of each fold's own model."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Explainer, InputError, ModelError, compare
+from explain.browser.app import create_app
 
 random = np.random.default_rng(0)
 X = pd.DataFrame(random.normal(size=(300, 5)).round(2), columns=list("abcde"))
@@ -129,3 +131,14 @@ def test_folds_that_cannot_be_used_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             Explainer.from_cv(results, rows, y)
+
+
+def test_the_browser_edits_a_row_with_its_own_folds_model():
+    results = validated(DecisionTreeRegressor(max_depth=2, random_state=0), AMOUNT)
+    ex, row = Explainer.from_cv(results, X, AMOUNT), results["indices"]["test"][1][0]
+    client = create_app(ex._bound, token="t").test_client()
+    page = client.get(f"/case/{row}", query_string={"token": "t"})
+    field = re.search(r'<input[^>]* name="((?!token)[^"]+)"', page.text)[1]
+    edited = client.get(f"/case/{row}", query_string={"token": "t", field: "3"})
+    assert edited.status_code == 200
+    assert edited.text.count("<svg") > page.text.count("<svg")
