@@ -34,7 +34,7 @@ def _in_most(by_fold: list[list[Finding]]) -> list[Finding]:
     alike: dict[object, dict[int, Finding]] = {}
     for fold, findings in enumerate(by_fold):
         for finding in findings:
-            subject = finding.features if finding.code == "outside-training-range" else finding.variant
+            subject = {"outside-training-range": finding.features, "drift": finding.variant}.get(finding.code)
             alike.setdefault(subject, {}).setdefault(fold, finding)
     middle = len(by_fold) // 2
     return [sorted(found.values(), key=_gravity)[-1 - middle] for found in alike.values() if len(found) > middle]
