@@ -59,7 +59,7 @@ class Calibration:
 @once
 def calibration(rows: Predictions, output: int | None = None) -> Calibration:
     observed, predicted = rows.compared(output)
-    codes, quantile = _bands(rows, predicted), _quantile(rows, output or 0)
+    codes, quantile = band_codes(rows, predicted), _quantile(rows, output or 0)
     if quantile is not None:
         # An outcome that equals its prediction may count on either side.
         observed = np.where(np.isclose(observed, predicted, rtol=1e-6, atol=0), np.nan, observed < predicted)
@@ -123,7 +123,7 @@ def _usual_size(errors: Floats) -> float:
     return float(above @ above / above.sum()) if above.any() else 0.0
 
 
-def _bands(rows: Predictions, predicted: Floats) -> Ints:
+def band_codes(rows: Predictions, predicted: Floats) -> Ints:
     n_bands = int(np.clip(len(rows) // 30, 2, 10))
     # Probabilities pile up near 0 and 1, where equal counts would spend every band; use equal widths.
     points = predicted if rows.task.kind == "regression" else np.minimum(predicted * n_bands // 1, n_bands - 1)

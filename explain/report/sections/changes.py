@@ -133,7 +133,7 @@ def _features(w: Words, result: Changes) -> list[Block]:
         partial(bar_chart, w, bars, axis, caution=True, factor=w.outputs.change_factor),
     )
     leads = " ".join(_lead(w, result, each) for each in shown)
-    return [exhibit, *([Paragraph(leads)] if leads else []), *notes(not_shown(w, "features", len(table), total))]
+    return [exhibit, *notes(not_shown(w, "features", len(table), total)), *([Paragraph(leads)] if leads else [])]
 
 
 def _lead(w: Words, result: Changes, changed: ChangedRows) -> str:
@@ -152,6 +152,8 @@ def _worse_sentence(w: Words, result: Changes) -> str:
     names = _names(result)
     if not result.are_segments_tested:
         return w("changes.worse.untested")
+    if not result.worse and result.verdict in ("worse", "slightly-worse"):
+        return w("changes.worse.overall", **names)
     if not result.worse:
         key = "changes.worse.none.checked" if result.checked else "changes.worse.none"
         return w(key, columns=w.columns.names(result.checked), **names)
