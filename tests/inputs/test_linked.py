@@ -87,3 +87,15 @@ def test_one_training_row_refutes_a_link():
     train = frame.copy()
     train.loc[7, ["k_a", "k_b", "k_c", "x_sq"]] = True, True, True, 1.0
     assert len(found(frame).members) == 2 and not found(frame, train)
+
+
+def test_a_calendar_keeps_its_own_columns():
+    times = pd.date_range("2024", periods=3000, freq="3h")
+    frame = pd.DataFrame({"holiday": times.day == 1, "workingday": (times.weekday < 5) & (times.day != 1)})
+    frame = frame.assign(month=times.month, t=times.dayofyear)[times.year == 2024].sample(frac=1, random_state=0)
+    assert not found(frame) and not found(frame[["month", "t"]].rename(columns={"t": "day"}))
+
+
+def test_rare_levels_and_levels_that_look_like_other_words():
+    raw = pd.DataFrame({"state": ["MA", "NY", "TX"] * 100, "term": ["term_12"] * 296 + ["term_36", "term_60"] * 2})
+    assert found(pd.get_dummies(raw, drop_first=True)).features == ("state", "term")

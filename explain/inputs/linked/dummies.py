@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Flags, Ints
-from explain.inputs.linked.rows import Rows, as_floats, is_named_like_a_lag, joined_name, log_arrangements, tokens
+from explain.inputs.linked.rows import Rows, as_floats, joined_name, log_arrangements, tokens
 from explain.inputs.schema import ColumnSchema
 
 OTHER_LEVEL = "(other)"
@@ -34,12 +34,14 @@ class Dummies:
 
     @classmethod
     def of(cls, members: Sequence[str], frame: pd.DataFrame, *, is_complete: bool) -> "Dummies":
-        prefix = max(set.intersection(*(set(_prefixes(name[:-1])) for name in members)), key=len, default="")
+        shared = set.intersection(*(set(_prefixes(name[:-1])) for name in members))
+        # Levels may start alike too, as in "term_term_36", so a column's name wins, and a repeated word loses.
+        prefix = max(shared, key=lambda own: (_trimmed(own) in frame, len(set(tokens(own))), -len(own)), default="")
         levels: list[Any] = [name.removeprefix(prefix) for name in members]
         named = [level for level in levels if level not in _MISSING]
         are_numbers = is_complete and prefix and all(re.fullmatch(r"0|[1-9]\d{0,8}", level) for level in named)
         levels = [None if level in _MISSING else int(level) if are_numbers else level for level in levels]
-        name, dtypes = prefix.rstrip("_=:. -") or joined_name(members), tuple(frame[name].dtype for name in members)
+        name, dtypes = _trimmed(prefix) or joined_name(members), tuple(frame[name].dtype for name in members)
         return cls(name, tuple(members), (*levels, -1 if are_numbers else OTHER_LEVEL), dtypes, is_complete)
 
     @property
@@ -90,12 +92,12 @@ def find_dummies(rows: Rows) -> list[Dummies]:
     """Sets with a common prefix, the shortest first; then runs of neighbouring flags, which must show more."""
     is_flag = ((rows.sample == 0) | (rows.sample == 1)).all(axis=1)
     free = {name: rows.sample[at] == 1 for at, name in enumerate(rows.numbers) if is_flag[at]}
-    free = {name: flags for name, flags in free.items() if not is_named_like_a_lag(name)}
+    free = {name: flags for name, flags in free.items() if "lag" not in tokens(name)}
     groups: dict[str, list[str]] = {}
     for name in free:
         for prefix in _prefixes(name[:-1]):
             groups.setdefault(prefix, []).append(name)
-    found = []
+    found: list[Dummies] = []
 
     def take(names: list[str], needed: float) -> None:
         is_candidate = len(names) > 1 and np.sum([free[name] for name in names], axis=0).max() == 1
@@ -104,14 +106,25 @@ def find_dummies(rows: Rows) -> list[Dummies]:
             for name in names:
                 del free[name]
 
+    prefixes = [prefix for prefix in sorted(groups, key=len) if not _SAY_NOTHING.issuperset(tokens(prefix))]
     # Twice, since "plan_" shows as a set only once "plan_type_" is out of the way.
-    for prefix in 2 * sorted(groups, key=len):
-        says_nothing = _SAY_NOTHING.issuperset(tokens(prefix))
-        if not says_nothing:
-            take([name for name in groups[prefix] if name in free], _EVIDENCE_WITH_PREFIX)
+    for prefix in 2 * prefixes:
+        names = [name for name in groups[prefix] if name in free]
+        take(names, 0 if _is_vouched_for(rows, names, found) else _EVIDENCE_WITH_PREFIX)
     for run in list(_exclusive_runs(free)):
-        take(run, _EVIDENCE_WITHOUT)
+        # Flags such as "holiday" and "workingday" exclude each other, and still mean most under their own names.
+        if np.any([free[name] for name in run], axis=0).all() or (len(run) > 2 and run == sorted(run)):
+            take(run, _EVIDENCE_WITHOUT)
     return found
+
+
+def _is_vouched_for(rows: Rows, names: list[str], found: Sequence[Dummies]) -> bool:
+    """Whether flags too rare to prove themselves stand as `get_dummies` leaves them: sorted, and after a set."""
+    places = [rows.place[name] for name in names]
+    if len(names) < 2 or names != sorted(names) or places != list(range(places[0], places[-1] + 1)):
+        return False
+    earlier = (own for own in found if rows.place[own.members[-1]] < places[0])
+    return any(own.dtypes[0] == rows.frames[0][names[0]].dtype for own in earlier)
 
 
 def confirmed_dummies(rows: Rows, names: Sequence[str], needed: float) -> Dummies | None:
@@ -157,6 +170,10 @@ def _spelled(level: Any, is_text: bool) -> Any:
     if level is None or is_text:
         return OTHER_LEVEL if level == -1 else level if level is None else str(level)
     return -1 if level == OTHER_LEVEL else pd.to_numeric(level) if re.fullmatch(r"-?\d+(\.\d+)?", str(level)) else level
+
+
+def _trimmed(prefix: str) -> str:
+    return prefix.rstrip("_=:. -")
 
 
 def _prefixes(name: str) -> list[str]:

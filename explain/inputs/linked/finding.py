@@ -11,7 +11,7 @@ from explain.errors import InputError, suggestion
 from explain.inputs.linked.dummies import Dummies, confirmed_dummies, find_dummies
 from explain.inputs.linked.functions import Function, exact_function, find_functions
 from explain.inputs.linked.linkage import Linkage
-from explain.inputs.linked.rows import Rows, is_named_like_a_lag
+from explain.inputs.linked.rows import Rows, is_named_like_a_lag, tokens
 from explain.inputs.linked.tied import Tie, find_ties
 from explain.inputs.linked.waves import Wave, are_named_like_waves, find_waves, is_on_circle
 
@@ -108,7 +108,7 @@ def _functions(name: str, members: Sequence[str], rows: Rows, learns: bool) -> l
 
 
 def _combined(name: str, members: Sequence[str], rows: Rows, learns: bool) -> Dummies | Wave | None:
-    if not set(members) <= set(rows.numbers) or any(map(is_named_like_a_lag, members)):
+    if not set(members) <= set(rows.numbers) or any("lag" in tokens(member) for member in members):
         return None
     are_waves = are_named_like_waves(members)
     if not learns:

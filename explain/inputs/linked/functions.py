@@ -10,6 +10,7 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.columns import shortest_between
 from explain.inputs.linked.rows import Rows, as_floats, is_named_like_a_lag, log_arrangements, tokens
+from explain.inputs.names import is_named_like_a_day
 
 _SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "line": np.positive,
@@ -158,7 +159,24 @@ def _confirmed(rows: Rows, source: str, member: str, is_named: bool) -> Function
         return None
     function = function.with_curve(2e-3 if is_named and len(function.known) > _MOST_BANDS else 1e-5)
     needed = _EVIDENCE_WITH_NAME if is_named else _EVIDENCE_WITHOUT
-    return function if function.curve or _evidence(function, _coded(cells)[0], is_named) >= needed else None
+    if function.curve:
+        return function
+    if not is_named and len(function.known) > _MOST_BANDS and _is_key(rows, source):
+        return None
+    return function if _evidence(function, _coded(cells)[0], is_named) >= needed else None
+
+
+def _is_key(rows: Rows, name: str) -> bool:
+    """Whether a column names days or subjects, and so fixes whatever belongs to them, in bands or not."""
+    if is_named_like_a_day(name) or tokens(name)[-1:] == ("id",):
+        return True
+    sample = np.nan_to_num(rows.sample, nan=np.inf)
+    sample = sample[:, np.argsort(sample[rows.place[name]])]
+    changes = sample[:, 1:] != sample[:, :-1]
+    repeats = ~changes[rows.place[name]]
+    is_fixed = ~changes[:, repeats].any(axis=1)
+    is_irregular = changes.sum(axis=1) > 2 * rows.n_values + 2
+    return bool(repeats.mean() > 0.25 and (is_fixed & is_irregular).any())
 
 
 def _evidence(function: Function, source: Ints, is_named: bool) -> float:

@@ -77,6 +77,7 @@ def _shifted(rows: Rows, names: list[str]) -> Iterator[tuple[str, str]]:
     head = rows.frames[0].iloc[: _LONGEST_LAG + _STRETCH][names].to_numpy(float, na_value=np.nan)
     if len(head) < _FEWEST_ROWS:
         return
+    head = np.where(np.isinf(head), np.nan, head)
     with np.errstate(all="ignore"):
         marks = sum(np.sqrt(2.0 + at) * head[at : len(head) - _STRETCH + at + 1] for at in range(_STRETCH))
     last, earlier = np.asarray(marks)[-1], np.asarray(marks)[:-1]
