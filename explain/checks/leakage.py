@@ -141,8 +141,9 @@ def _set_after_the_event(bound: BoundModel, used: list[str]) -> Iterator[Finding
             "elsewhere": float(np.average(has_it[~region.inside], weights=weight[~region.inside])),
             "outcome": region.outcome,
         }
-        severity: Severity = "serious" if region.is_rare and region.kind in ("filled", "missing") else "warning"
         variant = region.kind if region.kind in ("filled", "missing") else "values"
+        is_plain = region.is_rare and variant != "values" and evidence["share"] >= 0.99
+        severity: Severity = "serious" if is_plain else "warning"
         yield Finding(bound.problem, "possible-leakage", variant, severity, (feature,), evidence)
 
 

@@ -17,7 +17,7 @@ _MOST_CLASSES = 10
 _MOST_COLUMNS = 16
 _ROWS_TRIED = 100
 _NEIGHBOURS = 15
-_LEAST_SURPRISE = np.log(2_000)
+_LEAST_SURPRISE = np.log(500)
 """Each row is tried with hundreds of pairs of neighbours, so a fit must be far rarer than one in that many."""
 
 
@@ -31,16 +31,15 @@ def copied_rows(problem: Problem, rows: Dataset, others: Dataset) -> Flags:
     whole, their_whole = mine + _outcome_hashes(rows), theirs + _outcome_hashes(others)
     same = pd.Series(whole).isin(their_whole).to_numpy() & alike
     is_first, classes = ~pd.Series(whole).duplicated().to_numpy(), problem.task.strata(rows.outcomes)
-    shares = pd.Series(same).groupby(classes).mean()[np.unique(classes[rows.has_outcome])]
+    shares = pd.Series(same[is_first & rows.has_outcome]).groupby(classes[is_first & rows.has_outcome]).mean()
     # Different cases that look alike do not all end alike.
     endings = pd.Series(np.r_[whole, their_whole]).groupby(np.r_[mine, theirs]).nunique()
     always_agree = (endings[pd.unique(mine[alike])] > 1).mean() <= 0.02
-    for code in shares.index:
-        distinct = is_first & (classes == code)
-        matched, share = np.flatnonzero(same & distinct), same[distinct].mean()
+    for code, share in shares.items():
+        matched = np.flatnonzero(same & is_first & (classes == code))
         if len(matched) < _FEWEST_ROWS or share < _LEAST_SHARE:
             continue
-        if always_agree or shares[code] > 2 * shares.min():
+        if always_agree or share > 2 * shares.min():
             some = rows.frame.iloc[matched[spread_sample(len(matched), 5 * _ROWS_TRIED, problem.seed)]]
             if share > 2 * _chance_match(some, features, theirs):
                 found |= same & (classes == code)
@@ -56,9 +55,7 @@ def blended_class(problem: Problem, rows: Dataset, others: Dataset) -> tuple[int
     if problem.task.kind == "regression" or len(names) < 2:
         return None
     mine, theirs = (number_table(problem, part, names) for part in (rows, others))
-    # Whole numbers were cut back to whole after blending, and others may have passed through float32.
-    steps = np.array([np.diff(problem.columns.describe(name).finite_points).min() for name in names])
-    steps = np.maximum(steps, 2e-7 * np.abs(theirs).max(axis=0))
+    steps = np.array([_rounding_step(problem.columns.describe(name).finite_points) for name in names])
     shares = {}
     for code in pd.Series(rows.outcomes[:, 0]).value_counts().index[:_MOST_CLASSES]:
         own, known = mine[rows.outcomes[:, 0] == code], theirs[others.outcomes[:, 0] == code]
@@ -93,6 +90,15 @@ def nearest(rows: Floats, others: Floats, scale: Floats, count: int) -> tuple[In
     near = np.argpartition(distances, count - 1, axis=1)[:, :count]
     near = np.take_along_axis(near, np.take_along_axis(distances, near, axis=1).argsort(axis=1), axis=1)
     return near, np.take_along_axis(distances, near, axis=1)
+
+
+def _rounding_step(values: Floats) -> float:
+    """How finely the values were kept. Blends of whole numbers are cut back to whole."""
+    largest = float(np.abs(values).clip(max=1e30).max())
+    if (values == values.round()).all():
+        return max(1.0, 1e-12 * largest)
+    floor = largest * (2e-7 if (values.clip(-1e30, 1e30).astype(np.float32) == values).mean() > 0.9 else 1e-12)
+    return max(floor, next((10.0**-n for n in range(1, 9) if (values == values.round(n)).all()), 1e-100))
 
 
 def _outcome_hashes(rows: Dataset) -> Ints:

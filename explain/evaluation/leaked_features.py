@@ -14,6 +14,7 @@ from explain.inputs.columns import Column
 
 _FEWEST_ROWS = 15
 _MOST_VALUES = 30
+_LEAST_ODDS_RATIO = 300
 _CHANCE = 1e-9
 _LEAST_COVERED = 0.08
 
@@ -22,7 +23,7 @@ Kind = Literal["filled", "missing", "value", "tail"]
 
 @dataclass(frozen=True, eq=False)
 class CertainRegion:
-    """Rows, picked by one feature, that nearly all have one outcome. `is_rare` if most other rows do not."""
+    """Rows, picked by one feature, that nearly all have one outcome. `is_rare` unless most rows have it."""
 
     kind: Kind
     inside: Flags
@@ -42,9 +43,11 @@ def certain_region(column: Column, points: Floats, outcomes: Ints) -> CertainReg
         if not _FEWEST_ROWS <= size <= len(points) - _FEWEST_ROWS:
             continue
         elsewhere = (totals[outcome] - counts[outcome]) / (len(points) - size)
-        is_rare = bool(elsewhere < 0.5)
+        is_rare = bool(totals[outcome] <= 0.55 * len(points))
         if is_rare:
-            is_certain = counts[outcome] >= (0.95 if kind in ("filled", "missing") else 0.985) * size
+            share = counts[outcome] / size
+            is_certain = share >= (0.95 if kind in ("filled", "missing") else 0.985)
+            is_certain &= share * (1 - elsewhere) >= _LEAST_ODDS_RATIO * (1 - share) * elsewhere
         else:
             # Honest features often rule a rare event out, so only a blank or filled field without exception counts.
             is_certain = kind in ("filled", "missing") and counts[outcome] == size
@@ -69,7 +72,7 @@ def _regions(column: Column, points: Floats, outcomes: Ints) -> Iterator[tuple[K
         return
     is_ordered = column.kind != "category"
     # A zero or a word such as "none" stands for a blank.
-    if len(values) > 2 and counts.max() >= 0.3 * len(points):
+    if len(values) > 5 and counts.max() >= 0.3 * len(points):
         yield "filled", ~missing & (points != values[counts.argmax()]), []
     for common in np.argsort(-counts, kind="stable")[:_MOST_VALUES]:
         if counts[common] >= _FEWEST_ROWS:
