@@ -72,7 +72,7 @@ def _regions(column: Column, points: Floats, outcomes: Ints) -> Iterator[tuple[K
         return
     is_ordered = column.kind != "category"
     # A zero or a word such as "none" stands for a blank.
-    if len(values) > 5 and counts.max() >= 0.3 * len(points):
+    if len(values) > 5 and counts.max() >= 0.15 * len(points):
         yield "filled", ~missing & (points != values[counts.argmax()]), []
     for common in np.argsort(-counts, kind="stable")[:_MOST_VALUES]:
         if counts[common] >= _FEWEST_ROWS:

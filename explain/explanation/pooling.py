@@ -8,7 +8,9 @@ import pandas as pd
 from explain import kernels
 from explain.arrays import Floats
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.shap_values import shap
 from explain.explanation.sweep import row_curves
+from explain.explanation.trace import Trace, fold_of_case
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.overlap import row_hashes
 from explain.inputs.sampling import spread_sample
@@ -29,7 +31,27 @@ class PooledModel(Model):
         return self.ensemble.link(kernels.predict(self.ensemble.trees, self.ensemble.encode(frame), n_jobs=n_jobs))
 
 
-def pooled_for_case(bound: BoundModel, frame: pd.DataFrame) -> BoundModel:
+def shareable_trace(bound: BoundModel, result: Trace) -> Trace | None:
+    """A constructed case, from pooled leaves where it needs them; None if it would still give an outcome away."""
+    frame, fold = result.case.frame, fold_of_case(bound, result.case)
+    scorer = bound if fold is None else bound.folds[fold].bound
+    pooled = _pooled_for_case(scorer, frame)
+    if pooled is scorer:
+        return None if _repeats_an_outcome(scorer, frame, result.prediction) else result
+    scores, values, output = pooled.scores(frame)[0], shap(pooled, frame), result.output
+    moves = pd.Series(values.effects[0, :, output], pd.Index(bound.features, name="feature"))
+    return replace(
+        result,
+        prediction=float(scores[output]),
+        scores=scores,
+        start=float(values.start[output]),
+        contributions=moves.sort_values(key=np.abs, ascending=False, kind="stable"),
+        shap=values,
+        votes=None,
+    )
+
+
+def _pooled_for_case(bound: BoundModel, frame: pd.DataFrame) -> BoundModel:
     """The model itself, unless half of its trees give the case one small leaf's value."""
     ensemble, sizes = bound.model.ensemble, _node_rows(bound)
     if ensemble is None or sizes is None:
@@ -48,7 +70,7 @@ def pooled_for_profile(bound: BoundModel, feature: str, grid: Floats) -> BoundMo
     return _pooled(bound) if curves.nunique().min() < SMALLEST_SHOWN else bound
 
 
-def repeats_an_outcome(bound: BoundModel, frame: pd.DataFrame, prediction: float) -> bool:
+def _repeats_an_outcome(bound: BoundModel, frame: pd.DataFrame, prediction: float) -> bool:
     """For models that cannot be pooled: whether the prediction is the outcome of only a few rows.
 
     Boosting can learn a row by heart, and a median of trees can be one leaf's value.
