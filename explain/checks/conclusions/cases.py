@@ -6,6 +6,7 @@ from typing import Any
 from explain.errors import InputError
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case, example_cases, select_case, typical_case
+from explain.explanation.pooling import shareable_trace
 from explain.explanation.rules import Rules, TreeView, find_rules, is_single_tree, summary_tree, view_tree
 from explain.explanation.trace import Trace, trace
 
@@ -19,7 +20,8 @@ def rules_and_tree(bound: BoundModel) -> tuple[Rules, TreeView]:
 def traced_cases(bound: BoundModel, wanted: Iterable[Any], fixed: Iterable[str]) -> list[Trace]:
     """The cases that the author asks for, or else a constructed one."""
     names = bound.columns.feature_names(fixed)
-    return [trace(bound, case, fixed=names) for case in _chosen_cases(bound, list(wanted))]
+    traces = (trace(bound, case, fixed=names) for case in _chosen_cases(bound, list(wanted)))
+    return list(filter(None, (shareable_trace(bound, t) if t.case.kind == "typical" else t for t in traces)))
 
 
 def _chosen_cases(bound: BoundModel, wanted: list[Any]) -> list[Case]:

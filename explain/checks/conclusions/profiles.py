@@ -6,6 +6,7 @@ import numpy as np
 
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.main_features import affordable_sample, by_column, main_features, split_column
+from explain.explanation.pooling import pooled_for_profile
 from explain.explanation.profiles import Profile, profile
 from explain.explanation.sweep import default_grid
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -56,5 +57,10 @@ def shareable_profile(bound: BoundModel, feature: str, split: str | None = None)
         return None
     points = tuple(grid.tolist())
     return profile(
-        affordable_sample(bound), feature, split=split, grid=points, smallest=4 * SMALLEST_SHOWN, most_groups=3
+        pooled_for_profile(affordable_sample(bound), feature, grid),
+        feature,
+        split=split,
+        grid=points,
+        smallest=4 * SMALLEST_SHOWN,
+        most_groups=3,
     )

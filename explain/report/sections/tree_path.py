@@ -1,5 +1,6 @@
 """One row's way through the model: a tree's path, a forest's votes, or boosting's stages."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from explain.report.blocks import Block, Exhibit, Field, Table, notes
 from explain.report.sections.rules import tree_blocks
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import question_text
+from explain.wording.language import NO_FIGURE
 from explain.wording.trees import prediction_text
 from explain.wording.words import Words
 
@@ -33,27 +35,40 @@ def _path(w: Words, result: Trace, view: TreeView, suffix: str) -> list[Block]:
     """The first questions as a drawing, and the others as a table."""
     steps = result.path
     shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][: _DRAWN + _MOST_QUESTIONS]
-    first = _steps_table(w, shown[:_DRAWN], f"path{suffix}", w("path.title", len(steps)))
-    rest = [_steps_table(w, shown[_DRAWN:], f"questions{suffix}", w("path.rest"))] if shown[_DRAWN:] else []
+    first = _steps_table(w, shown[:_DRAWN], steps, f"path{suffix}", w("path.title", len(steps)))
+    rest = [_steps_table(w, shown[_DRAWN:], steps, f"questions{suffix}", w("path.rest"))] if shown[_DRAWN:] else []
     hidden = not_shown(w, "questions", max(_DRAWN, len(shown)), len(steps))
     return [*tree_blocks(w, view, view.path(result.case.frame), first), *rest, *notes(hidden)]
 
 
-def _steps_table(w: Words, steps: list[Step], key: str, title: str) -> Table:
+def _steps_table(w: Words, steps: list[Step], whole: Sequence[Step], key: str, title: str) -> Table:
     fields = [
         Field("question", w("column.question"), [question_text(w, step.question) for step in steps]),
         Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in steps]),
         Field("n", w("column.rows-left"), [step.n for step in steps], w.count),
-        Field("prediction", w("column.so-far"), [prediction_text(w, step.prediction) for step in steps]),
+        Field("prediction", w("column.so-far"), [_so_far(w, step, whole) for step in steps]),
     ]
     return Table(key, fields, title)
+
+
+def _so_far(w: Words, step: Step, path: Sequence[Step]) -> str:
+    """Two means that differ by a few rows would give those rows' own."""
+    is_close = any(later.n >= SMALLEST_SHOWN > step.n - later.n > 0 for later in path)
+    return NO_FIGURE if w.discreet and w.task.kind == "regression" and is_close else prediction_text(w, step.prediction)
 
 
 def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
     is_share = w.task.kind != "regression"
     counts, edges = np.histogram(votes.clip(0, 1) if is_share else votes, 20, (0, 1) if is_share else None)
+    middle = np.quantile(votes, [0.1, 0.9])
+    if w.discreet and not is_share and np.ptp(votes) > 0:
+        # One tree's vote can be one row's outcome, so only the ends of round bands are given.
+        step = 10.0 ** np.floor(np.log10(np.ptp(votes) / 3))
+        edges = step * np.arange(np.floor(votes.min() / step), np.floor(votes.max() / step) + 2)
+        counts = np.histogram(votes.clip(edges[0], edges[-1]), edges)[0]
+        middle = step * (np.floor(middle / step) + np.arange(2))
     levels = [w.outputs.level(edge, result.output) for edge in edges]
-    low, high = (w.outputs.level(end, result.output) for end in np.quantile(votes, [0.1, 0.9]))
+    low, high = (w.outputs.level(end, result.output) for end in middle)
     title = w("votes.title.alike", level=low) if low == high else w("votes.title", low=low, high=high)
     if result.threshold is not None:
         title = w(
