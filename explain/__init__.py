@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from explain.errors import ExplainError, InputError, ModelError, SetupError
 
 if TYPE_CHECKING:
+    from explain.evaluation.actual_expected import ActualOverExpected
     from explain.evaluation.changes import Changes
+    from explain.evaluation.lift import Lift
     from explain.explainer import Explainer, compare
     from explain.explanation.folds import Folds
     from explain.inputs.costs import Costs
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "ActualOverExpected",
     "Changes",
     "Costs",
     "ExplainError",
@@ -28,6 +31,7 @@ __all__ = [
     "InputError",
     "Label",
     "Labels",
+    "Lift",
     "ModelError",
     "ReadOptions",
     "Report",
@@ -42,11 +46,13 @@ __all__ = [
 # Loaded on first use, so that `explain --help` does not wait for pandas and Numba.
 _HOMES = {
     "Changes": "evaluation.changes",
+    "ActualOverExpected": "evaluation.actual_expected",
     "Costs": "inputs.costs",
     "Explainer": "explainer",
     "Folds": "explanation.folds",
     "Label": "inputs.labels",
     "Labels": "inputs.labels",
+    "Lift": "evaluation.lift",
     "ReadOptions": "inputs.tables",
     "Report": "report.document",
     "ReportFigure": "report.slides",

@@ -11,12 +11,15 @@ import pandas as pd
 
 from explain.arrays import Flags
 from explain.checks.conclusions.comparison import Models, compare_models
+from explain.checks.conclusions.performance import ratio_columns
 from explain.checks.fit import model_baselines
 from explain.checks.run import Checks, run_checks
 from explain.errors import InputError
+from explain.evaluation.actual_expected import ActualOverExpected, actual_over_expected
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors, errors
+from explain.evaluation.lift import Lift, lift
 from explain.evaluation.performance import Performance, performance
 from explain.evaluation.result import Display, Result
 from explain.evaluation.slices import Slices, find_slices
@@ -72,6 +75,11 @@ class Explainer:
         of the same name. Rows of zero weight are not judged.
     costs, threshold
         What a miss and a false alarm cost, and the probability from which a row is flagged.
+    capacity
+        In place of `threshold`: the share of the rows (by weight) that can be flagged, or as an int their number.
+        Where rows tie at the limit, none of them is flagged.
+    metrics
+        Further metrics: names of scikit-learn scorers, or a mapping from your names to scorers or their names.
     by
         The column for profiles and errors. By default an hour, or else the most important feature.
     groups
@@ -118,6 +126,8 @@ class Explainer:
         offset: Any = None,
         costs: Costs | None = None,
         threshold: float | None = None,
+        capacity: float | None = None,
+        metrics: str | Sequence[str] | Mapping[str, Any] | None = None,
         by: str | int | None = None,
         groups: Any = None,
         time: Any = None,
@@ -135,6 +145,8 @@ class Explainer:
             offset=offset,
             costs=costs,
             threshold=threshold,
+            capacity=capacity,
+            metrics=metrics,
             by=by,
             groups=groups,
             time=time,
@@ -224,12 +236,24 @@ class Explainer:
         """The model beside always and never acting (or the mean) and a small look-up table."""
         return model_baselines(self._bound)
 
+    def lift(self, *, output: object = None) -> Lift:
+        """Gains and lift by tenth of the score, highest first. `output` picks one class or target."""
+        if output is None and self._bound.task.kind == "multiclass":
+            raise InputError("Lift is about one class. Name it with output=.")
+        return lift(self._bound.judged, self._output(output) or 0)
+
+    def actual_over_expected(self, by: str | Sequence[str] | None = None) -> ActualOverExpected:
+        """Outcomes over predictions: overall, by tenth, and by any columns (by default the main features)."""
+        named = None if by is None else tuple(map(self._column, [by] if isinstance(by, str) else by))
+        return actual_over_expected(self._bound.judged, ratio_columns(self._bound) if named is None else named)
+
     def shap(self, X: Any = None, *, background: Any = None) -> Shap:
         """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
         if X is None and background is None:
             return shap_of_rows(self._bound)
         reference = None if background is None else self._table(background, "background")
-        return shap(self._bound, self._table(X, "X"), background=reference)
+        found = shap(self._bound, self._table(X, "X"), background=reference)
+        return replace(found, weight=self._bound.data.weight) if X is None else found
 
     def interactions(self, X: Any = None) -> Interactions:
         """SHAP interaction values of `X`, by default the rows being judged."""

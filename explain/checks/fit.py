@@ -7,7 +7,7 @@ import numpy as np
 from explain.arrays import Floats
 from explain.checks.finding import Finding, Severity
 from explain.evaluation.baselines import Baselines, baselines
-from explain.evaluation.curves import calibration
+from explain.evaluation.calibration import calibration
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import ratio
 from explain.explanation.bound_model import BoundModel

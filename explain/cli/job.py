@@ -1,7 +1,7 @@
 """Turn the files and options on the command line into the arguments of the Python interface."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -72,7 +72,10 @@ class Job:
     target: tuple[str, ...]
     positive: str | None
     threshold: float | None
-    costs: tuple[float, float] | None
+    costs: tuple[float | str, ...] | None
+    cost_unit: str | None = None
+    capacity: float | None = None
+    metrics: tuple[str, ...] = ()
     validation: str | None
     sample_weight: str | None = None
     offset: tuple[str, ...] = ()
@@ -121,6 +124,8 @@ class Job:
         typed = given(
             costs=self.costs and Costs(miss=self.costs[0], false_alarm=self.costs[1]),
             threshold=self.threshold,
+            capacity=self.capacity,
+            metrics=self.metrics or None,
             positive=self.positive,
             objective=self.objective,
             sample_weight=self.sample_weight,
@@ -132,7 +137,15 @@ class Job:
             random_state=self.seed,
             n_jobs=self.n_jobs,
         )
-        return {**self._config.explainer, **typed}
+        options = {**self._config.explainer, **typed}
+        if self.threshold is not None or self.capacity is not None:
+            # Either one sets the threshold, so the one typed wins over both in the file.
+            options |= {"threshold": self.threshold, "capacity": self.capacity}
+        if self.cost_unit is not None:
+            if "costs" not in options:
+                raise InputError("--cost-unit needs costs. Give --costs too.")
+            options["costs"] = replace(options["costs"], unit=self.cost_unit)
+        return options
 
     @cached_property
     def targets(self) -> tuple[str, ...]:
@@ -161,6 +174,10 @@ class Job:
         structure = {key: options[key] for key in _NAME_A_COLUMN if isinstance(options.get(key), str)}
         X, y = self.split(self.data, model, [*structure.values(), *columns])
         options |= {key: _spelled(name, X.columns) for key, name in structure.items()}
+        if costs := options.get("costs"):
+            options["costs"] = replace(
+                costs, **{key: _spelled(str(name), X.columns) for key, name in costs.by_row.items()}
+            )
         for key, path in given(train=self.train, validation=self.validation).items():
             options[key] = self.split(path, model, structure.values())
         return Loaded(Explainer(model, X, y, **options), column_schema(model), X, self.reading)

@@ -24,14 +24,28 @@ def _character(_: click.Context, __: click.Parameter, text: str | None) -> str |
     return None if text is None else _WORDS.get(text.lower(), text)
 
 
-def _costs(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float, float] | None:
+def _costs(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float | str, ...] | None:
+    if text is None:
+        return None
+    if text.count(":") != 1 or not all(text.split(":")):
+        raise click.BadParameter(f"{text!r} is not the cost of a miss and of a false alarm, such as 3:1 or amount:5.")
+    return tuple(map(_number_or_column, text.split(":")))
+
+
+def _number_or_column(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _capacity(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     try:
-        miss, false_alarm = map(float, text.split(":"))
+        return int(text) if text.isdecimal() else float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
-        raise click.BadParameter(f"{text!r} is not the cost of a miss and of a false alarm, such as 3:1.") from None
-    return miss, false_alarm
+        raise click.BadParameter(f"{text!r} is neither a share, such as 0.1 or 10%, nor a number of rows.") from None
 
 
 def pairs(_: click.Context | None, __: click.Parameter | None, texts: tuple[str, ...]) -> dict[str, str]:
@@ -95,7 +109,11 @@ decision = _together(
         help="Columns that move as one feature, or none. Repeatable. Default: found on the rows.",
     ),
     click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="Flag rows from this probability."),
-    click.option("--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost."),
+    click.option(
+        "--costs", metavar="MISS:ALARM", callback=_costs, help="What a miss and a false alarm cost: numbers or columns."
+    ),
+    click.option("--cost-unit", metavar="TEXT", help="What the costs are in, such as €."),
+    click.option("--capacity", metavar="SHARE|N", callback=_capacity, help="Flag the top share, or so many rows."),
     click.option("--validation", type=FILE, metavar="FILE", help="Rows on which the cheapest threshold is chosen."),
     click.option("--sample-weight", metavar="COLUMN", help="How much each row counts, such as its exposure."),
 )
@@ -105,6 +123,7 @@ structure = _together(
     click.option("--by", metavar="COLUMN", help="The column for profiles and errors. Default: an hour."),
     click.option("--groups", metavar="COLUMN", help="Rows that are resampled together. Default: an unused day."),
     click.option("--time", metavar="COLUMN", help="When each row happened. Default: a day or date column."),
+    click.option("--metric", "metrics", metavar="NAME", multiple=True, help="A scikit-learn scorer. Repeatable."),
     click.option("--drop", metavar="COLUMN", multiple=True, help="A column to leave out. Repeatable."),
 )
 

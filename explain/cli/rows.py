@@ -137,11 +137,17 @@ def score(
         lang=job.report_options["lang"],
         read=job.reading,
         scheduler=scheduler,
-        **{name: value for name, value in job.explainer_options.items() if name not in ("by", "groups", "time")},
+        **{
+            name: value
+            for name, value in job.explainer_options.items()
+            if name not in ("metrics", "by", "groups", "time")
+        },
     )
     summary = f"Scored {scored.n_rows:,} row{'s' * (scored.n_rows != 1)} into {output}."
     if scored.threshold is not None:
         summary += f" {scored.n_flagged:,} flagged at a threshold of {scored.threshold:g}."
+    if scored.n_tied:
+        summary += f" The next {scored.n_tied:,} rows share one score and do not all fit, so none of them is flagged."
     if not scored.exact and (reasons or shap):
         summary += " The reasons are estimated from the model's predictions."
     show(summary)

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
+from explain.evaluation.gaps import GapVerdict, gap_verdict
+from explain.evaluation.intervals import widest, with_unseen_tail
 from explain.evaluation.lookup_table import best_table
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
 from explain.memo import once
 
-Kind = Literal["always", "never", "commonest", "mean", "table"]
+Kind = Literal["always", "never", "commonest", "mean", "quantile", "table"]
 _TABLE_CANDIDATES = 5
 
 
@@ -25,12 +27,13 @@ class Baseline:
     figure: Estimate
     difference: Estimate
     sign: int
+    verdict: GapVerdict
     features: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Baselines(Result):
-    """The model beside simple alternatives, on cost (or errors) per 100 rows, or on RMSE."""
+    """The model beside simple alternatives, on cost (or errors) per 100 rows, on its own loss, or on RMSE."""
 
     model: Estimate
     baselines: tuple[Baseline, ...]
@@ -46,12 +49,6 @@ class Baselines(Result):
     @property
     def table(self) -> Baseline | None:
         return next((entry for entry in self.baselines if entry.kind == "table"), None)
-
-    @property
-    def is_table_close(self) -> bool:
-        """Whether the table, though clearly behind, has most of what the model gains."""
-        table, gain = self.table, -self.best_constant.difference.value
-        return table is not None and table.sign < 0 and -table.difference.value < 0.3 * min(self.model.value, gain)
 
     def frame(self) -> pd.DataFrame:
         rows: dict[str, dict[str, object]] = {
@@ -72,28 +69,37 @@ def baselines(rows: Predictions, known: Predictions, features: tuple[str, ...]) 
     """The alternatives learn from `known`, which may be `rows` itself. `features` come most important first."""
     bootstrap = rows.bootstrap
     is_regression = rows.task.kind == "regression"
-    own = _drawn(rows, rows.scores if is_regression else rows.decided)
+    answered = rows.scores if is_regression else rows.decided
+    own = _drawn(rows, answered)
 
     def baseline(kind: Kind, answers: Floats | Ints, features: tuple[str, ...] = ()) -> Baseline:
-        drawn = _drawn(rows, answers)
-        difference = bootstrap.estimate(own - drawn)
-        return Baseline(kind, bootstrap.estimate(drawn), difference, bootstrap.sign(difference), features)
+        figure, difference = _figure(rows, answers), bootstrap.estimate(own - _drawn(rows, answers))
+        verdict = gap_verdict(difference, figure.value, is_tested=bootstrap.supports_claims)
+        return Baseline(kind, figure, difference, bootstrap.sign(difference), verdict, features)
 
-    mean = known.truth.mean(axis=0)
     if rows.task.kind == "binary":
         found = [baseline("never", np.zeros(len(rows), int)), baseline("always", np.ones(len(rows), int))]
     elif is_regression:
-        found = [baseline("mean", mean)]
+        found = [baseline("quantile" if rows.task.own_loss == "pinball" else "mean", known.best_constant)]
     else:
-        found = [baseline("commonest", np.full(len(rows), mean.argmax()))]
+        found = [baseline("commonest", np.full(len(rows), known.best_constant.argmax()))]
     if candidates := features[:_TABLE_CANDIDATES]:
         chosen, scores = best_table(known, rows, candidates)
         threshold = rows.problem.unit_costs.break_even if rows.task.kind == "binary" else None
         found.append(baseline("table", scores if is_regression else rows.task.decide(scores, threshold), chosen))
-    return Baselines(rows.problem, bootstrap.estimate(own), tuple(found), known is not rows, bootstrap.supports_claims)
+    return Baselines(rows.problem, _figure(rows, answered), tuple(found), known is not rows, bootstrap.supports_claims)
+
+
+def _figure(rows: Predictions, answers: Floats | Ints) -> Estimate:
+    kinds = [rows, with_unseen_tail(rows)] if rows.task.kind == "regression" else [rows]
+    return widest(rows, *(_drawn(each, answers) for each in kinds))
 
 
 def _drawn(rows: Predictions, answers: Floats | Ints) -> Floats:
-    if rows.task.kind == "regression":
-        return np.asarray(np.mean([np.sqrt(rows.bootstrap.mean(e)) for e in np.square(answers - rows.truth).T], axis=0))
-    return 100 * rows.bootstrap.mean(rows.problem.mistake_cost(rows.truth, answers.astype(int)))
+    """The main metric of these predictions or decisions."""
+    if rows.task.kind != "regression":
+        return 100 * rows.bootstrap.mean(rows.mistake_cost(answers.astype(int)))
+    means = np.array(
+        [rows.bootstrap.mean(loss) for loss in rows.task.target_losses(rows.truth, answers.astype(float)).T]
+    )
+    return np.asarray((means if rows.task.own_loss else np.sqrt(means)).mean(axis=0))

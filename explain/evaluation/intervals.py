@@ -81,7 +81,7 @@ def _mean_excess(drawn: Floats) -> float:
 
 def _cost(rows: Predictions, drawn: Floats) -> Estimate:
     """As a share of the dearest mistake, so that no mistake at all still has an interval."""
-    most = 100 * float(rows.problem.mistake_cost(rows.truth, 1 - rows.observed_class).max())
+    most = 100 * float(rows.mistake_cost(1 - rows.observed_class).max())
     share = drawn_rate(rows.bootstrap, drawn / (most or 1), rows.weight > 0)
     return Estimate(float(drawn[0]), min(most * share.low, drawn[0]), max(most * share.high, drawn[0]))
 

@@ -1,4 +1,4 @@
-"""A look-up table of mean outcomes: the simplest model that a person could keep on paper."""
+"""A look-up table of mean outcomes, or of quantiles: the simplest model that a person could keep on paper."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,6 +7,7 @@ import numpy as np
 
 from explain.arrays import Floats, Ints
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.weighted import weighted_quantiles
 from explain.inputs.bins import bin_rows
 from explain.inputs.sampling import spread_sample
 
@@ -14,6 +15,7 @@ _MOST_CELLS = 60
 _MOST_TRIED_ROWS = 50_000
 _FOLDS = 5
 _PRIOR_ROWS = 1.0
+_FEWEST_FOR_A_QUANTILE = 10
 
 
 def best_table(known: Predictions, judged: Predictions, features: Sequence[str]) -> tuple[tuple[str, ...], Floats]:
@@ -24,11 +26,13 @@ def best_table(known: Predictions, judged: Predictions, features: Sequence[str])
     tried = known.take(spread_sample(len(known), _MOST_TRIED_ROWS, known.problem.seed))
     candidates = [*combinations(features, 1), *combinations(features, 2)]
     tables = {names: cells for names in candidates if (cells := _cells(names, tried)).max() < _MOST_CELLS}
-    best = min(tables, key=lambda names: known.task.loss(tried.truth, cross_fitted(tables[names], tried)).mean())
+    best = min(
+        tables, key=lambda names: tried.weight @ known.task.loss(tried.truth, cross_fitted(tables[names], tried))
+    )
     if known is judged:
         return best, cross_fitted(_cells(best, known), known)
     cells = _cells(best, known, judged)
-    return best, _means(cells[: len(known)], known.truth, known.weight, cells.max() + 1)[cells[len(known) :]]
+    return best, _entries(cells[: len(known)], known, known.weight, cells.max() + 1)[cells[len(known) :]]
 
 
 def _cells(features: Sequence[str], *parts: Predictions) -> Ints:
@@ -41,18 +45,26 @@ def _cells(features: Sequence[str], *parts: Predictions) -> Ints:
 
 
 def cross_fitted(cells: Ints, rows: Predictions) -> Floats:
-    """Each row's cell mean among the other folds."""
+    """Each row's cell's entry among the other folds."""
     folds = rows.bootstrap.cluster if rows.bootstrap.n_clusters >= _FOLDS else np.arange(len(rows))
     scores = np.empty_like(rows.truth)
     for fold in range(_FOLDS):
         held = folds % _FOLDS == fold
         weight = rows.weight if held.all() else rows.weight * ~held
-        scores[held] = _means(cells, rows.truth, weight, cells.max() + 1)[cells[held]]
+        scores[held] = _entries(cells, rows, weight, cells.max() + 1)[cells[held]]
     return scores
 
 
-def _means(cells: Ints, truth: Floats, weight: Floats, size: int) -> Floats:
-    """Thin cells lean on the overall mean."""
+def _entries(cells: Ints, rows: Predictions, weight: Floats, size: int) -> Floats:
+    """Each cell's mean, or quantile. Thin cells lean on that of all rows."""
+    is_used = weight > 0
+    cells, truth, weight = cells[is_used], rows.truth[is_used], weight[is_used] / weight[is_used].mean()
+    if rows.task.own_loss == "pinball":
+        table = np.tile(weighted_quantiles(truth, weight, rows.task.levels), (size, 1))
+        for cell, members in enumerate(np.split(np.argsort(cells), np.cumsum(np.bincount(cells))[:-1])):
+            if len(members) >= _FEWEST_FOR_A_QUANTILE:
+                table[cell] = weighted_quantiles(truth[members], weight[members], rows.task.levels)
+        return table
     totals = np.stack([np.bincount(cells, outcome * weight, size) for outcome in truth.T], axis=1)
     counts = np.bincount(cells, weight, size)[:, None]
     return np.asarray((totals + _PRIOR_ROWS * totals.sum(axis=0) / counts.sum()) / (counts + _PRIOR_ROWS))

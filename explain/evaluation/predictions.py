@@ -13,6 +13,7 @@ from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.blocks import choose_blocks
 from explain.evaluation.problem import Problem
 from explain.evaluation.resampling import Bootstrap
+from explain.evaluation.weighted import weighted_quantiles
 from explain.inputs.dataset import Dataset
 from explain.inputs.sampling import Sample
 from explain.inputs.task import Task
@@ -35,6 +36,8 @@ class Predictions:
         Each row's place in the table that it came from.
     sample
         How the rows were drawn, if they stand for more.
+    costs
+        As in `Dataset`.
     time
         When each row happened, in days, or NaN. `Problem.timeline` says whether they are dates.
     given_bootstrap
@@ -50,13 +53,24 @@ class Predictions:
     positions: Ints
     source: Literal["model", "out-of-bag"] = "model"
     sample: Sample | None = None
+    costs: Floats | None = None
     time: Floats | None = None
     given_bootstrap: Bootstrap | None = None
 
     @classmethod
     def of(cls, problem: Problem, data: Dataset, scores: Floats) -> "Predictions":
         truth = problem.task.truth(data.outcomes)
-        return cls(problem, data.frame, truth, scores, data.groups, data.weight, np.arange(len(data)), time=data.time)
+        return cls(
+            problem,
+            data.frame,
+            truth,
+            scores,
+            data.groups,
+            data.weight,
+            np.arange(len(data)),
+            costs=data.costs,
+            time=data.time,
+        )
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -91,6 +105,17 @@ class Predictions:
     def loss(self) -> Floats:
         return self.task.loss(self.truth, self.scores)
 
+    @cached_property
+    def best_constant(self) -> Floats:
+        """The one prediction for all rows with the least loss: the mean outcome, or the model's quantile."""
+        if self.task.own_loss == "pinball":
+            return weighted_quantiles(self.truth, self.weight, self.task.levels)
+        return np.asarray(np.average(self.truth, axis=0, weights=self.weight))
+
+    def mistake_cost(self, decided: Ints | None = None) -> Floats:
+        """What the model's decision, or the one given, cost for each row."""
+        return self.problem.mistake_cost(self.truth, self.decided if decided is None else decided, self.costs)
+
     def compared(self, output: int | None = None) -> tuple[Floats, Floats]:
         """Each row's observed and predicted value. With several classes and no `output`: right, and confident."""
         if output is None and self.task.kind == "multiclass":
@@ -109,6 +134,7 @@ class Predictions:
             groups=self.groups[chosen],
             weight=self.weight[chosen] if weight is None else weight,
             positions=self.positions[chosen],
+            costs=None if self.costs is None else self.costs[chosen],
             time=None if self.time is None else self.time[chosen],
             given_bootstrap=None,
         )

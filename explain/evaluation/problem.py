@@ -1,6 +1,6 @@
 """What is predicted, from which columns, and how a prediction becomes a decision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,10 @@ class Problem:
         Whether the user gave the rows unequal weights, and from which column.
     protected, requirements, practice
         The columns by which groups are compared, the acceptance criteria, and today's practice for each row.
+    costs, mean_costs
+        The costs as given, with columns by name; and, where some differ by row, their means.
+    scorers
+        The user's own metrics by name, as `models.scorers` makes them.
     score_some_rows
         Gives scores for a spread of the rows. It is called only when they are needed.
     display
@@ -49,6 +53,9 @@ class Problem:
     display: Callable[[Any, str], Any] | None = None
     threshold: Threshold | None = None
     costs: Costs | None = None
+    mean_costs: Costs | None = None
+    scorers: Mapping[str, Any] = field(default_factory=dict)
+    has_no_negative_outcome: bool = False
     by: str | None = None
     timeline: Timeline | None = None
     protected: tuple[str, ...] = ()
@@ -65,20 +72,20 @@ class Problem:
 
     @property
     def unit_costs(self) -> Costs:
-        """The costs given, or else 1 for either error, so that cost counts errors."""
-        return self.costs or Costs()
+        """The costs given, as means, or else 1 for either error, so that cost counts errors."""
+        return self.mean_costs or self.costs or Costs()
 
     def decide(self, scores: Floats) -> Ints:
         """The model's decision: 1 for flagged at the threshold in force, or the likeliest class's position."""
         return self.task.decide(scores, None if self.threshold is None else self.threshold.value)
 
-    def mistake_cost(self, truth: Floats, decided: Ints) -> Floats:
-        """What each decision of a classifier cost."""
+    def mistake_cost(self, truth: Floats, decided: Ints, by_row: Floats | None = None) -> Floats:
+        """What each decision of a classifier cost: by `Dataset.costs` if given, or else at the mean costs."""
         observed = self.task.observed_class(truth)
         if self.task.kind == "multiclass":
             return np.asarray(observed != decided, dtype=float)
-        costs = self.unit_costs
-        return np.where(observed > decided, costs.miss, (observed < decided) * costs.false_alarm).astype(float)
+        miss, false_alarm = (self.unit_costs.miss, self.unit_costs.false_alarm) if by_row is None else by_row.T
+        return np.asarray(np.select([observed > decided, observed < decided], [miss, false_alarm], 0), dtype=float)
 
     def main_outputs(self, most: int = 3) -> list[int]:
         """The first targets, or the commonest classes, by position."""

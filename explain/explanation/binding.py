@@ -11,8 +11,9 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.errors import InputError
 from explain.evaluation.problem import Problem
-from explain.evaluation.threshold import Threshold, check_decision_options, choose_threshold
+from explain.evaluation.threshold import Threshold, capacity_threshold, check_decision_options
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.deciding import cost_threshold, mean_costs, named_costs, with_costs
 from explain.inputs.arguments import thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.dataset import Dataset
@@ -30,6 +31,7 @@ from explain.inputs.timeline import find_timeline
 from explain.memo import Memo
 from explain.models import Model, load_model, with_linkage
 from explain.models.offsets import require_no_offset, with_offset
+from explain.models.scorers import read_scorers
 
 MOST_ROWS = 200_000_000
 MOST_FEATURES = 20_000
@@ -46,6 +48,8 @@ class Options:
     offset: Any = None
     costs: Costs | None = None
     threshold: float | None = None
+    capacity: float | None = None
+    metrics: Any = None
     by: Any = None
     groups: Any = None
     time: Any = None
@@ -76,6 +80,8 @@ def load(estimator: object, X: Any, y: Any, options: Options) -> tuple[Model, pd
         name for name in (options.by, options.groups, options.time, options.sample_weight, y) if isinstance(name, str)
     ]
     spare = [*offset_names(options.offset), *spare]
+    amounts = options.costs.by_row.values() if isinstance(options.costs, Costs) else ()
+    spare = [*(name for name in amounts if isinstance(name, str)), *spare]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     if holds_offsets(options.offset):
         frame, names = with_offset_columns(options.offset, frame)
@@ -88,12 +94,13 @@ def load(estimator: object, X: Any, y: Any, options: Options) -> tuple[Model, pd
 def bind_loaded(
     model: Model, frame: pd.DataFrame, y: Any, options: Options, display: Callable[[Any, str], Any] | None
 ) -> BoundModel:
-    check_decision_options(options.threshold, options.costs, is_classifier=model.classes is not None)
+    check_decision_options(options.threshold, options.costs, options.capacity, is_classifier=model.classes is not None)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
     weight = row_weights(options.sample_weight if options.judges else None, frame)
     timeline, time = find_timeline(frame, options.time if options.judges else False)
     data = replace(_dataset(model, frame, table, "y", grouping.codes, weight), time=time)
+    data = with_costs(data, options.costs) if options.judges else data
     train = _other_dataset(model, options.train, y, "train", grouping, options)
     validation = _other_dataset(model, options.validation, y, "validation", grouping, options)
     model, (data, train, validation) = _linked(model, [data, train, validation], options)
@@ -103,6 +110,7 @@ def bind_loaded(
         else _free_rows(validation, [train, data if options.judges else None], model.features)
     )
     task = replace(_task(model, data, train, table, options), objective=model.objective)
+    task = task.for_outcomes(min(map(_least_outcome, filter(None, (data, train, validation)))))
     seed = whole_number("random_state", 0 if options.random_state is None else options.random_state, least=0)
     problem = Problem(
         task=task,
@@ -114,8 +122,11 @@ def bind_loaded(
         weight_column=for_other_rows(options.sample_weight, frame),
         score_some_rows=partial(some_scores, model, task, data.frame),
         display=display,
-        threshold=_threshold(model, task, free, options),
-        costs=options.costs,
+        threshold=_threshold(model, task, data, free, options),
+        costs=named_costs(options.costs, frame),
+        mean_costs=None if data.costs is None else mean_costs(data, options.costs),
+        scorers=read_scorers(options.metrics, task),
+        has_no_negative_outcome=_least_outcome(data) >= 0,
         by=_column_name(options.by, data.frame),
         labels=as_labels(options.labels, [*data.frame.columns, *task.targets]),
         seed=seed,
@@ -132,6 +143,7 @@ def with_one_row(bound: BoundModel) -> BoundModel:
         columns=KnownColumns(model.schema, frame, linkage=model.linkage),
         grouping=Grouping("rows", data.groups),
         score_some_rows=partial(some_scores, model, bound.task, frame),
+        scorers={},
         memo=Memo(),
     )
     return BoundModel(model, problem, replace(data, frame=frame, outcomes=data.outcomes * np.nan), n_jobs=bound.n_jobs)
@@ -223,20 +235,30 @@ def _free_rows(validation: Dataset, others: Sequence[Dataset | None], features: 
     return validation.take(np.flatnonzero(free)) if free.mean() >= 0.1 else None
 
 
-def _threshold(model: Model, task: Task, free: Dataset | None, options: Options) -> Threshold | None:
-    wants_validation = options.validation is not None and options.costs is not None and options.threshold is None
-    validation = None
-    if wants_validation and free is not None and 0 < (truth := task.truth(free.outcomes)[:, 0]).mean() < 1:
-        validation = truth, task.scores(model.predict(free.frame))[:, 0]
-    chosen = choose_threshold(
-        task,
-        given=options.threshold,
-        costs=options.costs,
-        validation=validation,
-        own=None if model.own_threshold is None else (model.own_threshold, model.own_positive),
-        is_reweighted=model.reweighted,
-    )
-    return chosen and replace(chosen, is_fallback=wants_validation and validation is None)
+def _least_outcome(data: Dataset) -> float:
+    return float(data.outcomes[data.has_outcome].min(initial=np.inf))
+
+
+def _threshold(model: Model, task: Task, data: Dataset, free: Dataset | None, options: Options) -> Threshold | None:
+    if options.threshold is not None:
+        return Threshold(float(options.threshold), "given")
+    if options.capacity is not None:
+        known = model.checked_predictions
+        scores = task.scores(model.predict(data.frame) if known is None else known)
+        is_scored = ~np.isnan(scores[:, 0])  # a cross-validation may never test some rows
+        return capacity_threshold(options.capacity, scores[is_scored, 0], data.weight[is_scored])
+
+    def means() -> Costs | None:
+        if options.costs is not None and options.costs.by_row and not options.judges:
+            raise InputError(
+                "With costs that differ by row, the threshold would change from batch to batch. Give validation rows "
+                "to choose it on, or a threshold."
+            )
+        return mean_costs(data, options.costs)
+
+    chosen = cost_threshold(model, task, free, options.costs, means)
+    wants_validation = options.validation is not None and options.costs is not None
+    return chosen and replace(chosen, is_fallback=wants_validation and chosen.source != "validation")
 
 
 def some_scores(model: Model, task: Task, frame: pd.DataFrame) -> Floats:
@@ -260,6 +282,6 @@ def _task(model: Model, data: Dataset, train: Dataset | None, table: pd.DataFram
         known = model.checked_predictions
         return float(np.nanmean(model.predict(data.frame) if known is None else known))
 
-    decides = options.costs is not None or options.threshold is not None
+    decides = any(option is not None for option in (options.costs, options.threshold, options.capacity))
     task = classification_task(model.classes, options.positive, decides=decides, second_share=second_share)
     return replace(task, targets=target_names(table, 1))

@@ -99,7 +99,9 @@ class BoundModel:
         if len(self.data) <= 1.5 * size:
             return self
         whole = self.whole
-        positions, weight = stratified_sample(self.task.strata(whole.data.outcomes), size, self.problem.seed)
+        counted = np.flatnonzero(whole.data.weight)
+        chosen, weight = stratified_sample(self.task.strata(whole.data.outcomes[counted]), size, self.problem.seed)
+        positions = counted[chosen]
         data = replace(whole.data.take(positions), weight=weight * whole.data.weight[positions])
         return replace(whole, data=data, sampled_from=(whole, Sample(positions, weight, len(whole.data))))
 
@@ -139,6 +141,11 @@ class BoundModel:
         return Predictions.of(self.problem, self.data, scores)
 
     @cached_property
+    def counted(self) -> Predictions:
+        """The rows that count towards averages and privacy floors: all but those of zero weight."""
+        return self.rows.where(self.rows.weight > 0)
+
+    @cached_property
     def judged(self) -> Predictions:
         """The rows with an outcome; scored out of bag, where they are a forest's own training rows."""
         if not self.task.objective.is_judgeable:
@@ -158,5 +165,6 @@ class BoundModel:
         """The training rows, scored; a seeded sample where there are very many."""
         if self.sample is not None or self.train is None:
             return None if self.train is None else self.whole.train_rows
-        data = self.train.take(spread_sample(len(self.train), MOST_REFERENCE_ROWS, self.problem.seed))
+        counted = np.flatnonzero(self.train.weight)
+        data = self.train.take(counted[spread_sample(len(counted), MOST_REFERENCE_ROWS, self.problem.seed)])
         return Predictions.of(self.problem, data, self.scores(data.frame))

@@ -19,7 +19,7 @@ _MOST_GROUPS = 4
 
 @dataclass(frozen=True, eq=False)
 class PermutationImportance(Result):
-    """The rise in log loss, or in squared error, when a feature's values are shuffled between rows.
+    """The rise in log loss, the model's own loss or squared error when a feature's values are shuffled between rows.
 
     `low` and `high` bound a 95% interval from resampling groups of rows. Importance is not causal: it measures
     what the model uses. Lags, and a total or ratio with its parts, are shuffled as a set: it has one row, under its

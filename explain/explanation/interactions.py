@@ -1,7 +1,7 @@
 """Which features work in pairs?"""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from explain.errors import InputError, ModelError
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.shap_values import without_lone_axis
-from explain.inputs.sampling import spread_sample
+from explain.kernels.trees import Trees
 from explain.memo import once
 from explain.models import Ensemble
 from explain.models.folds import needs_one_model
@@ -34,6 +34,7 @@ class Interactions(Result):
     bound: BoundModel = field(repr=False)
     _parts: tuple[tuple[Ensemble, Ints], ...] = field(repr=False)
     """Trees, and the places of the rows that they explain."""
+    weight: Floats | None = field(default=None, repr=False)
 
     @cached_property
     def values(self) -> Floats:
@@ -47,7 +48,9 @@ class Interactions(Result):
                 f"The interaction values of {len(self.data):,} rows would take {size / 2**30:,.0f} GB, and the "
                 f"limit is {_MOST_BYTES // 2**30} GB. Pass fewer rows, or use .frame() for the ranking."
             )
-        values = in_order(self._each(kernels.pair_shap))
+        values = in_order(
+            (own, kernels.pair_shap(trees, inputs, n_jobs=self.bound.n_jobs)) for own, trees, inputs in self._encoded()
+        )
         return without_lone_axis(self.bound.task.oriented(values))
 
     def frame(self) -> pd.DataFrame:
@@ -59,13 +62,17 @@ class Interactions(Result):
         pairs = self._ranking[(self._ranking[["first", "second"]] == feature).any(axis=1)]
         return list(pairs["first"].where(pairs["first"] != feature, pairs["second"]))
 
-    def _each(self, kernel: Callable[..., Floats]) -> Iterator[tuple[Ints, Floats]]:
+    def _encoded(self) -> Iterator[tuple[Ints, Trees, Floats]]:
         for ensemble, own in self._parts:
-            yield own, kernel(ensemble.trees, ensemble.encode(self.data.iloc[own]), n_jobs=self.bound.n_jobs)
+            yield own, ensemble.trees, ensemble.encode(self.data.iloc[own])
 
     @cached_property
     def _ranking(self) -> pd.DataFrame:
-        cells = np.asarray(sum(part * (len(own) / len(self.data)) for own, part in self._each(kernels.pair_strength)))
+        weight = np.ones(len(self.data)) if self.weight is None else self.weight
+        cells = np.zeros((len(self.features), len(self.features), self.bound.model.n_outputs))
+        for own, trees, inputs in self._encoded():
+            if share := weight[own].sum() / weight.sum():
+                cells += share * kernels.pair_strength(trees, inputs, weight=weight[own], n_jobs=self.bound.n_jobs)
         strength = 2 * np.abs(self.bound.task.oriented(cells)).mean(axis=-1)
         first, second = np.nonzero(np.triu(strength, 1) > 1e-12 * np.abs(self._parts[0][0].trees.value).max())
         names = np.array(self.features, dtype=object)
@@ -89,7 +96,4 @@ def interactions(bound: BoundModel, frame: pd.DataFrame, positions: Ints | None 
 
 @once
 def interactions_of_rows(bound: BoundModel) -> Interactions:
-    """A sample that oversamples rare classes is redrawn evenly, since the ranking takes no weights."""
-    frame = bound.whole.data.frame
-    positions = spread_sample(len(frame), len(bound.data.frame), bound.problem.seed)
-    return interactions(bound, frame.iloc[positions], positions)
+    return replace(interactions(bound, bound.data.frame, bound.rows.positions), weight=bound.data.weight)

@@ -47,12 +47,13 @@ def similar_rows(bound: BoundModel, case: Case) -> Similar | None:
     if split is bound.data:
         distance[positions == case.position] = np.inf
     nearest = positions[np.argsort(distance, kind="stable")[:size]]
-    return Similar(size, bound.task.truth(split.outcomes[nearest]).mean(axis=0), split is not bound.data)
+    observed = np.average(bound.task.truth(split.outcomes[nearest]), axis=0, weights=split.weight[nearest])
+    return Similar(size, observed, split is not bound.data)
 
 
 @once
 def _pool(bound: BoundModel, split: Dataset) -> tuple[Ints, dict[str, float], list[Floats]]:
-    known = np.flatnonzero(~np.isnan(split.outcomes[:, 0]))
+    known = np.flatnonzero(split.has_outcome)
     positions = known[spread_sample(len(known), _MOST_ROWS, bound.problem.seed)]
     moves = report_shap(bound).frame()["in_units"].head(_MOST_FEATURES)
     weights = {str(name): float(weight) for name, weight in moves.items() if weight > 0}

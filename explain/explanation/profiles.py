@@ -26,7 +26,8 @@ class Profile(Result):
 
     It describes the model, not what would happen in the world. In the frame, `n` counts the rows nearest each
     value, and `observed` is their mean outcome. `group` appears with a split, `output` with several classes or
-    targets.
+    targets. For a log link, `multiple` is the prediction over that at the base level, which is the commonest value,
+    for all groups together.
     """
 
     feature: str
@@ -37,6 +38,8 @@ class Profile(Result):
     """Shaped (groups, grid, outputs), as is `observed`."""
     observed: Floats = field(repr=False)
     counts: Floats = field(repr=False)
+    weights: Floats = field(repr=False)
+    """Like `counts`, as shares of all the weight."""
     bound: BoundModel = field(repr=False)
 
     @cached_property
@@ -46,7 +49,14 @@ class Profile(Result):
 
     def mean_curve(self, output: int) -> Floats:
         """Over all groups."""
-        return np.asarray(np.average(self.predictions[..., output], axis=0, weights=self.counts.sum(axis=1) + 1e-9))
+        return np.asarray(np.average(self.predictions[..., output], axis=0, weights=self.weights.sum(axis=1) + 1e-12))
+
+    @property
+    def base(self) -> int | None:
+        """For a model whose effects multiply (a log link), the position in the grid of the value with most weight."""
+        ensemble = self.bound.model.ensemble
+        multiplies = ensemble is not None and ensemble.scale == "log" and bool((self.predictions > 0).all())
+        return int(self.weights.sum(axis=0).round(10).argmax()) if multiplies else None
 
     def trend(self, output: int) -> Literal["rises", "falls"] | None:
         """Where the mean curve goes mostly one way."""
@@ -67,6 +77,9 @@ class Profile(Result):
             table["group"] = pd.Series(self.groups).to_numpy()[group]
         if len(self.bound.task.outputs) > 1:
             table["output"] = pd.Series(self.bound.task.outputs).to_numpy()[output]
+        if self.base is not None:
+            levels = np.array([self.mean_curve(at)[self.base] for at in range(self.predictions.shape[-1])])
+            table["multiple"] = (self.predictions / levels).ravel()
         counts = self.counts[group, step].round().astype(int)
         return pd.DataFrame({**table, "observed": self.observed.ravel(), "n": counts})
 
@@ -82,7 +95,7 @@ def profile(
     most_groups: int = 12,
 ) -> Profile:
     """`grid` is in the column's points. `smallest` and `most_groups` merge the split's rare values."""
-    rows, column = bound.rows, bound.columns.describe(feature)
+    rows, column = bound.counted, bound.columns.describe(feature)
     points = default_grid(column) if grid is None else np.array(grid)
     if not len(points):
         held = "free text or identifiers" if column.is_free_text else "no values"
@@ -141,9 +154,9 @@ def _mean_curve(bound: BoundModel, feature: str, grid: Floats) -> Floats:
     return sweep(bound, bound.rows, {feature: grid}, 0).mean_curves[feature]
 
 
-def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """The mean outcome, and the count, of the rows nearest each point of the grid."""
-    rows = bound.rows
+def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
+    """The mean outcome, the count and the share of the weight of the rows nearest each point of the grid."""
+    rows = bound.counted
     points = bound.columns.points(rows.frame, feature)
     # An infinite step counts as the largest float here, so that no finite row is nearest to it.
     middles = np.nan_to_num(grid[1:]) / 2 + np.nan_to_num(grid[:-1]) / 2
@@ -160,4 +173,4 @@ def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tupl
     outcomes = np.where(rows.has_outcome, rows.weight * rows.truth.T, 0.0)
     judged = total(rows.weight * rows.has_outcome)
     observed = [ratio(total(outcome), judged) for outcome in outcomes]
-    return np.stack(observed, axis=-1), total(np.ones(len(rows)))
+    return np.stack(observed, axis=-1), total(np.ones(len(rows))), total(rows.weight / rows.weight.sum())

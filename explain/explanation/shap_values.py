@@ -120,7 +120,7 @@ class _Raw(NamedTuple):
 
 @once
 def shap_of_rows(bound: BoundModel) -> Shap:
-    weight = None if bound.sample is None else bound.sample.weight
+    weight = bound.data.weight if bound.sample or bound.problem.is_weighted else None
     return replace(shap(bound, bound.data.frame), weight=weight, sample=bound.sample)
 
 

@@ -139,9 +139,7 @@ def trace(bound: BoundModel, case: Case, *, fixed: tuple[str, ...] = (), output:
         decision=decision,
         observed=None if truth is None or position is None else _observed(bound, position, output),
         truth=truth,
-        cost=float(bound.problem.mistake_cost(truth, bound.problem.decide(scores)))
-        if is_costed and truth is not None
-        else None,
+        cost=float(bound.rows.take(np.array([position])).mistake_cost()[0]) if is_costed else None,
         was_trained_on=position is not None and bool(trained_on_rows(bound)[position]),
         start=float(values.start[output]),
         contributions=contributions.sort_values(key=np.abs, ascending=False, kind="stable"),

@@ -25,8 +25,8 @@ _MOST_POINTS = 125
 class OutOfBag:
     """Each training row judged by the trees that never saw it.
 
-    `curve` gives the share of wrong decisions, or the RMSE, against the number of trees. `confusion` has observed
-    classes down, decisions across, and each class's `error` last; it is None for regression.
+    `curve` gives the share of wrong decisions, or the own loss or RMSE, against the number of trees.
+    `confusion` has observed classes down, decisions across, and each class's `error` last; it is None for regression.
     """
 
     curve: pd.DataFrame
@@ -47,17 +47,19 @@ def out_of_bag(bound: BoundModel) -> OutOfBag | None:
     inputs = ensemble.encode(data.frame)
     rows = Predictions.of(bound.problem, data, bound.tree_scores(ensemble, inputs, uses))
     part = spread_sample(len(inputs), _affordable(ensemble), bound.problem.seed)
-    curve = _out_of_bag_curve(bound, ensemble, inputs[part], rows.truth[part], uses[:, part])
+    curve = _out_of_bag_curve(bound, ensemble, inputs[part], rows.take(part), uses[:, part])
     confusion = None
     if bound.task.classes:
-        confusion = confusion_matrix(rows)
+        confusion = confusion_matrix(rows, rows.weight if bound.problem.is_weighted else None)
         counts = confusion.to_numpy()
         confusion["error"] = 1 - ratio(counts.diagonal(), counts.sum(axis=1))
-    return OutOfBag(curve, _error(bound, rows.truth, rows.scores), confusion, len(usable), bound.model.n_trees)
+    return OutOfBag(
+        curve, _error(bound, rows.truth, rows.scores, rows.weight), confusion, len(usable), bound.model.n_trees
+    )
 
 
 def loss_by_stage(bound: BoundModel) -> pd.DataFrame | None:
-    """Log loss or squared error after each round, on the training rows and on the judged ones, where known."""
+    """The task's loss after each round, on the training rows and on the judged ones, where known."""
     ensemble = bound.model.ensemble
     if ensemble is None or ensemble.stage is None or not len(ensemble.stage):
         return None
@@ -67,7 +69,7 @@ def loss_by_stage(bound: BoundModel) -> pd.DataFrame | None:
     curves = {
         name: _staged(bound, ensemble.all_stages or ensemble, split)
         for name, split in splits.items()
-        if split is not None and not np.isnan(split.outcomes).all()
+        if split is not None and split.has_outcome.any()
     }
     if not curves:
         return None
@@ -79,14 +81,15 @@ def _affordable(ensemble: Ensemble) -> int:
     return int(np.clip(_MOST_CELLS // (len(ensemble.trees.output) * ensemble.trees.value.shape[1]), 2000, 20_000))
 
 
-def _error(bound: BoundModel, truth: Floats, scores: Floats) -> float:
+def _error(bound: BoundModel, truth: Floats, scores: Floats, weight: Floats) -> float:
     if bound.task.kind == "regression":
-        return float(np.sqrt(bound.task.loss(truth, scores).mean()))
-    return float(np.mean(bound.task.observed_class(truth) != bound.problem.decide(scores)))
+        loss = np.average(bound.task.loss(truth, scores), weights=weight)
+        return float(loss if bound.task.own_loss else np.sqrt(loss))
+    return float(np.average(bound.task.observed_class(truth) != bound.problem.decide(scores), weights=weight))
 
 
 def _out_of_bag_curve(
-    bound: BoundModel, ensemble: Ensemble, inputs: Floats, truth: Floats, uses: Flags
+    bound: BoundModel, ensemble: Ensemble, inputs: Floats, rows: Predictions, uses: Flags
 ) -> pd.DataFrame:
     trees, n_trees = ensemble.trees, len(uses)
     leaves = kernels.leaves(trees, inputs, n_jobs=bound.n_jobs)
@@ -97,12 +100,12 @@ def _out_of_bag_curve(
         votes += uses[tree]
         if tree + 1 in shown and (seen := votes > 0).any():
             raw = trees.base + total[seen] * (n_trees / votes[seen])[:, None]
-            errors[tree + 1] = _error(bound, truth[seen], bound.task.scores(ensemble.link(raw)))
+            errors[tree + 1] = _error(bound, rows.truth[seen], bound.task.scores(ensemble.link(raw)), rows.weight[seen])
     return pd.DataFrame({"error": errors}).rename_axis("trees")
 
 
 def _staged(bound: BoundModel, ensemble: Ensemble, split: Dataset) -> Floats:
-    known = np.flatnonzero(~np.isnan(split.outcomes[:, 0]))
+    known = np.flatnonzero(split.has_outcome)
     split = split.take(known[spread_sample(len(known), _affordable(ensemble), bound.problem.seed)])
     trees, truth = ensemble.trees, bound.task.truth(split.outcomes)
     stage = np.zeros(0, int) if ensemble.stage is None else ensemble.stage
@@ -113,5 +116,5 @@ def _staged(bound: BoundModel, ensemble: Ensemble, split: Dataset) -> Floats:
         for tree in np.flatnonzero(stage == number):
             added = trees.value.take(leaves[tree], axis=0)
             raw[:, trees.output[tree] : trees.output[tree] + added.shape[1]] += added
-        losses[number] = bound.task.loss(truth, bound.task.scores(ensemble.link(raw))).mean()
+        losses[number] = np.average(bound.task.loss(truth, bound.task.scores(ensemble.link(raw))), weights=split.weight)
     return losses

@@ -48,11 +48,20 @@ class Curves:
     output: int = 0
     shares_rows: bool = False
     """Whether all lines describe the same rows, so that there is one set of observations."""
+    base: float | None = None
+    """The prediction of which the chart shows multiples, if it does."""
+
+    def drawn(self) -> "Curves":
+        return (
+            self
+            if self.base is None
+            else replace(self, predicted=self.predicted / self.base, observed=self.observed / self.base)
+        )
 
 
 def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats | None = None) -> Chart:
     """`individual` holds single rows' curves, drawn faintly behind."""
-    axis = ColumnAxis.of_grid(w, curves.feature, curves.grid)
+    axis, curves = ColumnAxis.of_grid(w, curves.feature, curves.grid), curves.drawn()
     values = [*curves.predicted.ravel(), *curves.observed.ravel(), *([] if individual is None else individual.ravel())]
     left = _scale_room(w, values, curves.output)
     right = full_width() - _name_room(curves.names)
@@ -80,6 +89,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
 
 def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     """Small multiples on one scale, each above a strip that shows where the rows lie."""
+    profiles = [curves.drawn() for curves in profiles]
     across = 3 if len(profiles) in (3, 5, 6) and full_width() >= FULL else 2
     values = [value for curves in profiles for value in curves.predicted.ravel()]
     left, is_keyed = _scale_room(w, values, profiles[0].output), len(profiles[0].names) > 1

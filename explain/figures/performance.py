@@ -1,13 +1,16 @@
 """Charts of how scores relate to outcomes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from explain.evaluation.curves import Calibration, Residuals
+from explain.evaluation.calibration import Calibration
+from explain.evaluation.curves import Residuals
 from explain.figures.chart import Chart, Panel
-from explain.figures.style import CONTEXT, HALF, MODEL, MODEL_PALE, OBSERVED, QUIET, text_width
+from explain.figures.column_axis import ColumnAxis
+from explain.figures.style import CONTEXT, FULL, HALF, INK, MODEL, MODEL_PALE, OBSERVED, QUIET, full_width, text_width
 from explain.figures.text import shortened_names
 from explain.wording.words import Words
 
@@ -37,7 +40,7 @@ def cost_by_ratio_chart(w: Words, table: pd.DataFrame) -> Chart:
     names = {kind: w(f"baseline.{kind}.short") for kind in ("model", "always", "never")}
     panel = half_panel(
         w,
-        w("metric.cost_per_100" if w.problem.costs else "ratio.axis.weighted"),
+        w.metrics.name("cost_per_100") if w.problem.costs else w("ratio.axis.weighted"),
         right=max(map(text_width, names.values())) + 8,
     )
     x, given = np.log(table["ratio"].to_numpy()), len(table) // 2
@@ -104,3 +107,63 @@ def residual_chart(w: Words, result: Residuals, output: int) -> Chart:
     panel.vertical_line(0)
     panel.hover_columns((table["low"] + table["high"]) / 2)
     return panel.chart
+
+
+def gains_chart(w: Words, table: pd.DataFrame, axes: tuple[str, str], in_force: tuple[float, float] | None) -> Chart:
+    """`in_force` is the point that a capacity reaches."""
+    panel, taken = half_panel(w, axes[1]), table.index.to_numpy() / 10
+    panel.x_scale([0, 1], axes[0], percent=True)
+    panel.y_scale([0, 1], percent=True)
+    panel.line([0, 1], [0, 1], CONTEXT, linestyle=":")
+    panel.chart.write(panel.x_of(0.66), panel.y_of(0.52), w("gains.chance"), color=QUIET)
+    panel.line([0, *taken], [0, *table["gain"]], MODEL)
+    panel.whiskers(taken, table["gain_low"], table["gain_high"], MODEL_PALE)
+    panel.dots(taken, table["gain"], MODEL, size=3)
+    if in_force is not None:
+        panel.dots([in_force[0]], [in_force[1]], OBSERVED, size=5, marker="D")
+    panel.hover_columns(taken)
+    return panel.chart
+
+
+def ranking_chart(w: Words, curve: pd.DataFrame, base_rate: float) -> Chart:
+    """The ROC curve beside the precision-recall curve, each with what chance would give."""
+    chart, share = Chart(w, HALF, HEIGHT), HALF / 2
+    roc = [0, *curve["false_positive_rate"]], [0, *curve["sensitivity"]], (0.0, 1.0)
+    precision = list(curve["sensitivity"]), list(curve["precision"]), (base_rate, base_rate)
+    names = (
+        (w("metric.sensitivity"), w("curves.axis.false-positives")),
+        (w("metric.precision"), w("metric.sensitivity")),
+    )
+    for position, ((x, y, chance), (heading, title)) in enumerate(zip((roc, precision), names, strict=True)):
+        panel = chart.panel(position * share + 30, 18, (position + 1) * share - 12, HEIGHT - 30)
+        panel.heading(heading, indent=30)
+        panel.x_scale([0, 1], title, percent=True, ticks=2)
+        panel.y_scale([0, 1], percent=True)
+        panel.line([0, 1], chance, CONTEXT, linestyle=":")
+        panel.line(x, y, MODEL, clip_on=False)
+    return chart
+
+
+def ratios_chart(w: Words, panels: Mapping[str, tuple[ColumnAxis, pd.DataFrame]], *, is_half: bool) -> Chart:
+    """Actual over expected on one scale, in a panel under each heading."""
+    width, left, height = HALF if is_half else full_width(), 30, HEIGHT - 26
+    across = 1 if is_half else min(len(panels), 3 if width >= FULL and len(panels) != 4 else 2)
+    share, tables = (width - left) / across, [table for _, table in panels.values()]
+    rooms = [axis.extra_room(share - 14) for axis, _ in panels.values()]
+    tops = np.cumsum([0, *(height + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
+    chart, every = Chart(w, width, tops[-1]), pd.concat(tables, ignore_index=True)
+    # One thin group's interval must not flatten all the others.
+    reach = 2.5 * (every["ratio"] - 1).abs().max()
+    span = [1, *every["ratio"], *every[["low", "high"]].stack().clip(1 - reach, 1 + reach)]
+    for position, (heading, (axis, table)) in enumerate(panels.items()):
+        x, y = left + position % across * share, tops[position // across]
+        panel = chart.panel(x, y + 18, x + share - 14, y + height - 20)
+        panel.heading(heading, color=INK)
+        axis.draw(panel)
+        panel.y_scale(span, ticks=3)
+        panel.y = replace(panel.y, labels=[""] * len(panel.y.labels)) if position % across else panel.y
+        panel.horizontal_line(1)
+        panel.whiskers(axis.x, table["low"], table["high"], CONTEXT)
+        panel.dots(axis.x, table["ratio"], OBSERVED)
+        panel.hover_columns(axis.x)
+    return chart

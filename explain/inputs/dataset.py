@@ -18,6 +18,8 @@ class Dataset:
     weight: Floats
     time: Floats | None = None
     """In days; see `Timeline`."""
+    costs: Floats | None = None
+    """What a miss and a false alarm cost, shaped (rows, 2), where that differs by row."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -28,7 +30,5 @@ class Dataset:
         return np.asarray(~np.isnan(self.outcomes[:, 0]) & (self.weight > 0))
 
     def take(self, positions: Ints) -> "Dataset":
-        time = None if self.time is None else self.time[positions]
-        return Dataset(
-            self.frame.iloc[positions], self.outcomes[positions], self.groups[positions], self.weight[positions], time
-        )
+        given = {name: values for name, values in vars(self).items() if name != "frame" and values is not None}
+        return Dataset(self.frame.iloc[positions], **{name: values[positions] for name, values in given.items()})

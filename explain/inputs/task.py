@@ -1,18 +1,20 @@
 """What the model predicts, and what counts as a wrong prediction."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import xlogy
 
 from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing, suggestion
-from explain.inputs.objective import Objective
+from explain.inputs.objective import Loss, Objective
 
 PROBABILITY_FLOOR = 1e-6
 FLIP_DECIMALS = 13
 """The first class's probability is rounded, since 1 - 0.8 falls just short of 0.2 and would miss that threshold."""
+_AMOUNT_FLOOR = 1e-12
 _PLAIN = Objective("", "mean")
 _YES = {"1", "1.0", "true", "yes", "y", "sí", "si", "verdadero"}
 _NO = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "falso"}
@@ -37,6 +39,16 @@ class Task:
     def levels(self) -> tuple[float, ...]:
         """The quantiles or expectiles of one target that the outputs stand for; empty for ordinary predictions."""
         return () if self.classes else self.objective.levels
+
+    @property
+    def own_loss(self) -> Loss | None:
+        """The loss that the model was fitted with, where it takes the place of squared error."""
+        return None if self.classes else self.objective.loss
+
+    @property
+    def loss_name(self) -> str:
+        """The metric that `loss` gives, averaged over rows."""
+        return self.own_loss or ("log_loss" if self.classes else "mse")
 
     @property
     def outputs(self) -> tuple[object, ...]:
@@ -73,10 +85,28 @@ class Task:
         first = outcomes[:, 0]
         return np.where(np.isnan(first), 0, first + 1 if self.classes else 1).astype(np.intp)
 
+    def for_outcomes(self, least: float) -> "Task":
+        """The task without a deviance that is not defined for an outcome as low as `least`."""
+        if self.own_loss in (None, "pinball") or least > 0 or (least == 0 and self._power < 2):
+            return self
+        return replace(self, objective=replace(self.objective, loss=None))
+
+    @property
+    def _power(self) -> float:
+        return {"poisson_deviance": 1.0, "gamma_deviance": 2.0}.get(self.own_loss or "", self.objective.power or 0.0)
+
+    def target_losses(self, truth: Floats, scores: Floats) -> Floats:
+        """A regression's loss for each target."""
+        if self.own_loss is None:
+            return np.square(scores - truth)
+        if self.own_loss == "pinball":
+            return np.asarray((truth - scores) * (np.array(self.levels) - (truth < scores)))
+        return _deviance(truth, np.maximum(scores, _AMOUNT_FLOOR), self._power)
+
     def loss(self, truth: Floats, scores: Floats) -> Floats:
-        """Log loss or squared error, over any leading axes."""
+        """Log loss, the model's own loss, or else squared error, over any leading axes."""
         if self.kind == "regression":
-            return np.asarray(np.square(scores - truth).mean(axis=-1))
+            return np.asarray(self.target_losses(truth, scores).mean(axis=-1))
         if self.kind == "binary":
             likelihood = np.abs(scores[..., 0] + (truth[..., 0] - 1))
         else:
@@ -102,6 +132,18 @@ class Task:
         return position
 
 
+def _deviance(truth: Floats, mean: Floats, power: float) -> Floats:
+    """Tweedie's, which is Poisson's at a power of 1 and the gamma one at 2."""
+    if power == 1:
+        half = xlogy(truth, truth) - truth * np.log(mean) - truth + mean
+    elif power == 2:
+        half = np.log(mean / truth) + truth / mean - 1
+    else:
+        one, two = 1 - power, 2 - power
+        half = truth**two / (one * two) - truth * mean**one / one + mean**two / two
+    return np.asarray(2 * np.maximum(half, 0))
+
+
 def find_label(label: object, known: Sequence[object]) -> int | None:
     """A label's position, matched by value or else as it would be typed."""
     if label in known:
@@ -125,8 +167,8 @@ def classification_task(
 ) -> Task:
     """Choose the positive class.
 
-    `decides` says that costs or a threshold were given, which a guess could invert. `second_share` tells how
-    common the second class is, and is only called when the rarer class has to be found.
+    `decides` says that costs, a threshold or a capacity were given, which a guess could invert. `second_share`
+    tells how common the second class is, and is only called when the rarer class has to be found.
     """
     if positive is not None:
         position = find_label(positive, classes)
@@ -139,8 +181,8 @@ def classification_task(
                 return Task("binary", classes, positive=position)
     if decides:
         raise InputError(
-            f"Costs and thresholds need to know which of the classes {listing(classes)} calls for action. "
-            "Name it with positive= (--positive on the command line)."
+            f"Costs, thresholds and capacities need to know which of the classes {listing(classes)} calls for "
+            "action. Name it with positive= (--positive on the command line)."
         )
     if len(classes) > 2:
         return Task("multiclass", classes)

@@ -59,12 +59,13 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     return values
 
 
-def pair_strength(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
+def pair_strength(trees: Trees, inputs: Floats, *, weight: Floats | None = None, n_jobs: int = 1) -> Floats:
     """The mean absolute off-diagonal cell of `pair_shap`, shaped (features, features, outputs)."""
     n, (first, second, _) = trees.n_features, _pairs_of(trees)
+    relative = np.ones(len(inputs)) if weight is None else weight / weight.mean()
 
     def run(rows: slice) -> Floats:
-        return np.asarray(np.abs(_pair_credit(trees, inputs[rows])[:, n:]).sum(axis=0))
+        return np.asarray(np.einsum("r,rpo->po", relative[rows], np.abs(_pair_credit(trees, inputs[rows])[:, n:])))
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
     blocks = _blocks(trees, len(inputs), n + len(first), _BLOCKS_AT_ONCE)

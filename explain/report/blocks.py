@@ -274,6 +274,8 @@ class Chapter:
     data: Mapping[str, Any] = field(default_factory=dict)
     style: str = ""
     is_authors: bool = False
+    unshown: Sequence[Block] = ()
+    """Blocks whose tables only the JSON has."""
 
 
 Section = Chapter

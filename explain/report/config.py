@@ -14,6 +14,8 @@ from explain.report.report_options import ReportOptions
 _EXPLAINER_KEYS = (
     "costs",
     "threshold",
+    "capacity",
+    "metrics",
     "by",
     "groups",
     "time",
@@ -61,6 +63,6 @@ def _config(settings: dict[str, Any], folder: Path) -> Config:
     if "costs" in explainer:
         if not isinstance(explainer["costs"], dict):
             raise InputError("costs cannot be used. Write costs = { miss = 3, false_alarm = 1 }.")
-        known_keys(explainer["costs"], ("miss", "false_alarm"), what="cost")
+        known_keys(explainer["costs"], ("miss", "false_alarm", "unit"), what="cost")
         explainer["costs"] = Costs(**explainer["costs"])
     return Config(explainer, report, settings.get("target"))

@@ -18,7 +18,7 @@ def chapter_data(chapter: kinds.Chapter) -> dict[str, Any]:
     data: dict[str, Any] = {**chapter.data, "tables": {}}
     if chapter.is_authors:
         data["text"] = plain_text(block for block in chapter.blocks if not isinstance(block, kinds.Table))
-    for block in chapter.blocks:
+    for block in (*chapter.blocks, *chapter.unshown):
         add_block(block, data)
     return data
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from explain.checks.conclusions.performance import curve_conclusions
 from explain.checks.finding import SEVERITIES, Finding
 from explain.checks.run import Checks
+from explain.evaluation.actual_expected import ActualOverExpected
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
+from explain.evaluation.lift import Lift
 from explain.evaluation.performance import Performance
 from explain.evaluation.slices import Slices
 from explain.explanation.diagnostics import Diagnostics
@@ -40,6 +43,7 @@ from explain.report.sections.diagnostics import diagnostic_blocks
 from explain.report.sections.errors import error_blocks, segment_blocks
 from explain.report.sections.folds import fold_blocks
 from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
+from explain.report.sections.lift import lift_blocks, ratios_exhibit
 from explain.report.sections.performance import baseline_blocks, performance_blocks
 from explain.report.sections.profiles import profile_blocks
 from explain.report.sections.rules import coverage_exhibit, rule_blocks, tree_blocks
@@ -53,6 +57,7 @@ if TYPE_CHECKING:
 
 _NOTEBOOK_LEAVES = 60
 _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
+    ActualOverExpected: lambda w, result: [ratios_exhibit(w, result)],
     Baselines: baseline_blocks,
     Checks: check_blocks,
     Comparison: verdict_blocks,
@@ -61,9 +66,10 @@ _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     Finding: lambda w, result: [Paragraph(finding_text(w, result))],
     Folds: fold_blocks,
     Interactions: interaction_blocks,
+    Lift: lift_blocks,
     Performance: lambda w, result: [
         *performance_blocks(w, result),
-        *curve_blocks(w, curve_conclusions(result.predictions)),
+        *chain(*curve_blocks(w, curve_conclusions(result.predictions))),
     ],
     PermutationImportance: permutation_blocks,
     Profile: lambda w, result: [*profile_blocks(w, result), *notes(w("profile.caution"))],

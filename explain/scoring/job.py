@@ -14,6 +14,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from explain.errors import InputError
+from explain.evaluation.threshold import Threshold, capacity_threshold, check_decision_options
 from explain.explanation.binding import Options, bind
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.shap_values import default_background
@@ -46,6 +47,8 @@ class Scored:
     n_flagged: int | None
     threshold: float | None
     exact: bool
+    n_tied: int = 0
+    """How many rows tied at the limit of the capacity, and were therefore not flagged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +61,7 @@ class Request:
     shap: bool = False
     background: Any = None
     allow_unknown: str | Sequence[str] = ()
+    capacity: float | None = None
     lang: str = "en"
     read: ReadOptions | None = None
     scheduler: Any = None
@@ -82,6 +86,7 @@ def score(
     background: Any = None,
     allow_unknown: str | Sequence[str] = (),
     threshold: float | None = None,
+    capacity: float | None = None,
     costs: Costs | None = None,
     validation: Any = None,
     sample_weight: str | None = None,
@@ -123,6 +128,9 @@ def score(
         As for `Explainer`. On Dask, `n_jobs` counts the threads of each task and is 1 by default.
     offset
         As for `Explainer`. A file, a Dask DataFrame or a `background` must hold it as a column.
+    capacity
+        The share, or as an int the number, of these rows to flag. Where rows tie at the limit, none of them is
+        flagged. The rows are scored twice, and their scores must fit in memory.
     sample_weight
         The column that weights the `validation` rows.
     linked
@@ -152,13 +160,14 @@ def score(
     """
     request = Request(
         output=output, ids=ids, reasons=reasons, shap=shap, background=background, allow_unknown=allow_unknown,
-        lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
+        capacity=capacity, lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
     )  # fmt: skip
     if holds_offsets(offset) and not offset_names(offset):
         data, offset = with_offset_columns(offset, _in_memory(model, data, objective))
     options = Options(
         threshold=threshold, costs=costs, validation=validation, positive=positive, objective=objective,
-        sample_weight=sample_weight, linked=linked, offset=offset, random_state=random_state, n_jobs=n_jobs,
+        capacity=capacity, sample_weight=sample_weight, linked=linked, offset=offset, random_state=random_state,
+        n_jobs=n_jobs,
     )  # fmt: skip
     make_scorer = partial(_bound_scorer, model, options, labels, request)
     return _run(make_scorer, model, column_schema(model), data, request, offset_names(offset))
@@ -212,11 +221,14 @@ def _require_no_background(model: Model, first: pd.DataFrame) -> None:
 def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
     """`score` with an explainer's model, threshold and labels; by default for its own rows.
 
-    The options are `output`, `ids`, `reasons`, `shap`, `background`, `allow_unknown`, `lang`, `read`, `scheduler`
-    and `progress`.
+    The options are `output`, `ids`, `reasons`, `shap`, `background`, `allow_unknown`, `capacity`, `lang`, `read`,
+    `scheduler` and `progress`.
     """
     known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
+    check_decision_options(None, None, request.capacity, is_classifier=bool(bound.task.classes))
+    if request.capacity is not None and (bound.task.kind != "binary" or bound.task.positive_is_guessed):
+        raise InputError("A capacity needs to know which class calls for action. Give the Explainer positive=.")
     require_rowwise(bound.model)
     reference = bound.train.frame if bound.train else None if data is None else bound.data.frame
     if (background := _background(bound.model.estimator, request)) is not None:
@@ -275,6 +287,12 @@ def _run(
     if request.output is not None:
         scores_format(request.output)
         check_destination(request.output, filter(_is_path, [data, request.background]))
+    if request.capacity is not None:
+        bare = replace(request, capacity=None, output=None, ids=request.ids or ())
+        scores = _run(lambda first: _without_reasons(make_scorer(first)), model, schema, data, bare, offset)[
+            "prediction"
+        ]
+        make_scorer = partial(_at_threshold, make_scorer, capacity_threshold(request.capacity, np.asarray(scores)))
     if _is_path(data):
         return _score_file(make_scorer, typed_for(model, _open(data, schema, request, offset), spare=offset), request)
     if request.scheduler is not None:
@@ -288,6 +306,15 @@ def _run(
         scorer.check_columns(table, lambda names: [cluster.tally(data, table.columns, names)])
         return cluster.score_lazily(_for_workers(scorer, request), data)
     return _score_frame(make_scorer, data, request)
+
+
+def _without_reasons(scorer: Scorer) -> Scorer:
+    return replace(scorer, n_reasons=0, with_shap=False)
+
+
+def _at_threshold(make_scorer: Callable[[Any], Scorer], threshold: Threshold, first: Any) -> Scorer:
+    scorer = make_scorer(first)
+    return replace(scorer, bound=replace(scorer.bound, problem=replace(scorer.bound.problem, threshold=threshold)))
 
 
 def _score_frame(make_scorer: Callable[[Any], Scorer], data: Any, request: Request) -> Any:
@@ -379,9 +406,7 @@ def _bar(doing: str, total: int | None, request: Request) -> "tqdm[Any]":
 
 
 def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, request: Request) -> Any:
-    threshold = (
-        None if scorer.per_class or scorer.bound.problem.threshold is None else scorer.bound.problem.threshold.value
-    )
+    threshold = None if scorer.per_class else scorer.bound.problem.threshold
     n_flagged = 0
 
     def counted() -> Iterator[pd.DataFrame]:
@@ -396,4 +421,7 @@ def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, reques
             return pd.concat(counted())
         write_blocks(counted(), request.output)
     exact = scorer.bound.model.ensemble is not None
-    return Scored(Path(request.output), n_rows, None if threshold is None else n_flagged, threshold, exact)
+    if threshold is None:
+        return Scored(Path(request.output), n_rows, None, None, exact)
+    n_tied = 0 if request.capacity is None else threshold.n_tied
+    return Scored(Path(request.output), n_rows, n_flagged, threshold.value, exact, n_tied)

@@ -40,7 +40,9 @@ class ColumnWords:
         return f"{self.name(column)} ({unit})" if unit else self.name(column)
 
     def with_unit(self, column: str, number: str) -> str:
-        unit = self._say.own(self.problem.labels.column(column).unit)
+        return self.in_unit(self._say.own(self.problem.labels.column(column).unit), number)
+
+    def in_unit(self, unit: str | None, number: str) -> str:
         if unit == "%":
             return self._say("number.percent", number=number)
         if unit in ("$", "£", "¥"):

@@ -1,6 +1,7 @@
 """The checks' findings as sentences: the evidence, then what to do."""
 
 from explain.checks.finding import Finding
+from explain.evaluation.metrics import main_metric
 from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
@@ -47,4 +48,4 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
 
 def measure(w: Words) -> str:
     """What a model and its baselines are compared on."""
-    return "rmse" if w.task.kind == "regression" else "cost" if w.problem.costs else "errors"
+    return main_metric(w.task) if w.task.kind == "regression" else "cost" if w.problem.costs else "errors"

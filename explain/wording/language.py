@@ -106,7 +106,8 @@ class Language:
         return self("number.percent", number=self.fixed(100 * share, decimals))
 
     def exact_percent(self, share: float) -> str:
-        return self("number.percent", number=self.exact(100 * share, 4))
+        """Four digits, or up to nine where they are all there is, as in a threshold between two close scores."""
+        return self("number.percent", number=self.exact(100 * share, 9 if float(f"{share:.9g}") == share else 4))
 
     def span(self, low: str, high: str) -> str:
         return NO_FIGURE if NO_FIGURE in (low, high) else self("number.span", low=low, high=high)

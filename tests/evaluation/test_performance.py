@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ks_2samp
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import FixedThresholdClassifier
@@ -29,6 +30,9 @@ def test_binary_metrics_equal_scikit_learns_at_the_threshold_in_force():
             "log_loss": metrics.log_loss(y, p),
             "brier": metrics.brier_score_loss(y, p),
             "auc": metrics.roc_auc_score(y, p),
+            "gini": 2 * metrics.roc_auc_score(y, p) - 1,
+            "average_precision": metrics.average_precision_score(y, p),
+            "ks": ks_2samp(p[y == 1], p[y == 0]).statistic,
             "sensitivity": metrics.recall_score(y, p >= 0.3),
             "specificity": metrics.recall_score(y, p >= 0.3, pos_label=0),
             "precision": metrics.precision_score(y, p >= 0.3),
@@ -57,6 +61,7 @@ def test_multiclass_and_regression_metrics_equal_scikit_learns():
             "rmse": metrics.root_mean_squared_error(test["sales"], predicted),
             "mae": metrics.mean_absolute_error(test["sales"], predicted),
             "r2": metrics.r2_score(test["sales"], predicted),
+            "bias": (predicted - test["sales"]).mean(),
         }
     )
     assert explainer("multiclass").threshold is explainer("regression").flagged is None

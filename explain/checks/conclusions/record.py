@@ -23,6 +23,7 @@ class DatasetSummary:
     n: int
     n_without_outcome: int
     mean_outcome: float
+    n_without_weight: int
     period: tuple[float, float] | None
     """The first and the last day."""
 
@@ -59,4 +60,5 @@ def _summary(data: Dataset, task: Task) -> DatasetSummary:
     mean = float(np.average(known, weights=data.weight[data.has_outcome])) if len(known) >= SMALLEST_SHOWN else np.nan
     days = np.empty(0) if data.time is None else np.floor(data.time[~np.isnan(data.time)])
     period = (float(days.min()), float(days.max())) if len(days) >= SMALLEST_SHOWN else None
-    return DatasetSummary(len(data), len(data) - len(known), mean, period)
+    weightless = int((data.weight == 0).sum())
+    return DatasetSummary(len(data), len(data) - len(known) - weightless, mean, weightless, period)

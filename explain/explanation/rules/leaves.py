@@ -23,7 +23,7 @@ def leaf_rules(bound: BoundModel, max_rules: int | None) -> Rules:
     position = np.full(len(tree.children), -1)
     position[kept] = np.arange(len(kept))
     drafts = _drafts(bound, tree, kept, dropped)
-    rows = bound.sampled(MOST_HELD_OUT).rows
+    rows = bound.sampled(MOST_HELD_OUT).counted
     applied = _cover(tree, position, rows.frame) % len(drafts.conditions)
     rules = measured(bound, drafts, rows, (np.arange(len(rows)), applied))
     answers = drafts.predictions if drafts.decisions is None else drafts.decisions

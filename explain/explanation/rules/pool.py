@@ -92,7 +92,7 @@ def _strata(bound: BoundModel, rows: Predictions) -> Ints:
 
 def _divide(bound: BoundModel) -> tuple[Predictions, Predictions, bool]:
     """Rows to search, rows to judge on, and whether the former are the training rows."""
-    rows, train = bound.sampled(MOST_HELD_OUT).rows, bound.train_rows
+    rows, train = bound.sampled(MOST_HELD_OUT).counted, bound.train_rows
     if train is not None:
         is_new = ~shared_rows(rows.frame, train.frame, bound.features)
         if is_new.mean() >= _HELD_OUT_SHARE:

@@ -103,9 +103,13 @@ def common_data(w: Words, record: Record, checks: Checks) -> dict[str, Any]:
         "data": {
             "n_rows": given.n,
             "n_without_outcome": given.n_without_outcome,
+            "n_without_weight": given.n_without_weight,
+            "weighted": problem.is_weighted,
+            "sample_weight": problem.weight_column,
             "groups": problem.grouping.column or problem.grouping.kind,
         },
-        "threshold": problem.threshold and {"value": problem.threshold.value, "source": problem.threshold.source},
+        "threshold": problem.threshold
+        and {name: getattr(problem.threshold, name) for name in ("value", "source", "capacity", "n_tied")},
         "costs": problem.costs,
         "checks": findings,
         "fingerprints": record.fingerprints,

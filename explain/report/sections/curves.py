@@ -1,58 +1,42 @@
-"""The figures on costs, scores, calibration and residuals."""
-
-from functools import partial
+"""The figures on how scores relate to outcomes."""
 
 from explain.checks.conclusions.performance import CurveConclusions, ThresholdConclusions
-from explain.evaluation.curves import (
-    Calibration,
-    Residuals,
-)
+from explain.evaluation.actual_expected import ActualOverExpected
+from explain.evaluation.curves import Residuals
 from explain.figures import performance as charts
 from explain.report.blocks import Block, Exhibit, Field, Pair, Table, notes
+from explain.report.sections.calibration import calibration_exhibit
+from explain.report.sections.lift import gains_exhibit, lift_table, ranking_exhibit, ratios_exhibit
 from explain.report.sections.shared import not_shown
 from explain.wording.findings import measure
 from explain.wording.words import Words
 
 
-def curve_blocks(w: Words, found: CurveConclusions) -> list[Block]:
+def curve_blocks(
+    w: Words, found: CurveConclusions, ratios: ActualOverExpected | None = None
+) -> tuple[list[Block], list[Block]]:
+    """What a report shows, and what gave way to that, which the JSON and a notebook still have."""
     calibrations = [
-        _calibration(w, result, is_gap_small=found.is_gap_small and result is found.calibrations[0])
-        for result in found.calibrations
+        calibration_exhibit(w, result, is_gap_small=is_small)
+        for result, is_small in zip(found.calibrations, found.small_gaps, strict=True)
     ]
     if found.residuals:
-        pairs: list[Block] = [
-            Pair(left, _residuals(w, right)) for left, right in zip(calibrations, found.residuals, strict=True)
-        ]
-        return pairs + notes(not_shown(w, "targets", len(pairs), len(w.task.outputs)))
-    if (at := found.threshold) is not None:
-        return [Pair(_by_threshold(w, at), _by_ratio(w, at)), Pair(_scores(w, at), calibrations[0])]
-    return [Pair(*calibrations)] if len(calibrations) == 2 else list(calibrations)
-
-
-def _calibration(w: Words, result: Calibration, *, is_gap_small: bool) -> Exhibit:
-    output, bands, position, verdict = result.output, result.bands, result.output or 0, result.verdict
-    kind = (
-        "confidence" if w.task.kind == "multiclass" and output is None else w.task.kind.replace("multiclass", "binary")
-    )
-    gap = f"{w.outputs.change(abs(result.bias.value), position, signed=False)} {w.outputs.change_unit(position)}"
-    title = w(
-        "calibration.title.unknown" if verdict == "unknown" else f"calibration.title.{kind}.{verdict}",
-        gap=gap,
-        output=w.outputs.quoted(position),
-    )
-    level = partial(w.outputs.level, output=position)
-    table = Table(
-        f"calibration{'' if output is None else f'_{output}'}",
-        [
-            Field("predicted", w("column.predicted"), bands["predicted"], level),
-            Field("observed", w("column.observed"), bands["observed"], level),
-            Field("n", w.nouns["Rows"], bands["n"], w.count),
-        ],
-    )
-    note = w("calibration.how")
-    if verdict not in ("fine", "unknown") and is_gap_small:
-        note = f"{note} {w('calibration.no-warning')}"
-    return Exhibit(title, note, table, lambda: charts.calibration_chart(w, result, position, kind))
+        spreads = [_residuals(w, result) for result in found.residuals]
+        if ratios is not None and not w.problem.is_weighted:
+            return [Pair(calibrations[0], ratios_exhibit(w, ratios, is_half=True))], [*spreads]
+        pairs: list[Block] = [*map(Pair, calibrations, spreads)]
+        pairs += notes(not_shown(w, "targets", len(pairs), len(w.task.outputs)))
+        return pairs if ratios is None else [ratios_exhibit(w, ratios), *pairs], []
+    at, ranking = found.threshold, found.ranking
+    if at is None:
+        return [Pair(*calibrations)] if len(calibrations) == 2 else [*calibrations], []
+    shown, others = Pair(_by_threshold(w, at), calibrations[0]), Pair(_by_ratio(w, at), _scores(w, at))
+    if ranking is None:
+        return [shown, others], []
+    blocks: list[Block] = [Pair(gains_exhibit(w, ranking.lift, ranking.reach), ranking_exhibit(w, ranking))]
+    if ranking.reach is None:
+        return [*blocks, shown], [others, lift_table(w, ranking.lift)]
+    return [*blocks, lift_table(w, ranking.lift), shown], [others]
 
 
 def _by_threshold(w: Words, found: ThresholdConclusions) -> Exhibit:
@@ -61,8 +45,8 @@ def _by_threshold(w: Words, found: ThresholdConclusions) -> Exhibit:
     title = w(
         f"threshold.title.{'near' if found.is_near_best else 'far'}.{measure(w)}",
         best=w.percent(float(best["threshold"])),
-        lowest=w.number(float(best["cost"])),
-        here=w.number(float(here["cost"])),
+        lowest=w.metrics.money(w.number(float(best["cost"]))),
+        here=w.metrics.money(w.number(float(here["cost"]))),
     )
     table = Table(
         "cost_by_threshold",
@@ -73,18 +57,19 @@ def _by_threshold(w: Words, found: ThresholdConclusions) -> Exhibit:
             Field("false_alarms", w("column.false-alarms-per-100"), curve["false_alarms"], w.number),
         ],
     )
-    return Exhibit(title, w("threshold.how"), table, lambda: charts.cost_by_threshold_chart(w, curve, threshold))
+    note = f"{w('threshold.how')} {_ratio_title(w, found)}." if w.problem.costs else w("threshold.how")
+    return Exhibit(title, note, table, lambda: charts.cost_by_threshold_chart(w, curve, threshold))
+
+
+def _ratio_title(w: Words, found: ThresholdConclusions) -> str:
+    wins, tried = found.winning_ratios, found.by_ratio["ratio"]
+    key = "ratio.title" if len(wins) > 1 else "ratio.title.one" if len(wins) else "ratio.title.never"
+    ends = wins if len(wins) else tried
+    return w(key, low=w.exact(ends.min(), 3), high=w.exact(ends.max(), 3))
 
 
 def _by_ratio(w: Words, found: ThresholdConclusions) -> Exhibit:
-    curve, wins = found.by_ratio, found.winning_ratios
-    title = w("ratio.title.never")
-    if len(wins):
-        title = w(
-            "ratio.title" if len(wins) > 1 else "ratio.title.one",
-            low=w.exact(wins.min(), 3),
-            high=w.exact(wins.max(), 3),
-        )
+    curve, title = found.by_ratio, _ratio_title(w, found)
     fields = [Field("ratio", w("ratio.axis"), curve["ratio"], lambda ratio: w.exact(ratio, 3))]
     fields += [Field(kind, w(f"baseline.{kind}"), curve[kind], w.number) for kind in ("model", "always", "never")]
     return Exhibit(title, w("ratio.how"), Table("cost_by_ratio", fields), lambda: charts.cost_by_ratio_chart(w, curve))

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from explain.evaluation.metrics import main_metric
 from explain.explanation.diagnostics import Diagnostics
 from explain.explanation.training_curves import OutOfBag
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL, SERIES
 from explain.figures.training import Line, StepAxis, curve_chart
 from explain.report.blocks import Block, Exhibit, Field, Table, notes
-from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text, shown_cells
 from explain.wording.language import decimals_for, printable
 from explain.wording.words import Words
 
@@ -85,7 +86,7 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
     is_share = result.confusion is not None
     show = partial(w.percent, decimals=2 if result.error < 0.02 else 1) if is_share else w.number
     trees, errors = result.curve.index.to_numpy(dtype=float), result.curve["error"].to_numpy()
-    listed, heading = _listed(len(trees)), w("oob.axis") if is_share else w.metrics.name("rmse")
+    listed, heading = _listed(len(trees)), w("oob.axis") if is_share else w.metrics.name(main_metric(w.task))
     fields = [
         Field("trees", w("votes.axis.trees"), trees[listed], w.count),
         Field("error", heading, errors[listed], show),
@@ -96,14 +97,14 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
     blocks: list[Block] = [Exhibit(title, w("oob.how"), Table("out_of_bag", fields), draw)]
     if result.confusion is not None:
         shown = [1, 0] if w.task.kind == "binary" else w.problem.main_outputs(MOST_CLASSES - 1)
-        fields = class_fields(w, result.confusion.to_numpy()[:, :-1].astype(int), shown)
+        fields = class_fields(w, shown_cells(w, result.confusion.to_numpy()[:, :-1]), shown)
         fields.append(Field("error", w("column.error_rate"), result.confusion["error"].iloc[shown], show))
         blocks.append(Table("out_of_bag_confusion", fields, w("oob.confusion"), w("confusion.how.classes")))
     return blocks
 
 
 def _stages(w: Words, table: pd.DataFrame, best: int | None) -> Exhibit:
-    heading = w.metrics.name("log_loss") if w.task.classes else w("metric.mse")
+    heading = w.metrics.name(w.task.loss_name)
     looks = {"train": (CONTEXT, "--"), "validation": (SERIES[1][0], ":"), "judged": (MODEL, "-")}
     lines = [Line(w(f"line.{name}"), table[name].to_numpy(), *looks[name]) for name in map(str, table.columns)]
     listed = _listed(len(table), *([best - 1] if best else []))

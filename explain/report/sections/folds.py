@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from explain.checks.conclusions.record import Record
+from explain.evaluation.metrics import listed_metrics
 from explain.explanation.folds import Folds
 from explain.figures.bars import Bar, bar_chart
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Table, notes
@@ -35,7 +36,7 @@ def fold_blocks(w: Words, result: Folds) -> list[Block]:
 
 def _metrics(w: Words, result: Folds) -> Table:
     table = result.frame().dropna(subset=["value", "mean"])
-    names = list(map(str, table.index))
+    names = [name for name in listed_metrics(w.problem) if name in table.index]
     fields = [Field("metric", w("folds.column.metric"), [w.metrics.name(name) for name in names])]
     for key in ("value", "mean", "min", "max"):
         texts = [w.metrics.value(name, table[key][name], like=table["value"][name]) for name in names]

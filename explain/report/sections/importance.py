@@ -86,7 +86,7 @@ def importance_bars(names: Iterable[str], table: pd.DataFrame, show: Callable[[f
 
 
 def loss_axis(w: Words) -> str:
-    return w("permutation.axis.regression" if w.task.kind == "regression" else "permutation.axis.classes")
+    return w(f"permutation.axis.{'classes' if w.task.classes else w.task.own_loss or 'regression'}")
 
 
 def shap_blocks(w: Words, result: Shap) -> list[Block]:

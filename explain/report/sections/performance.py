@@ -5,40 +5,41 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Ints
-from explain.checks.conclusions.performance import PerformanceConclusions
+from explain.arrays import Floats
+from explain.checks.conclusions.performance import PerformanceConclusions, Reach
 from explain.evaluation.baselines import Baseline, Baselines
-from explain.evaluation.metrics import METRICS
+from explain.evaluation.metrics import listed_metrics, main_metric
 from explain.evaluation.performance import Performance
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL_PALE
-from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.curves import curve_blocks
-from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, shown_cells
 from explain.wording.findings import measure
 from explain.wording.words import Words
 
 _MOST_CLASS_ROWS = 15
 
 
-def performance_section(w: Words, found: PerformanceConclusions) -> Section:
+def performance_section(w: Words, found: PerformanceConclusions) -> Chapter:
     result = found.performance
-    blocks = [*performance_blocks(w, result), *baseline_blocks(w, found.baselines), *curve_blocks(w, found.curves)]
+    curves, unshown = curve_blocks(w, found.curves, found.ratios)
+    blocks = [*performance_blocks(w, result), *baseline_blocks(w, found.baselines), *curves]
     data = {
         "metrics": dict(result.metrics),
         "intervals": dict(result.intervals),
         "confusion": None if result.confusion is None else result.confusion.to_numpy(),
+        "counts": None if result.counts is None else result.counts.to_numpy(),
         "n_rows": result.n_rows,
         "out_of_bag": result.out_of_bag,
     }
-    return Section("performance", w("section.performance"), blocks, data)
+    return Chapter("performance", w("section.performance"), blocks, data, unshown=unshown)
 
 
 def performance_blocks(w: Words, result: Performance) -> list[Block]:
     blocks: list[Block] = [Paragraph(w("performance.out-of-bag"))] if result.out_of_bag else []
-    if result.confusion is not None:
-        counts = result.confusion.to_numpy()
-        blocks.append(_two_by_two(w, counts) if w.task.kind == "binary" else _class_by_class(w, counts))
+    if w.task.classes:
+        blocks.append((_two_by_two if w.task.kind == "binary" else _class_by_class)(w, _cells(w, result)))
     blocks.append(_metrics(w, result))
     if result.by_output is not None:
         blocks.append(_by_output(w, result.by_output.reset_index(drop=True)))
@@ -56,7 +57,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         for position, (name, figure) in enumerate(zip(names, figures, strict=True))
     ]
     gaps = [w.span(*(show(end, signed=True) for end in (e.difference.low, e.difference.high))) for e in entries]
-    axis = w.metrics.name("rmse" if w.task.kind == "regression" else "cost_per_100")
+    axis = w.metrics.name(main_metric(w.task))
     table = Table(
         "baselines",
         [
@@ -66,11 +67,7 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
         ],
     )
     rival = entries[0]
-    verdict = {-1: "better", 0: "level", 1: "worse"}[rival.sign]
-    title = w(
-        f"baseline.title.{verdict if result.is_tested else 'unknown'}",
-        rival=rival_name(w, rival),
-    )
+    title = w(f"baseline.title.{rival.verdict}", rival=rival_name(w, rival))
     gap = w("baseline.gap", rival=rival_name(w, rival), gap=show(rival.difference.value, signed=True), interval=gaps[0])
     origin = w("baseline.from-training" if result.from_training else "baseline.from-folds")
     exhibit = Exhibit(title, w("baseline.how"), table, lambda: bar_chart(w, bars, axis))
@@ -78,8 +75,9 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
 
 
 def baseline_figure(w: Words, result: Baselines, value: float, *, signed: bool = False) -> str:
-    metric = "rmse" if w.task.kind == "regression" else "cost_per_100"
-    return w.metrics.value(metric, value, like=result.model.value or result.best_constant.figure.value, signed=signed)
+    like = result.model.value or result.best_constant.figure.value
+    number = w.metrics.value(main_metric(w.task), value, like=like, signed=signed)
+    return number if signed else w.metrics.money(number)
 
 
 def baseline_name(w: Words, baseline: Baseline) -> str:
@@ -96,33 +94,86 @@ def baseline_sentences(w: Words, result: Baselines) -> list[str]:
     own, other = (baseline_figure(w, result, figure.value) for figure in (result.model, constant.figure))
     sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
-        verdict = "close" if result.is_table_close else {-1: "better", 0: "level", 1: "worse"}[table.sign]
         figure = baseline_figure(w, result, table.figure.value)
-        sentences.append(w(f"summary.table.{verdict}", features=w.columns.names(table.features), figure=figure))
+        sentences.append(w(f"beside-table.{table.verdict}", features=w.columns.names(table.features), figure=figure))
     return sentences
 
 
-def _two_by_two(w: Words, counts: Ints) -> Table:
-    (cleared, false_alarms), (misses, caught) = counts
+def decisions_sentence(w: Words, result: Performance, reach: Reach | None) -> str:
+    """How a two-class model's decisions turned out; with a capacity, what it reaches beside chance."""
+    (_, false_alarms), (misses, caught) = _cells(w, result)
+    if reach is not None:
+        return w(
+            "reach.weighted" if w.problem.is_weighted else "reach.counted",
+            flagged=w.rows(reach.n_flagged),
+            reached=w.count(reach.n_reached),
+            total=w.rows(reach.n_positive),
+            share=w.percent(reach.share.value),
+            interval=w.span(w.percent(reach.share.low), w.percent(reach.share.high)),
+            chance=w.percent(reach.chance),
+            by_chance=w.count(reach.chance * reach.n_positive),
+        )
+    mistakes = {"misses": _cell_text(w, "misses", misses), "alarms": _cell_text(w, "false-alarms", false_alarms)}
+    if w.problem.is_weighted:
+        return w(
+            "summary.shares",
+            flagged=w.percent(caught + false_alarms),
+            misses=w.percent(misses),
+            alarms=w.percent(false_alarms),
+        )
+    return w("summary.counts", count=w.rows(result.n_rows), flagged=w.count(caught + false_alarms), **mistakes)
+
+
+def own_loss_tiles(w: Words, result: Performance, simple: Baselines, below: Floats | None) -> list[tuple[str, str]]:
+    """Two key figures for a model that squared error would misjudge."""
+    rival = simple.best_constant
+    saved = max(0.0, 1 - simple.model.value / rival.figure.value) if rival.figure.value else np.nan
+    tiles = [(w.percent(saved), w("tile.loss-saved", rival=rival_name(w, rival)))]
+    if w.task.own_loss != "pinball" or below is None:
+        return [(w.fixed(result.metrics["actual_over_expected"], 2), w("tile.actual-over-expected")), *tiles]
+    aims = np.broadcast_to(w.task.levels, len(below))
+    ends = dict.fromkeys((0, len(below) - 1))
+    return [*((w.percent(below[at]), w("tile.below", aim=w.exact_percent(aims[at]))) for at in ends), *tiles][:2]
+
+
+def _cells(w: Words, result: Performance) -> Floats:
+    """The confusion matrix as readers see it: counts, or shares of all the weight."""
+    return shown_cells(w, np.asarray(result.confusion if w.problem.is_weighted else result.counts))
+
+
+def _cell_text(w: Words, name: str, cell: float) -> str:
+    if w.problem.is_weighted:
+        return w(f"confusion.share.{name}", share=w.percent(cell))
+    return w(f"confusion.{name}", int(cell))
+
+
+def _two_by_two(w: Words, cells: Floats) -> Table:
+    (cleared, false_alarms), (misses, caught) = cells
     fields = [Field("observed", w("column.observed-outcome"), [w.outputs.outcome(1), w.outputs.outcome(0)])]
-    for key, cells in (
+    for key, column in (
         ("flagged", {"caught": caught, "false-alarms": false_alarms}),
         ("not_flagged", {"misses": misses, "cleared": cleared}),
     ):
-        texts = [w(f"confusion.{name}", int(n)) for name, n in cells.items()]
-        fields.append(Field(key, w(f"column.{key}"), cells.values(), texts=texts))
-    fields.append(Field("total", w("column.total"), [caught + misses, cleared + false_alarms], w.count))
-    title = w(
-        "confusion.title",
-        caught=w.count(caught),
-        total=w.rows(caught + misses),
-        alarms=w("confusion.false-alarms", int(false_alarms)),
+        texts = [_cell_text(w, name, cell) for name, cell in column.items()]
+        fields.append(Field(key, w(f"column.{key}"), column.values(), texts=texts))
+    show = w.percent if w.problem.is_weighted else w.count
+    fields.append(Field("total", w("column.total"), [caught + misses, cleared + false_alarms], show))
+    note = w("confusion.how", threshold=w.exact_percent(w.problem.threshold.value if w.problem.threshold else 0.5))
+    if w.problem.is_weighted:
+        title = w(
+            "confusion.title.weighted", caught=show(caught), total=show(caught + misses), alarms=show(false_alarms)
+        )
+        return Table("confusion", fields, title, f"{note} {w('confusion.how.weighted')}")
+    alarms = _cell_text(w, "false-alarms", false_alarms)
+    return Table(
+        "confusion",
+        fields,
+        w("confusion.title", caught=show(caught), total=w.rows(caught + misses), alarms=alarms),
+        note,
     )
-    threshold = w.exact_percent(w.problem.threshold.value if w.problem.threshold else 0.5)
-    return Table("confusion", fields, title, w("confusion.how", threshold=threshold))
 
 
-def _class_by_class(w: Words, counts: Ints) -> Table:
+def _class_by_class(w: Words, counts: Floats) -> Table:
     shown = w.problem.main_outputs(MOST_CLASSES)
     fields = class_fields(w, counts, shown)
     wrong = counts - np.diag(counts.diagonal())
@@ -130,15 +181,25 @@ def _class_by_class(w: Words, counts: Ints) -> Table:
     title = w("confusion.title.none")
     if wrong.any():
         names = {"observed": w.outputs.quoted(int(observed)), "decided": w.outputs.quoted(int(decided))}
-        title = w("confusion.title.classes", count=w.rows(int(wrong.max())), **names)
-    note = " ".join(filter(None, [w("confusion.how.classes"), not_shown(w, "classes", len(shown), len(counts))]))
+        title = w(
+            "confusion.title.classes", count=(w.percent if w.problem.is_weighted else w.rows)(wrong.max()), **names
+        )
+    note = " ".join(
+        filter(
+            None,
+            [
+                w("confusion.how.classes"),
+                (w.problem.is_weighted and w("confusion.how.weighted")) or None,
+                not_shown(w, "classes", len(shown), len(counts)),
+            ],
+        )
+    )
     return Table("confusion", fields, title, note)
 
 
 def _metrics(w: Words, result: Performance) -> Table:
-    names = sorted(result.metrics, key=lambda name: not METRICS[name].is_plain)
+    names = listed_metrics(w.problem)
     estimates = [result.intervals[name] for name in names]
-    meanings = [w(f"meaning.{'errors_per_100' if n == 'cost_per_100' and not w.problem.costs else n}") for n in names]
     pairs = list(zip(names, estimates, strict=True))
     fields = [
         Field("metric", w("column.measure"), map(w.metrics.name, names)),
@@ -149,15 +210,22 @@ def _metrics(w: Words, result: Performance) -> Table:
             texts=[w.metrics.value(n, e.value) for n, e in pairs],
         ),
         Field("interval", w("column.interval"), estimates, texts=[w.metrics.interval(n, e) for n, e in pairs]),
-        Field("meaning", w("column.meaning"), meanings),
+        Field("meaning", w("column.meaning"), map(w.metrics.meaning, names)),
     ]
-    several = w("metrics.several-targets") if w.task.kind == "regression" and len(w.task.outputs) > 1 else ""
-    return Table("metrics", fields, w("metrics.title"), f"{w('metrics.how')} {several}".strip())
+    note = [w("metrics.how")]
+    note += [w("metrics.weighted")] if w.problem.is_weighted else []
+    note += [w("metrics.several-targets")] if w.task.kind == "regression" and len(w.task.outputs) > 1 else []
+    if rough := [name for name in names if name in result.rough]:
+        note.append(w("metrics.rough", metrics=w.join(map(w.metrics.name, rough))))
+    return Table("metrics", fields, w("metrics.title"), " ".join(note))
 
 
 def _by_output(w: Words, table: pd.DataFrame) -> Table:
     is_classes = w.task.kind == "multiclass"
-    table = table.sort_values("sensitivity" if is_classes else "r2", kind="stable")
+    if not w.task.own_loss:
+        table = table.sort_values("sensitivity" if is_classes else "r2", kind="stable")
+    if not is_classes:
+        table = table[[name for name in (w.task.own_loss, "rmse", "mae", "r2") if name in listed_metrics(w.problem)]]
     total, table = len(table), table.head(_MOST_CLASS_ROWS)
     fields = [Field("name", w("column.class" if is_classes else "column.target"), map(w.outputs.name, table.index))]
     for name in map(str, table.columns):
@@ -168,4 +236,9 @@ def _by_output(w: Words, table: pd.DataFrame) -> Table:
                 Field(name, w.metrics.name(name), table[name], texts=[w.metrics.value(name, v) for v in table[name]])
             )
     what = "classes" if is_classes else "targets"
-    return Table("by_output", fields, w(f"by-output.title.{what}"), not_shown(w, what, len(table), total) or "")
+    return Table(
+        "by_output",
+        fields,
+        w(f"by-output.title.{'plain' if w.task.own_loss else what}"),
+        not_shown(w, what, len(table), total) or "",
+    )

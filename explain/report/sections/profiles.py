@@ -83,6 +83,10 @@ def curves_table(w: Words, key: str, curves: Curves) -> Table:
         if not np.isnan(curves.observed[line]).all():
             heading = w("column.observed-for", name=name) if len(curves.names) > 1 else w("column.observed")
             fields.append(Field(f"observed_{line}", heading, curves.observed[line], level))
+        if curves.base is not None:
+            fields.append(
+                Field(f"multiple_{line}", w("profile.multiple"), curves.drawn().predicted[line], partial(_times, w))
+            )
     return Table(key, fields)
 
 
@@ -90,20 +94,36 @@ def level_heading(w: Words, output: int | None) -> str:
     return w("level.classes") if output is None else w.outputs.level_name(output)
 
 
+def _with_base(w: Words, result: Profile, output: int | None) -> Curves:
+    base = None if result.base is None else float(result.mean_curve(output or 0)[result.base])
+    return replace(curves_of(w, result, output), base=base)
+
+
+def _heading(w: Words, curves: Curves, output: int | None) -> str:
+    return level_heading(w, output) if curves.base is None else w("profile.relative", level=level_heading(w, output))
+
+
+def _times(w: Words, multiple: float) -> str:
+    return w("profile.times", number=w.fixed(multiple, 2))
+
+
 def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
-    curves = curves_of(w, result, output)
+    curves = _with_base(w, result, output)
     note = [w("profile.how", feature=w.columns.name(result.feature))]
     note += [w("profile.how.split", split=w.columns.name(result.split))] if result.split else []
     note += [] if np.isnan(curves.observed).all() else [w("profile.how.observed")]
     note += filter(None, [tied_note(w, "profile", [result.feature])])
+    if result.base is not None:
+        base = w.columns.point(result.feature, result.grid[result.base])
+        note.append(w("profile.how.base", base=base, level=w.outputs.level(curves.base or 0, output or 0)))
     shows_rows = not w.discreet and result.split is None and output is not None
 
     def draw() -> Chart:
         faint = None
         if shows_rows:
             rows = spread_sample(len(result.individual), _FAINT_CURVES, 0)
-            faint = np.atleast_3d(result.individual)[rows, :, output]
-        return profile_chart(w, curves, level_heading(w, output), individual=faint)
+            faint = np.atleast_3d(result.individual)[rows, :, output] / (curves.base or 1)
+        return profile_chart(w, curves, _heading(w, curves, output), individual=faint)
 
     note += [w("profile.how.rows")] if shows_rows else []
     table = curves_table(w, f"profile_{output or 0}", curves)
@@ -126,7 +146,10 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
         output = w.problem.main_outputs(_MOST_LINES)[int(np.ptp(curves.predicted, axis=1).argmax())]
     line = result.mean_curve(output)
     subject = w.outputs.level_phrase(output)
-    low, high = (w.outputs.level(end, output) for end in (line.min(), line.max()))
+    low, high = (
+        w.outputs.level(end, output) if curves.base is None else _times(w, end / curves.base)
+        for end in (line.min(), line.max())
+    )
     at = {
         "at_low": w.columns.point(feature, curves.grid[line.argmin()]),
         "at_high": w.columns.point(feature, curves.grid[line.argmax()]),
@@ -142,7 +165,7 @@ def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
 
 def _small_multiples(w: Words, results: Sequence[Profile]) -> Exhibit:
     output = None if w.task.kind == "multiclass" else 0
-    every = [curves_of(w, result, output) for result in results]
+    every = [_with_base(w, result, output) for result in results]
     every = [replace(curves, observed=np.full_like(curves.observed, np.nan)) for curves in every]
     fields = [
         Field("feature", w("column.feature"), [w.columns.name(c.feature) for c in every for _ in c.grid]),
@@ -156,5 +179,12 @@ def _small_multiples(w: Words, results: Sequence[Profile]) -> Exhibit:
     widest = max(every, key=lambda curves: np.ptp(curves.predicted, axis=1).max())
     size = w.outputs.change(np.ptp(widest.predicted, axis=1).max(), signed=False)
     title = w("profiles.title", feature=w.columns.name(widest.feature), size=size, unit=w.outputs.change_unit())
-    note = w("profiles.how", level=level_heading(w, output))
+    note = w("profiles.how", level=_heading(w, widest, output))
+    if widest.base is not None:
+        multiples = [curves.drawn().predicted[0] for curves in every]
+        fields.append(Field("multiple_0", w("profile.multiple"), np.concatenate(multiples), partial(_times, w)))
+        at = int(np.argmax([line.max() / line.min() for line in multiples]))
+        ends = {"low": _times(w, multiples[at].min()), "high": _times(w, multiples[at].max())}
+        title = w("profiles.title.relative", feature=w.columns.name(every[at].feature), **ends)
+        note = f"{note} {w('profiles.how.base')}"
     return Exhibit(title, note, Table("other_profiles", fields), lambda: profile_grid(w, every))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explain.arrays import Ints
+from explain.arrays import Floats
 from explain.checks.conclusions.record import Record
 from explain.figures.style import FULL, text_width
 from explain.inputs.sampling import Sample
@@ -35,7 +35,11 @@ def threshold_source(w: Words) -> str:
     threshold = w.problem.threshold
     if threshold is None:
         return ""
-    source = w(f"threshold.source.{threshold.source}")
+    capacity = threshold.capacity or 0
+    size = w.rows(capacity) if isinstance(capacity, int) else w.exact_percent(capacity)
+    source = w(f"threshold.source.{threshold.source}", capacity=size)
+    if threshold.n_tied:
+        return f"{source} {w('threshold.ties', count=w.rows(threshold.n_tied))}"
     return f"{source} {w('threshold.validation-unusable')}" if threshold.is_fallback else source
 
 
@@ -54,6 +58,17 @@ def cross_validation_note(w: Words, record: Record) -> str | None:
 
 
 def rows_line(w: Words, record: Record) -> str:
+    judged, column = _rows_judged(w, record), w.problem.weight_column
+    if not w.problem.is_weighted:
+        return judged
+    return (
+        w("data.weighted", judged=judged)
+        if column is None
+        else w("data.weighted.by", judged=judged, column=w.columns.name(column))
+    )
+
+
+def _rows_judged(w: Words, record: Record) -> str:
     if not record.n_judged:
         return w("data.explained", count=w.rows(record.datasets["judged"].n))
     key = "data.judged" if w.problem.grouping.kind == "rows" else "data.judged-in-groups"
@@ -65,17 +80,23 @@ def setting_text(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else printable(value)
 
 
-def class_fields(w: Words, counts: Ints, shown: list[int]) -> list[Field]:
+def shown_cells(w: Words, confusion: Floats) -> Floats:
+    """Weights are shown as shares of their total, so that no reader takes them for counts."""
+    return confusion / confusion.sum() if w.problem.is_weighted else confusion.astype(int)
+
+
+def class_fields(w: Words, counts: Floats, shown: list[int]) -> list[Field]:
     """A confusion matrix for the classes shown, with the others' columns pooled. Long names get numbers."""
     names, headings = list(map(w.outputs.outcome, shown)), list(map(w.outputs.decision, shown))
     if sum(text_width(heading) + 10 for heading in [max(names, key=len), *headings]) > FULL - 70:
         headings = [f"({number})" for number in range(1, len(shown) + 1)]
         names = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
+    show = w.percent if w.problem.is_weighted else w.count
     fields = [Field("observed", w("column.observed-outcome"), names)]
     fields += [
-        Field(f"decided_{k}", heading, counts[shown, k], w.count) for k, heading in zip(shown, headings, strict=True)
+        Field(f"decided_{k}", heading, counts[shown, k], show) for k, heading in zip(shown, headings, strict=True)
     ]
     if len(shown) < len(counts):
         rest = counts[shown].sum(axis=1) - counts[np.ix_(shown, shown)].sum(axis=1)
-        fields.append(Field("decided_other", w("value.other"), rest, w.count))
+        fields.append(Field("decided_other", w("value.other"), rest, show))
     return fields

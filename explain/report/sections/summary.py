@@ -4,16 +4,24 @@ import math
 
 from explain.arrays import Floats
 from explain.checks.conclusions.importance import Drivers
+from explain.checks.conclusions.performance import Reach
 from explain.checks.conclusions.record import Record
 from explain.checks.conclusions.summary import SummaryConclusions
 from explain.checks.run import Checks
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.performance import Performance
 from explain.figures.bars import Bar, bar_chart
+from explain.inputs.costs import MISTAKES
 from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, Tiles, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
-from explain.report.sections.performance import baseline_figure, baseline_sentences, rival_name
+from explain.report.sections.performance import (
+    baseline_figure,
+    baseline_sentences,
+    decisions_sentence,
+    own_loss_tiles,
+    rival_name,
+)
 from explain.report.sections.shared import cross_validation_note, estimate_note, threshold_source
 from explain.wording.findings import finding_text, measure
 from explain.wording.language import NO_FIGURE
@@ -28,9 +36,11 @@ def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions)
     facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [_decision_rule(w, found)])]
     blocks, objective = purpose_blocks(w, options), w.task.objective
     if found.performance is not None and found.baselines is not None:
-        tiles = _tiles(w, found.performance, found.baselines)
+        tiles = _tiles(w, found.performance, found.baselines, found.shares_below)
         blocks.append(Tiles([tile for tile in tiles.entries if tile[0] != NO_FIGURE]))
-        facts.append(Fact(w("summary.term.works"), _how_well(w, found.performance, found.baselines, found.record)))
+        facts.append(
+            Fact(w("summary.term.works"), _how_well(w, found.performance, found.baselines, found.record, found.reach))
+        )
     else:
         facts.append(
             Fact(
@@ -77,7 +87,10 @@ def _decision_rule(w: Words, found: SummaryConclusions) -> str:
 
 
 def _levels(w: Words, below: Floats | None) -> str:
-    sentence = w("summary.levels", levels=w.join(map(w.exact_percent, w.task.levels)))
+    sentence = w(
+        "summary.levels.quantile" if w.task.own_loss else "summary.levels",
+        levels=w.join(map(w.exact_percent, w.task.levels)),
+    )
     return (
         sentence
         if below is None
@@ -86,8 +99,7 @@ def _levels(w: Words, below: Floats | None) -> str:
 
 
 def cost_sentence(w: Words) -> str:
-    costs = w.problem.costs
-    return w("summary.costs", miss=w.exact(costs.miss), false_alarm=w.exact(costs.false_alarm)) if costs else ""
+    return w("summary.costs", **{name: w.metrics.cost(name) for name in MISTAKES}) if w.problem.costs else ""
 
 
 def _of_100(w: Words, share: float) -> str:
@@ -97,13 +109,15 @@ def _of_100(w: Words, share: float) -> str:
     return w("summary.of-100", number=w.fixed(100 * share, int(0 < min(share, 1 - share) < 0.01)))
 
 
-def _tiles(w: Words, result: Performance, simple: Baselines) -> Tiles:
+def _tiles(w: Words, result: Performance, simple: Baselines, below: Floats | None) -> Tiles:
     metrics = result.metrics
     rival = simple.best_constant
     beside = w(
         f"tile.beside.{measure(w)}", rival=rival_name(w, rival), baseline=baseline_figure(w, simple, rival.figure.value)
     )
     last = baseline_figure(w, simple, simple.model.value), beside
+    if w.task.own_loss:
+        return Tiles([*own_loss_tiles(w, result, simple, below), last])
     if w.task.kind == "regression" and result.by_output is not None:
         # Targets have different units, so a mean error over them would say nothing.
         figures = enumerate(result.by_output[["r2", "mae"]].to_numpy()[:3])
@@ -125,21 +139,14 @@ def _r2_tile(w: Words, r2: float, key: str, **fields: str) -> tuple[str, str]:
     )
 
 
-def _how_well(w: Words, result: Performance, simple: Baselines, record: Record) -> list[str]:
-    sentences = []
-    if w.task.kind == "binary" and result.confusion is not None:
-        (_, false_alarms), (misses, caught) = result.confusion.to_numpy()
-        counts = {
-            "misses": w("confusion.misses", int(misses)),
-            "alarms": w("confusion.false-alarms", int(false_alarms)),
-        }
-        flagged = w.count(caught + false_alarms)
-        sentences.append(w("summary.counts", count=w.rows(result.n_rows), flagged=flagged, **counts))
+def _how_well(w: Words, result: Performance, simple: Baselines, record: Record, reach: Reach | None) -> list[str]:
+    sentences = [decisions_sentence(w, result, reach)] if w.task.kind == "binary" else []
     sentences += baseline_sentences(w, simple)
     if w.task.kind == "regression" and result.by_output is not None:
         sentences.append(w("summary.several-targets"))
-    left_out = record.datasets["judged"].n_without_outcome
-    extra = [w("summary.without-outcome", left_out)] if left_out else []
+    given = record.datasets["judged"]
+    extra = [w("summary.without-outcome", given.n_without_outcome)] if given.n_without_outcome else []
+    extra += [w("summary.without-weight", given.n_without_weight)] if given.n_without_weight else []
     folds = filter(None, [cross_validation_note(w, record)])
     return [" ".join(sentences + extra), *folds, *([w("performance.out-of-bag")] if result.out_of_bag else [])]
 
