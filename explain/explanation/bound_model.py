@@ -42,7 +42,7 @@ class Fold:
 
     def with_train(self) -> "BoundModel":
         """Made on demand, since each fold's training rows are nearly a copy of all the data."""
-        return replace(self.bound, train=self.source.take(self.trained_on))
+        return replace(self.bound, train=self.source.take(self.trained_on), is_fold=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +57,8 @@ class BoundModel:
         Where `data` is a sample of large data: the whole, and how the rows were drawn.
     folds, fold_of
         In a cross-validation, its folds, and the one that tests each row of the whole data.
+    is_fold
+        Whether `data` and `train` were cut from one table, so that their groups have the same codes.
     """
 
     model: Model
@@ -69,6 +71,7 @@ class BoundModel:
     sampled_from: "tuple[BoundModel, Sample] | None" = None
     folds: tuple[Fold, ...] = ()
     fold_of: Ints | None = None
+    is_fold: bool = False
 
     @property
     def task(self) -> Task:

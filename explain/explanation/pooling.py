@@ -8,9 +8,10 @@ import pandas as pd
 from explain import kernels
 from explain.arrays import Floats
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.folds import fold_of_case
 from explain.explanation.shap_values import shap
 from explain.explanation.sweep import row_curves
-from explain.explanation.trace import Trace, fold_of_case
+from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.overlap import row_hashes
 from explain.inputs.sampling import spread_sample

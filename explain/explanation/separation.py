@@ -53,7 +53,7 @@ def shared_by_grouping(bound: BoundModel) -> Sharing | None:
     columns = () if grouping.column is None else (grouping.column,)
     if grouping.kind == "rows":
         return None
-    if pair.are_one_table:
+    if pair.are_one_table or bound.is_fold:
         return by_key(pair.rows, pair.others, pair.rows.groups, pair.others.groups, columns)
     if not columns or not has_column(pair.others, columns[0]):
         return None

@@ -89,6 +89,7 @@ def test_checks_speak_of_each_folds_two_sides():
     about_training = {"evaluated-on-training-rows", "groups-shared-with-training", "overfit", "drift"}
     assert not about_training & codes(validated(small, AMOUNT, GroupKFold(3), groups=groups), groups=groups)
     assert "groups-shared-with-training" in codes(validated(small, AMOUNT), X.assign(person=groups), groups="person")
+    assert "groups-shared-with-training" in codes(validated(small, AMOUNT), groups=groups)
     assert "overfit" in codes(validated(DecisionTreeRegressor(random_state=0), AMOUNT))
     twice, y = (pd.concat([part, part], ignore_index=True) for part in (X, AMOUNT))
     assert "evaluated-on-training-rows" in codes(validated(small, y, rows=twice), twice, y)
