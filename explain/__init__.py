@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from explain.evaluation.lift import Lift
     from explain.explainer import Explainer, compare
     from explain.explanation.folds import Folds
+    from explain.explanation.stability import Stability
     from explain.inputs.costs import Costs
     from explain.inputs.labels import Label, Labels
     from explain.inputs.tables import ReadOptions
@@ -39,6 +40,7 @@ __all__ = [
     "ReportOptions",
     "Section",
     "SetupError",
+    "Stability",
     "compare",
     "score",
 ]
@@ -58,6 +60,7 @@ _HOMES = {
     "ReportFigure": "report.slides",
     "ReportOptions": "report.report_options",
     "Section": "report.extra",
+    "Stability": "explanation.stability",
     "compare": "explainer",
     "score": "scoring",
 }

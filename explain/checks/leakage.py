@@ -64,7 +64,7 @@ def groups_shared_with_training(bound: BoundModel) -> Iterator[Finding]:
     if found is not None and not is_out_of_bag and come_later(pair.rows, pair.others):
         variant, severity = "later", "note"
     elif found is not None:
-        is_certain = found is named or not set(found.columns) & set(bound.features)
+        is_certain = found is named or not set(found.columns) & {*bound.features, *bound.model.unlinked.features}
         variant = f"{'column' if found.columns else 'given' if found is named else 'near'}.{place}"
         severity = "serious" if found.share >= 0.2 and found.likeness >= (0.5 if is_certain else 0.8) else "warning"
     elif days is not None and days.share >= 0.2:
@@ -103,8 +103,7 @@ def _is_cycle(bound: BoundModel, feature: str) -> bool:
 
 def _too_good_alone(bound: BoundModel, used: list[str]) -> Iterator[Finding]:
     rows = affordable_sample(bound).judged
-    mean = np.average(rows.truth, axis=0, weights=rows.weight)
-    guessing = np.average(bound.task.loss(rows.truth, mean[None]), weights=rows.weight)
+    guessing = np.average(bound.task.loss(rows.truth, rows.best_constant[None]), weights=rows.weight)
     removed = {}
     for feature in list(dict.fromkeys([*used, *bound.features]))[:_MOST_TRIED]:
         column, points = bound.columns.describe(feature), rows.points(feature)

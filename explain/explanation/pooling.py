@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from explain import kernels
-from explain.arrays import Floats
+from explain.arrays import Floats, Ints
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.folds import fold_of_case
 from explain.explanation.shap_values import shap
 from explain.explanation.sweep import row_curves
 from explain.explanation.trace import Trace
-from explain.inputs.bins import SMALLEST_SHOWN
+from explain.inputs.bins import SMALLEST_SHOWN, bin_rows
 from explain.inputs.overlap import row_hashes
 from explain.inputs.sampling import spread_sample
 from explain.kernels.trees import Trees
@@ -62,13 +62,17 @@ def _pooled_for_case(bound: BoundModel, frame: pd.DataFrame) -> BoundModel:
     return _pooled(bound) if 2 * np.unique(small, return_counts=True)[1].max(initial=0) >= len(leaves) else bound
 
 
-def pooled_for_profile(bound: BoundModel, feature: str, grid: Floats) -> BoundModel:
+def pooled_for_profile(bound: BoundModel, feature: str, grid: Floats, split: str | None) -> BoundModel:
     """The model itself, unless some point of the profile is a mean over only a few different predictions."""
     if _node_rows(bound) is None:
         return bound
     rows = bound.rows.take(spread_sample(len(bound.rows), _ROWS_TRIED, bound.problem.seed))
     curves = pd.DataFrame(row_curves(bound, rows, feature, grid)[..., 0])
-    return _pooled(bound) if curves.nunique().min() < SMALLEST_SHOWN else bound
+    groups: Ints = np.zeros(len(rows), dtype=np.intp)
+    if split is not None:
+        column = bound.columns.describe(split)
+        groups = bin_rows(column, rows.points(split), most=3, ranges=3, smallest=4 * SMALLEST_SHOWN).codes
+    return _pooled(bound) if curves.groupby(groups).nunique().to_numpy().min() < SMALLEST_SHOWN else bound
 
 
 def _repeats_an_outcome(bound: BoundModel, frame: pd.DataFrame, prediction: float) -> bool:

@@ -57,7 +57,7 @@ def shareable_profile(bound: BoundModel, feature: str, split: str | None = None)
         return None
     points = tuple(grid.tolist())
     return profile(
-        pooled_for_profile(affordable_sample(bound), feature, grid),
+        pooled_for_profile(affordable_sample(bound), feature, grid, split),
         feature,
         split=split,
         grid=points,

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from explain import __version__
+from explain.checks import leakage
 from explain.checks.conclusions.record import Record
 from explain.checks.run import CODES, Checks
 from explain.evaluation.resampling import N_DRAWS
@@ -15,6 +16,7 @@ from explain.inputs.times import DAY
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table
 from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
 from explain.report.sections.shared import estimate_note, setting_text
+from explain.report.sections.stability import stability_blocks
 from explain.wording.findings import finding_text
 from explain.wording.language import NO_FIGURE, printable
 from explain.wording.times import time_text
@@ -28,6 +30,7 @@ def appendix_section(
 ) -> Chapter:
     """`left_out` maps each absent section to the reason."""
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, checks)]
+    blocks += [] if checks.stability is None else stability_blocks(w, checks.stability)
     blocks += [
         Paragraph(w("appendix.model"), "heading"),
         _splits(w, record),
@@ -48,7 +51,9 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
     raised = {found.code for found in checks}
     passed = [code for code in CODES if code not in raised and code not in checks.skipped]
     if passed:
-        facts.append(Fact(w("checks.passed"), [w("checks.passed.text", topics=_topics(w, passed))]))
+        limits = [w("checks.passed.leaks")] if set(passed) & set(leakage.CODES) else []
+        text = " ".join([w("checks.passed.text", topics=_topics(w, passed)), *limits])
+        facts.append(Fact(w("checks.passed"), [text]))
     for need in dict.fromkeys(checks.skipped.values()):
         topics = _topics(w, [code for code, lacks in checks.skipped.items() if lacks == need])
         facts.append(Fact(w("checks.skipped"), [w(f"checks.skipped.{need}", topics=topics)]))

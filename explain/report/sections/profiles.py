@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from explain.checks.conclusions.profiles import ProfileConclusions
+from explain.explanation.pooling import PooledModel
 from explain.explanation.profiles import Profile
 from explain.figures.by_feature import Curves, profile_chart, profile_grid
 from explain.figures.chart import Chart
@@ -31,6 +32,7 @@ def profiles_section(w: Words, found: ProfileConclusions | None) -> Chapter | No
     blocks += notes(
         None if by in w.problem.columns.features else w("profile.not-an-input", feature=w.columns.name(by)),
         w("profile.caution"),
+        w("pooled.profiles") if any(isinstance(r.bound.model, PooledModel) for r in (first, *others)) else None,
         tied_note(w, "profile", [result.feature for result in others]),
         *(_hidden_categories(w, result) for result in (first, *others)),
         not_shown(w, "profiles", 1 + len(others), found.n_main_features),
