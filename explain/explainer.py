@@ -370,8 +370,15 @@ class Explainer:
         return None if output is None else self._bound.task.output_position(output)
 
 
-def compare(explainers: Mapping[str, Explainer]) -> Comparison:
+def compare(explainers: Mapping[str, Explainer], *, margin: float | None = None) -> Comparison:
     """Compare models that are judged on the same rows, each at its own threshold.
+
+    Parameters
+    ----------
+    explainers
+        From two to eight, by name. Of two, the first is taken as the old model and the second as the new one.
+    margin
+        How much worse the new model may be on the deciding metric, as a share of the old one's figure: 0.02 for 2%.
 
     Examples
     --------
@@ -385,5 +392,5 @@ def compare(explainers: Mapping[str, Explainer]) -> Comparison:
     if not isinstance(explainers, Mapping) or not all(isinstance(e, Explainer) for e in explainers.values()):
         raise InputError('compare needs named explainers. Pass {"Forest": Explainer(...), "Tree": Explainer(...)}.')
     models = paired({str(name): entry._bound for name, entry in explainers.items()})
-    result = compare_models(models)
+    result = compare_models(models, margin)
     return replace(result, problem=replace(result.problem, display=partial(display, models=models)))

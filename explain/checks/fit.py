@@ -5,14 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from explain.arrays import Floats
+from explain.checks.calibration import miscalibrated
 from explain.checks.finding import Finding, Severity
-from explain.evaluation.baselines import Baselines, baselines
-from explain.evaluation.calibration import calibration
+from explain.evaluation.baselines import Baseline, Baselines, baselines
+from explain.evaluation.curves import cost_by_threshold
+from explain.evaluation.performance import performance
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.ranking import area_under_roc, score_ranks
 from explain.evaluation.resampling import ratio
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.main_features import main_features
 from explain.memo import once
+
+_PROMISING = 0.1
+"""A gain of this share that could be chance calls for more data, not for dropping the model."""
+_USEFUL_AUC, _GOOD_AUC = 0.6, 0.75
 
 
 def model_baselines(bound: BoundModel) -> Baselines:
@@ -29,64 +36,125 @@ def known_rows(bound: BoundModel) -> Predictions:
 
 
 def no_better_than_baseline(bound: BoundModel) -> Iterator[Finding]:
-    rows, result, code = bound.judged, model_baselines(bound), "no-better-than-baseline"
+    rows, result = bound.judged, model_baselines(bound)
     constant, table = result.best_constant, result.table
-    # A quantile is not meant to be near the outcome, so squared error cannot judge it.
-    if np.ptp(rows.truth, axis=0).max() == 0 or set(bound.task.levels) - {0.5}:
+    # An expectile is not meant to be near the outcome, so squared error cannot judge it.
+    if np.ptp(rows.truth, axis=0).max() == 0 or (set(bound.task.levels) - {0.5} and not bound.task.own_loss):
         return
 
-    def finding(variant: str, severity: Severity, features: tuple[str, ...], figure: float) -> Finding:
-        evidence = {"model": result.model.value, "baseline": figure, "kind": constant.kind}
-        return Finding(bound.problem, code, variant, severity, features, evidence)
+    def finding(variant: str, is_serious: bool, rival: Baseline) -> Finding:
+        evidence = {"model": result.model.value, "baseline": rival.figure.value, "kind": constant.kind}
+        severity: Severity = "serious" if is_serious else "warning"
+        return Finding(bound.problem, "no-better-than-baseline", variant, severity, rival.features, evidence)
 
     # With too few groups for an interval, the figures themselves decide.
-    beats = constant.sign < 0 if rows.bootstrap.supports_claims else constant.difference.value < 0
-    if not beats:
-        mean = known_rows(bound).truth.mean(axis=0)
-        gain = rows.bootstrap.mean(bound.task.loss(rows.truth, mean[None]) - bound.task.loss(rows.truth, rows.scores))
-        ranks_well = bound.task.kind == "binary" and rows.bootstrap.sign(rows.bootstrap.estimate(gain)) > 0
-        severity: Severity = "warning" if ranks_well and bound.problem.costs is None else "serious"
-        yield finding("threshold" if ranks_well else "constant", severity, (), constant.figure.value)
+    if not (constant.sign < 0 if result.is_tested else constant.difference.value < 0):
+        if _ranks_well(rows, known_rows(bound)):
+            is_costly = bound.problem.costs is not None and constant.verdict == "worse"
+            yield finding("threshold" if bound.task.kind == "binary" else "likeliest", is_costly, constant)
+        elif _is_promising(rows, constant):
+            yield finding("unclear", False, constant)
+        else:
+            yield finding("worse" if constant.verdict == "worse" else "constant", True, constant)
     elif table is not None and result.from_training and table.difference.value >= 0:
-        yield finding("table", "serious" if table.sign > 0 else "warning", table.features, table.figure.value)
+        is_far_behind = table.verdict == "worse"
+        if is_far_behind and bound.task.kind == "binary" and cost_by_threshold(rows)["cost"].min() < table.figure.value:
+            yield finding("table-threshold", False, table)
+        else:
+            yield finding("table-ahead" if is_far_behind else "table", is_far_behind, table)
 
 
 def overfit(bound: BoundModel) -> Iterator[Finding]:
     rows, train = bound.judged, known_rows(bound)
     if train is rows or set(bound.task.levels) - {0.5}:
         return
-    before, after = _variation_explained(train), _variation_explained(rows)
-    gap = rows.bootstrap.estimate(before[0] - after)
+    # A wrong level or scale, as from class weights or a shift in time, is not noise that was memorised.
+    learnt, kept = _variation_followed(train), _variation_followed(rows)
+    gap = rows.bootstrap.estimate(learnt[0] - kept)
     # A forest's trees are meant to fit their own rows closely, so it takes a wider gap to mean anything.
     is_forest = bound.model.family == "forest"
-    if gap.value > (0.4 if is_forest else 0.25) and gap.low > 0.1:
-        severity: Severity = "serious" if after[0] < 0.2 * before[0] else "note" if is_forest else "warning"
-        evidence = {"before": float(before[0]), "after": float(max(0, after[0]))}
-        yield Finding(bound.problem, "overfit", "forest" if severity == "note" else "gap", severity, (), evidence)
+    if not (gap.value > (0.4 if is_forest else 0.25) and gap.low > 0.1 and _does_worse(rows, train)):
+        return
+    before, after = _variation_explained(train), _variation_explained(rows)
+    if before > max(after, 0):
+        is_lost = kept[0] < 0.2 * learnt[0] and not _ranks_well(rows, train)
+        severity: Severity = "serious" if is_lost else "note" if is_forest else "warning"
+        variant = "negative" if after < 0 else "forest" if severity == "note" else "gap"
+        yield Finding(bound.problem, "overfit", variant, severity, (), {"before": before, "after": after})
 
 
-def miscalibrated(rows: Predictions) -> Iterator[Finding]:
-    result = calibration(rows)
-    observed, predicted = rows.compared()
-    evidence = {"observed": float(observed.mean()), "predicted": float(predicted.mean())}
-    is_biased = rows.bootstrap.sign(result.bias) != 0
-    is_far = rows.task.kind == "binary" and abs(result.bias.value) > 0.05
+def poorly_calibrated(bound: BoundModel) -> Iterator[Finding]:
+    rows, train = bound.judged, known_rows(bound)
+    then, now = (np.average(each.truth[:, 0], weights=each.weight) for each in (train, rows))
+    was_balanced = bool(abs(then - 0.5) < 0.02 and abs(now - 0.5) > 0.15)
+    return miscalibrated(rows, is_rebalanced=bound.model.reweighted or was_balanced)
+
+
+def _ranks_well(rows: Predictions, known: Predictions) -> bool:
+    """Whether a classifier's scores tell the classes apart, whatever the decisions that are made from them."""
     if rows.task.kind == "regression":
-        if is_biased and not rows.task.levels and abs(result.bias.value) > 0.2 * observed.std():
-            yield Finding(rows.problem, "miscalibrated", "level", "warning", (), evidence)
-    elif result.is_off and result.gap > 0.07:
-        off = result.bands[result.bands["biased"] != 0]
-        worst = off.iloc[int((off["bias"].abs() * off["n"]).argmax())]
-        evidence = {"observed": float(worst["observed"]), "predicted": float(worst["predicted"])}
-        variant = "band" if rows.task.kind == "binary" else "confidence"
-        is_modest = variant == "confidence" and result.bias.value < 0
-        severity: Severity = "serious" if result.gap > 0.2 and not is_modest else "warning"
-        yield Finding(rows.problem, "miscalibrated", variant, severity, (), evidence)
-    elif is_biased and observed.sum() >= 10 and (is_far or not 0.5 < predicted.mean() / observed.mean() < 2):
-        yield Finding(rows.problem, "miscalibrated", "rate", "warning", (), evidence)
+        return False
+    gain = rows.bootstrap.estimate(
+        rows.bootstrap.mean(rows.task.loss(rows.truth, known.best_constant[None]) - rows.loss)
+    )
+    if rows.bootstrap.sign(gain) > 0:
+        return True
+    if rows.task.kind == "binary":
+        auc = performance(rows).intervals["auc"]
+        return auc.value >= _USEFUL_AUC and (auc.low > 0.5 or auc.value >= _GOOD_AUC)
+    return _mean_auc(rows) >= _GOOD_AUC
 
 
-def _variation_explained(rows: Predictions) -> Floats:
-    """R², which for probabilities is the Brier skill score, as observed and under each draw."""
-    missed = rows.bootstrap.mean(np.square(rows.scores - rows.truth).sum(axis=1))
-    return 1 - ratio(missed, rows.bootstrap.mean(np.square(rows.truth - rows.truth.mean(axis=0)).sum(axis=1)))
+def _is_promising(rows: Predictions, constant: Baseline) -> bool:
+    """Whether a gain that could be chance is large, or comes with predictions that clearly rise with the outcomes."""
+    if constant.difference.value < -_PROMISING * constant.figure.value:
+        return True
+    if rows.task.kind != "regression" or constant.sign > 0:
+        return False
+    # A few huge outcomes drown the gain in the loss, so they are capped.
+    truth, scores = (
+        _centred(rows, np.clip(each, *np.quantile(each, [0.01, 0.99], axis=0))) for each in (rows.truth, rows.scores)
+    )
+    return rows.bootstrap.sign(rows.bootstrap.estimate(rows.bootstrap.mean((truth * scores).sum(axis=1)))) > 0
+
+
+def _mean_auc(rows: Predictions) -> float:
+    """Of each main class that occurs, against the rest."""
+    areas = []
+    for output in rows.problem.main_outputs(8):
+        truth, place = rows.truth[:, output], score_ranks(rows, output)[1]
+        if np.ptp(truth):
+            positives, negatives = (np.bincount(place, rows.weight * side).astype(float) for side in (truth, 1 - truth))
+            areas.append(area_under_roc(positives, negatives))
+    return float(np.mean(areas)) if areas else np.nan
+
+
+def _does_worse(rows: Predictions, train: Predictions) -> bool:
+    """The share that is explained also falls, at no fault of the model's, where outcomes vary less or are rarer."""
+    if rows.task.kind != "regression":
+        return _mean_auc(rows) < _mean_auc(train) - 0.03
+    after, before = (
+        np.average(_centred(each, each.scores - each.truth) ** 2, 0, each.weight) for each in (rows, train)
+    )
+    return bool(after.sum() > 1.1 * before.sum())
+
+
+def _centred(rows: Predictions, values: Floats) -> Floats:
+    return np.asarray(values - np.average(values, axis=0, weights=rows.weight))
+
+
+def _variation_explained(rows: Predictions) -> float:
+    """R², which for probabilities is the Brier skill score."""
+    missed, spread = (
+        rows.weight @ np.square(gaps).sum(axis=1) for gaps in (rows.scores - rows.truth, _centred(rows, rows.truth))
+    )
+    return float(1 - ratio(missed, spread))
+
+
+def _variation_followed(rows: Predictions) -> Floats:
+    """R² at the best level and scale of the predictions, as observed and under each draw."""
+    truth, scores = _centred(rows, rows.truth), _centred(rows, rows.scores)
+    both, of_truth, of_scores = (
+        rows.bootstrap.mean(product.sum(axis=1)) for product in (truth * scores, truth**2, scores**2)
+    )
+    return np.nan_to_num(ratio(np.maximum(both, 0) ** 2, of_truth * of_scores))

@@ -152,6 +152,9 @@ class Job:
         named = self.target or self._config.target or ()
         return (named,) if isinstance(named, str) else tuple(named)
 
+    def margin(self, typed: float | None) -> float | None:
+        return self._config.margin if typed is None else typed
+
     def fixed(self, typed: Sequence[str], loaded: Loaded) -> list[str]:
         """The inputs that what-ifs leave alone."""
         names = typed or self.report_options.get("fixed", ())

@@ -174,6 +174,7 @@ Examples:
 @documents.figures
 @documents.extra
 @click.option("--title", metavar="TEXT", help="The report's title.")
+@click.option("--margin", type=float, metavar="SHARE", help="How much worse the second model may be: 0.02 for 2%.")
 @options.explainer
 def compare(
     models: tuple[str, ...],
@@ -181,11 +182,12 @@ def compare(
     figures: str | None,
     extra: tuple[str, ...],
     title: str | None,
+    margin: float | None,
     **shared: Any,
 ) -> None:
     """Compare models on the same rows, and print the verdict.
 
-    Each of MODELS is a file, or NAME=FILE to name it in the report.
+    Each of MODELS is a file, or NAME=FILE to name it in the report. Of two, give the old one first.
     """
     from explain.cli.job import Job, given, save_all
     from explain.explainer import compare as compare_explainers
@@ -195,7 +197,8 @@ def compare(
     job.check_outputs(outputs, FORMATS, [*paths.values(), *extra])
     documents.check_folder(figures)
     chosen = documents.with_sections(job.presentation, extra)
-    comparison = compare_explainers({name: job.load(path).explainer for name, path in paths.items()})
+    explainers = {name: job.load(path).explainer for name, path in paths.items()}
+    comparison = compare_explainers(explainers, margin=job.margin(margin))
     document = comparison.report(**{**chosen, **given(title=title)})
     lacking = save_all(document, outputs)
     documents.save_figures(document, figures, chosen.get("logo"))

@@ -1,6 +1,6 @@
 """Do predictions match outcomes, overall and in each band of the prediction?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from explain.arrays import Floats, Ints
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.ranking import score_bands
 from explain.evaluation.resampling import FEWEST_GROUPS, Estimate
 from explain.evaluation.tails import mean_bounds
 from explain.inputs.bins import SMALLEST_SHOWN, bin_rows
@@ -126,8 +127,11 @@ def _usual_size(errors: Floats) -> float:
 def band_codes(rows: Predictions, predicted: Floats) -> Ints:
     n_bands = int(np.clip(len(rows) // 30, 2, 10))
     # Probabilities pile up near 0 and 1, where equal counts would spend every band; use equal widths.
-    points = predicted if rows.task.kind == "regression" else np.minimum(predicted * n_bands // 1, n_bands - 1)
-    if rows.task.kind == "regression" or (points == points[0]).mean() > 0.9:
+    points = np.minimum(predicted * n_bands // 1, n_bands - 1)
+    if rows.task.kind == "regression":
+        # The very tenths of actual over expected: two that differed by a row would give that row away.
+        points = -score_bands(replace(rows, scores=predicted[:, None]), n_bands).astype(float)
+    elif (points == points[0]).mean() > 0.9:
         points = predicted
     column = describe("prediction", pd.Series(points))
     smallest = max(SMALLEST_SHOWN, min(_FEWEST_IN_A_BAND, len(points) // 10))

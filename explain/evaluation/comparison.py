@@ -12,7 +12,7 @@ from explain.arrays import Floats
 from explain.errors import InputError, listing
 from explain.evaluation.changes import Changes
 from explain.evaluation.gaps import GapVerdict, gap_verdict
-from explain.evaluation.metrics import METRICS, drawn_metrics
+from explain.evaluation.metrics import drawn_metrics, main_metric, metrics_of
 from explain.evaluation.performance import performance
 from explain.evaluation.predictions import Predictions, sharing_draws
 from explain.evaluation.resampling import Estimate
@@ -35,7 +35,8 @@ class Difference:
 class Comparison(Result):
     """Models judged on the same rows, each at its own threshold.
 
-    `metric` decides: cost where costs are given, else log loss or RMSE. `winner` is None for "no clear winner".
+    `metric` decides: cost where costs are given, else log loss, or the models' own loss if they share one, or RMSE.
+    `winner` is None for "no clear winner".
     """
 
     predictions: Mapping[str, Predictions] = field(repr=False)
@@ -113,8 +114,8 @@ class Comparison(Result):
 def row_losses(rows: Predictions, metric: str) -> Floats:
     """What each row adds to a deciding metric; for RMSE, to its square."""
     if metric == "cost_per_100":
-        return 100 * rows.problem.mistake_cost(rows.truth, rows.decided)
-    return np.square(rows.scores - rows.truth).mean(axis=1) if metric == "rmse" else rows.loss
+        return 100 * rows.mistake_cost()
+    return rows.loss
 
 
 def relative_excess(old: Predictions, new: Predictions, metric: str) -> Estimate:
@@ -124,7 +125,7 @@ def relative_excess(old: Predictions, new: Predictions, metric: str) -> Estimate
     low, high = gap.low, gap.high
     if metric == "cost_per_100" and low <= 0 <= high:
         # Decisions that hardly differ here may still differ on three rows in as many (the rule of three).
-        dearest = 100 * old.problem.mistake_cost(old.truth, 1 - old.observed_class).max()
+        dearest = 100 * old.mistake_cost(1 - old.observed_class).max()
         unseen = float(3 * dearest * (old.weight @ old.weight) / old.weight.sum() ** 2)
         low, high = min(low, gap.value - unseen), max(high, gap.value + unseen)
     # Beside a perfect model, any gap is without measure.
@@ -140,14 +141,15 @@ def compare_predictions(given: Mapping[str, Predictions], flattered: tuple[str, 
     """The predictions must be of the same rows, with the same groups and weights."""
     given = dict(zip(given, sharing_draws(list(given.values())), strict=True))
     first = next(iter(given.values()))
-    metric = "rmse" if first.task.kind == "regression" else "cost_per_100" if first.problem.costs else "log_loss"
+    metric = main_metric(first.task) if first.task.kind == "regression" or first.problem.costs else "log_loss"
     drawn = {name: drawn_metrics(rows) for name, rows in given.items()}
     ranking = sorted(given, key=lambda name: drawn[name][metric][0])
     bootstrap, pairs = first.bootstrap, []
     for ahead, behind in combinations(ranking, 2):
-        for name in drawn[ahead]:
+        for name in [name for name in drawn[ahead] if name in drawn[behind]]:
+            shortfall = metrics_of(given[ahead].problem)[name].shortfall
             estimate = bootstrap.estimate(drawn[behind][name] - drawn[ahead][name])
-            sign = bootstrap.sign(estimate) * (-1 if METRICS[name].higher_is_better else 1)
+            sign = bootstrap.sign(bootstrap.estimate(shortfall(drawn[behind][name]) - shortfall(drawn[ahead][name])))
             pairs.append(Difference(behind, ahead, name, estimate, {1: ahead, -1: behind}.get(sign)))
     result = Comparison(
         first.problem, given, metric, tuple(ranking), None, flattered, bootstrap.supports_claims, tuple(pairs)

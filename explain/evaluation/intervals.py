@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from explain.arrays import Floats
-from explain.evaluation.metrics import drawn_metrics
+from explain.evaluation.metrics import drawn_metrics, is_users_own
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.rates import drawn_auc, drawn_rate
 from explain.evaluation.resampling import Estimate, ratio
 from explain.evaluation.tails import TailBootstrap, tail_index
+from explain.inputs.objective import Loss
 from explain.memo import once
 
-_NEVER_NEGATIVE = ("rmse", "mae", "wape", "log_loss", "brier")
-_ERROR_POWERS = {"rmse": 2, "r2": 2, "mae": 1, "wape": 1, "bias": 1, "actual_over_expected": 1}
+_NEVER_NEGATIVE = ("rmse", "mae", "wape", "log_loss", "brier", *get_args(Loss))
+_ERROR_POWERS = {"rmse": 2, "r2": 2, "mae": 1, "wape": 1, "bias": 1, "actual_over_expected": 1} | dict.fromkeys(
+    get_args(Loss), 1
+)
 
 
 @once
@@ -23,11 +27,12 @@ def metric_intervals(rows: Predictions) -> dict[str, Estimate]:
     with_tail = drawn_metrics(with_unseen_tail(rows)) if rows.task.kind == "regression" else {}
     found = {}
     for name, drawn in drawn_metrics(rows).items():
-        if name in _OWN_METHODS:
+        is_ours = not is_users_own(rows.problem, name)
+        if is_ours and name in _OWN_METHODS:
             found[name] = _OWN_METHODS[name](rows, drawn)
         else:
             found[name] = widest(rows, drawn, with_tail.get(name, drawn))
-        if name in _NEVER_NEGATIVE and found[name].low < 0:
+        if is_ours and name in _NEVER_NEGATIVE and found[name].low < 0:
             found[name] = replace(found[name], low=0.0)
     return found
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from explain.arrays import Floats
 from explain.evaluation.association import related_groups
@@ -40,8 +41,10 @@ class PermutationImportance(Result):
 
     @property
     def proven(self) -> list[str]:
-        """The features whose shuffling clearly hurts, most first."""
-        return list(self.table.index[self.table["low"] > 0])
+        """The features whose shuffling clearly hurts, most first; none unless one does with all tried at once."""
+        rise, low = self.table["importance"], self.table["low"]
+        stretch = ndtri(0.05 / max(2, int(np.count_nonzero(rise)))) / ndtri(0.025)
+        return list(self.table.index[low > 0]) if (rise > stretch * (rise - low)).any() else []
 
     @property
     def leaders(self) -> list[str]:

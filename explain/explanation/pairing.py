@@ -13,7 +13,7 @@ MOST_MODELS = 8
 
 
 def paired(given: Mapping[str, BoundModel]) -> dict[str, BoundModel]:
-    """The models with one grouping and seed: the groups that were named, or else the coarsest found."""
+    """The models with one loss, grouping and seed: the groups that were named, or else the coarsest found."""
     if not 2 <= len(given) <= MOST_MODELS:
         raise InputError(f"There are {len(given)} models to compare. Give from 2 to {MOST_MODELS}.")
     first_name = next(iter(given))
@@ -25,8 +25,12 @@ def paired(given: Mapping[str, BoundModel]) -> dict[str, BoundModel]:
         raise InputError("The models have different groups. Give them all the same groups.")
     grouping = min(named or groupings, key=lambda grouping: grouping.codes.max())
     seed = min(bound.problem.seed for bound in given.values())
+    shares_loss = len({_loss_of(bound) for bound in given.values()}) == 1
 
     def regrouped(bound: BoundModel) -> BoundModel:
+        if not shares_loss and bound.task.own_loss:
+            task = replace(bound.task, objective=replace(bound.task.objective, loss=None))
+            bound = replace(bound, problem=replace(bound.problem, task=task))
         if bound.problem.seed == seed and np.array_equal(bound.data.groups, grouping.codes):
             return bound
         problem = replace(bound.problem, grouping=grouping, seed=seed)
@@ -35,10 +39,16 @@ def paired(given: Mapping[str, BoundModel]) -> dict[str, BoundModel]:
     return {name: regrouped(bound) for name, bound in given.items()}
 
 
+def _loss_of(bound: BoundModel) -> tuple[object, ...]:
+    return bound.task.own_loss, bound.task.objective.power, bound.task.levels
+
+
 def _require_alike(both: str, first: BoundModel, other: BoundModel) -> None:
     if other.task.kind != first.task.kind or (other.task.classes and other.task.outputs != first.task.outputs):
         raise InputError(f"{both} predict different things. Compare models of one task and positive class.")
-    if other.problem.costs != first.problem.costs:
+    if set(first.task.levels) - {0.5} != set(other.task.levels) - {0.5}:
+        raise InputError(f"{both} aim at different quantiles of the outcome. Compare models with the same aim.")
+    if (other.problem.costs, other.problem.mean_costs) != (first.problem.costs, first.problem.mean_costs):
         raise InputError(f"{both} have different costs. Give all models the same costs.")
     if not _same_rows(first, other):
         raise InputError(f"{both} are judged on different rows. Give all models the same X and y, in one order.")

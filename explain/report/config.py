@@ -38,6 +38,7 @@ class Config:
     explainer: dict[str, Any]
     report: dict[str, Any]
     target: str | list[str] | None
+    margin: float | None = None
 
 
 def read_config(path: PathLike) -> Config:
@@ -55,7 +56,7 @@ def read_config(path: PathLike) -> Config:
 
 
 def _config(settings: dict[str, Any], folder: Path) -> Config:
-    known_keys(settings, ("target", *_EXPLAINER_KEYS, *_REPORT_KEYS), what="key")
+    known_keys(settings, ("target", "margin", *_EXPLAINER_KEYS, *_REPORT_KEYS), what="key")
     report = {key: settings[key] for key in _REPORT_KEYS if key in settings}
     report |= {key: folder / str(report[key]) for key in ("logo", "templates") if key in report}
     ReportOptions.of(report)
@@ -65,4 +66,4 @@ def _config(settings: dict[str, Any], folder: Path) -> Config:
             raise InputError("costs cannot be used. Write costs = { miss = 3, false_alarm = 1 }.")
         known_keys(explainer["costs"], ("miss", "false_alarm", "unit"), what="cost")
         explainer["costs"] = Costs(**explainer["costs"])
-    return Config(explainer, report, settings.get("target"))
+    return Config(explainer, report, settings.get("target"), settings.get("margin"))

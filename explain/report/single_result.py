@@ -12,6 +12,7 @@ from explain.checks.finding import SEVERITIES, Finding
 from explain.checks.run import Checks
 from explain.evaluation.actual_expected import ActualOverExpected
 from explain.evaluation.baselines import Baselines
+from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
 from explain.evaluation.lift import Lift
@@ -37,6 +38,7 @@ from explain.report.pages import fill
 from explain.report.plain_text import plain_text
 from explain.report.sections.appendix import check_blocks
 from explain.report.sections.case import case_blocks
+from explain.report.sections.changes import change_blocks
 from explain.report.sections.comparison import verdict_blocks
 from explain.report.sections.curves import curve_blocks
 from explain.report.sections.diagnostics import diagnostic_blocks
@@ -59,6 +61,7 @@ _NOTEBOOK_LEAVES = 60
 _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     ActualOverExpected: lambda w, result: [ratios_exhibit(w, result)],
     Baselines: baseline_blocks,
+    Changes: change_blocks,
     Checks: check_blocks,
     Comparison: verdict_blocks,
     Diagnostics: lambda w, result: diagnostic_blocks(w, result) or [Paragraph(w("diagnostics.none"))],

@@ -35,8 +35,11 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
             fields |= {when: w.outputs.level(evidence[when], evidence["output"]) for when in ("before", "after")}
         case "overfit":
             fields |= {when: w.percent(evidence[when]) for when in ("before", "after")}
+            fields["r2"] = w.fixed(evidence["after"], 2)
         case "miscalibrated":
-            fields |= {side: w.outputs.level(evidence[side]) for side in ("observed", "predicted")}
+            fields |= {side: w.outputs.level(evidence[side], evidence["output"]) for side in ("observed", "predicted")}
+            if finding.variant == "quantile":
+                fields |= {"share": w.percent(evidence["observed"]), "aim": w.exact_percent(evidence["predicted"])}
         case "no-better-than-baseline":
             fields |= {side: w.number(evidence[side]) for side in ("model", "baseline")}
             fields |= {"measure": w(f"measure.{measure(w)}"), "simple": w(f"baseline.{evidence['kind']}.inline")}

@@ -1,6 +1,8 @@
+import numpy as np
+import pandas as pd
 import pytest
-from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Costs, Explainer, InputError, compare
 from tests.samples import FEATURES, explainer, fitted, pdf_pages, splits
@@ -74,3 +76,28 @@ def test_other_tasks_compare_too(kind):
 def test_unlike_things_are_not_compared(other, message):
     with pytest.raises(InputError, match=message):
         compare({"A": explainer(), "B": other()})
+
+
+def test_models_are_compared_on_a_loss_that_they_share():
+    train, _, test = splits()
+
+    def trained_with(loss, quantile=None):
+        model = HistGradientBoostingRegressor(loss=loss, quantile=quantile, max_iter=5)
+        return Explainer(model.fit(train[FEATURES], train["sales"].clip(1)), test, test["sales"].clip(1))
+
+    counts, mean, high = trained_with("poisson"), trained_with("squared_error"), trained_with("quantile", 0.9)
+    assert compare({"A": counts, "B": mean}).changes().metric == "rmse"
+    assert compare({"A": counts, "B": counts}).changes().metric == "poisson_deviance"
+    assert "R²" not in compare({"A": high, "B": high}).report().text()
+    with pytest.raises(InputError, match="different quantiles"):
+        compare({"A": mean, "B": high})
+
+
+def test_a_small_sure_gap_is_slight_and_no_gap_is_alike():
+    random = np.random.default_rng(0)
+    X, y = pd.DataFrame({"x": random.normal(size=20_000)}), random.normal(size=20_000)
+    exact, off = (Explainer(DecisionTreeRegressor().fit(X[:9] + 1, np.full(9, level)), X, y) for level in (0, 0.12))
+    assert (
+        "Exact is better than the other model, but only slightly" in compare({"Off": off, "Exact": exact})._repr_html_()
+    )
+    assert "about equally well" in compare({"A": exact, "B": exact})._repr_html_()

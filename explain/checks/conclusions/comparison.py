@@ -40,7 +40,7 @@ def compare_models(models: Models, margin: float | None = None) -> Comparison:
 
 
 def _changes(models: Models, result: Comparison, old: str, new: str, columns: Sequence[str]) -> Changes:
-    protected = [name for model in (old, new) for name in getattr(models[model].problem, "protected", ())]
+    protected = [name for model in (old, new) for name in models[model].problem.protected]
     return model_changes(result, models, old, new, [*protected, *map(str, columns)])
 
 

@@ -27,7 +27,7 @@ _CONCENTRATED = 0.4
 
 @dataclass(frozen=True, eq=False)
 class ImportanceConclusions:
-    """`firsts` names the first feature by SHAP and by shuffling, where shuffling proves any."""
+    """`firsts` names the first feature by SHAP and by shuffling, unless shuffling leaves that in doubt."""
 
     shap: Shap
     interactions: Interactions | None
@@ -64,9 +64,9 @@ def importance_conclusions(bound: BoundModel) -> ImportanceConclusions:
     shuffled = report_importance(bound)
     disagreements = tuple(finding for finding in run_checks(bound) if finding.code == "importance-disagrees")
     firsts = str(values.frame()["in_units"].idxmax()), shuffled.table.index[0]
-    return ImportanceConclusions(
-        values, pairs, shuffled, disagreements, firsts if firsts[1] in shuffled.proven else None
-    )
+    is_tie = firsts[0] != firsts[1] and firsts[0] in shuffled.leaders
+    is_clear = firsts[1] in shuffled.proven and not is_tie
+    return ImportanceConclusions(values, pairs, shuffled, disagreements, firsts if is_clear else None)
 
 
 def drivers(bound: BoundModel) -> Drivers:

@@ -12,6 +12,7 @@ from explain.checks.run import Checks
 from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
+from explain.evaluation.metrics import listed_metrics, main_metric
 from explain.evaluation.result import Result
 from explain.explanation.importance import PermutationImportance
 from explain.explanation.profiles import Profile
@@ -139,9 +140,10 @@ def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Chapter | Non
 def errors_section(w: Words, results: Mapping[str, Errors]) -> Chapter:
     by = next(iter(results.values())).by
     column = {"regression": "rmse", "binary": "cost_per_100", "multiclass": "error_rate"}[w.task.kind]
+    column = "loss" if w.task.own_loss else column
     factor = 100 if column == "error_rate" else 1
     lines = {printable(name): factor * result.table[column] for name, result in results.items()}
-    heading = w.metrics.name("rmse" if column == "rmse" else "cost_per_100")
+    heading = w.metrics.name(main_metric(w.task))
     keys = list(next(iter(lines.values())).index)
     show = partial(w.fixed, decimals=decimals_for(*(line.max() for line in lines.values())))
     fields = [Field("value", w.columns.titled(by), [w.columns.value(by, key, unit=False) for key in keys])]
@@ -189,7 +191,8 @@ def _verdict(w: Words, result: Comparison) -> str:
 
 def _metrics(w: Words, result: Comparison) -> Table:
     table = result.frame().loc[list(result.ranking)]
-    metrics = sorted(map(str, table.columns), key=lambda name: name != result.metric)
+    shown = {"threshold", result.metric, *listed_metrics(w.problem)}
+    metrics = sorted((str(name) for name in table.columns if name in shown), key=lambda name: name != result.metric)
     names = [w("threshold.axis") if name == "threshold" else w.metrics.name(name) for name in metrics]
     fields = [Field("metric", w("column.measure"), names)]
     for position, (model, row) in enumerate(table.iterrows()):
