@@ -5,25 +5,24 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from flask import Flask, Response, abort, request, url_for
 from werkzeug.exceptions import HTTPException
+from werkzeug.utils import secure_filename
 
-from explain.arrays import Ints
-from explain.browser.form import read_form
-from explain.browser.table import PAGE_SIZE, RESULT_COLUMNS, Query, RowTable
+from explain.browser.form import read_form, with_warnings
+from explain.browser.table import PAGE_SIZE, Query, RowTable
 from explain.checks.conclusions.record import record
 from explain.errors import ExplainError
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case, case_at
 from explain.explanation.trace import Trace, trace
 from explain.report.assembly import case_report
-from explain.report.blocks import Block
+from explain.report.blocks import Block, Paragraph
 from explain.report.pages import fill
-from explain.report.sections.case import case_blocks, case_name, case_tiles
+from explain.report.sections.case import case_cautions, case_details, case_name, case_tiles
 from explain.report.sections.shared import model_line, rows_line
 from explain.report.sections.waterfall import waterfall_exhibit
-from explain.wording.language import NO_FIGURE, printable
+from explain.wording.language import printable
 from explain.wording.words import Words
 
 _OWN_HOSTS = ("127.0.0.1", "localhost")
@@ -73,9 +72,9 @@ class _Pages:
     def __init__(self, w: Words, bound: BoundModel, token: str, fixed: tuple[str, ...]) -> None:
         self.w, self._bound, self._token, self._fixed = w, bound, token, fixed
         self._table = RowTable(w, bound)
-        self._original: Callable[[int], tuple[Trace, list[Block]]] = lru_cache(maxsize=32)(self._traced_row)
+        self._original: Callable[[int, int | None], Trace] = lru_cache(maxsize=32)(self._traced_row)
         # What every page needs is worked out before the address is given, so that no click waits for it.
-        self._original(0)
+        self._opening(self._original(0, None), None)
         for name in self._table.columns:
             w.problem.columns.describe(name)
 
@@ -93,8 +92,9 @@ class _Pages:
         page = min(max(given.get("page", 1, type=int), 1), n_pages)
         positions = selected[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
         headings = {str(place): w.columns.name(name) for place, name in enumerate(table.columns)}
-        headings |= dict(zip(RESULT_COLUMNS, (w("waterfall.end"), w("column.observed")), strict=True))
-        cells = [*(table.cells(name, positions) for name in table.columns), *self._results(positions)]
+        headings = {key: result.heading for key, result in table.results.items()} | headings
+        cells = [result.cells(positions) for result in table.results.values()]
+        cells += [table.cells(name, positions) for name in table.columns]
         labels = map(printable, self._bound.data.frame.index[positions])
         by = table.by.column.name
         return self._page(
@@ -102,6 +102,7 @@ class _Pages:
             w("browser.title"),
             query=query,
             headings=headings,
+            n_results=len(table.results),
             rows=list(zip(positions.tolist(), labels, zip(*cells, strict=True), strict=True)),
             filters={name: w(f"browser.show.{name}") for name in ("all", *table.filters)},
             by_name=w.columns.name(by),
@@ -113,59 +114,81 @@ class _Pages:
 
     def case(self, position: int) -> str:
         w = self.w
-        original, blocks = self._original(position)
+        original = self._original(position, self._output())
         entries, edited = read_form(w, self._bound, original.case, request.args)
-        opening, changed = blocks[:2], list[Block]()
-        if edited is not None:
-            other = self._traced(edited, original)
-            opening, changed = self._beside(original, other), self._beside(other, original)
-        edits = {entry.key: entry.text for entry in entries if entry.is_changed and edited is not None}
+        other = None if edited is None else self._traced(edited, original.output)
+        if not any(entry.problem for entry in entries):
+            entries = with_warnings(w, self._bound, entries, other or original)
         order = {name: place for place, name in enumerate(original.contributions.index)}
         return self._page(
             "case",
-            case_name(w, original.case),
+            self._name(original.case),
             position=position,
             entries=sorted(entries, key=lambda entry: order[entry.feature]),
-            edits=edits,
-            opening=opening,
-            rest=blocks[2:],
-            changed=changed,
+            edits={entry.key: entry.text for entry in entries if entry.is_changed and other},
+            output=self._output(),
+            explained=original.output,
+            outputs=self._outputs(original),
+            opening=self._opening(original, other),
+            changed=self._opening(other, original) if other else [],
+            why_not=self._why_not(position, original),
+            rest=case_details(w, original),
         )
 
     def pdf(self, position: int) -> Response:
-        original = self._original(position)[0]
+        original = self._original(position, self._output())
         edited = read_form(self.w, self._bound, original.case, request.args)[1]
-        report = case_report(original if edited is None else self._traced(edited, original), lang=self.w.lang)
-        headers = {"Content-Disposition": f'attachment; filename="case-{position}.pdf"'}
+        result = original if edited is None else self._traced(edited, original.output)
+        report = case_report(result, lang=self.w.lang, title=self._name(result.case))
+        label = secure_filename(str(original.case.frame.index[0])) or position
+        name = self.w("browser.file" if edited is None else "browser.file.edited", label=label)
+        headers = {"Content-Disposition": f'attachment; filename="{name}.pdf"'}
         return Response(report.pdf(), mimetype="application/pdf", headers=headers)
 
-    def _traced_row(self, position: int) -> tuple[Trace, list[Block]]:
+    def _traced_row(self, position: int, output: int | None) -> Trace:
         if position >= len(self._bound.data.frame):
             abort(404)
-        result = trace(self._bound, case_at(self._bound, position), fixed=self._fixed)
-        return result, case_blocks(self.w, result)
+        return self._traced(case_at(self._bound, position, selector=self._table.identifier(position)), output)
 
-    def _traced(self, case: Case, original: Trace) -> Trace:
-        """Of the original's class, so that the two waterfalls can be compared."""
-        return trace(self._bound, case, fixed=self._fixed, output=original.output)
+    def _traced(self, case: Case, output: int | None) -> Trace:
+        return trace(self._bound, case, fixed=self._fixed, output=output)
 
-    def _beside(self, one: Trace, other: Trace) -> list[Block]:
-        return [case_tiles(self.w, one), waterfall_exhibit(self.w, one, "waterfall", beside=other)]
+    def _output(self) -> int | None:
+        """The class or target that the reader chose."""
+        output = request.args.get("output", type=int)
+        return output if output in range(len(self.w.task.outputs)) else None
 
-    def _results(self, positions: Ints) -> tuple[list[str], list[str]]:
-        w, bound = self.w, self._bound
-        scores, truth = bound.rows.scores[positions], bound.rows.truth[positions]
-        if w.task.kind == "regression":
-            return [w.outputs.level(value) for value in scores[:, 0]], [w.outputs.level(value) for value in truth[:, 0]]
-        predictions = [
-            f"{w.percent(score, w.outputs.decimals_apart(score))} · {w.outputs.decision(decision)}"
-            for score, decision in zip(scores.max(axis=1), bound.problem.decide(scores), strict=True)
-        ]
-        known = ~np.isnan(truth[:, 0])
-        classes = w.task.observed_class(truth)
-        return predictions, [
-            w.outputs.outcome(k) if is_known else NO_FIGURE for k, is_known in zip(classes, known, strict=True)
-        ]
+    def _outputs(self, result: Trace) -> list[str]:
+        outputs = self.w.outputs
+        return [f"{outputs.name(k)} ({outputs.level(score, k)})" for k, score in enumerate(result.scores)]
+
+    def _name(self, case: Case) -> str:
+        """With the label that the row has in the list."""
+        name, row = case_name(self.w, case), self.w("case.label", label=printable(case.frame.index[0]))
+        return f"{name} ({row})" if case.selector else name
+
+    def _opening(self, one: Trace, other: Trace | None) -> list[Block]:
+        waterfall = waterfall_exhibit(self.w, one, "waterfall", beside=other)
+        return [case_tiles(self.w, one), waterfall, *case_cautions(self.w, one)]
+
+    def _why_not(self, position: int, result: Trace) -> list[Block]:
+        """For a row put in the wrong one of many classes, the way to the probability of its true class."""
+        w = self.w
+        if w.task.kind != "multiclass" or result.truth is None or result.decision is None:
+            return []
+        if (true := int(w.task.observed_class(result.truth))) == result.decision:
+            return []
+        figures = {
+            "true": w.outputs.quoted(true),
+            "chosen": w.outputs.quoted(result.decision),
+            "true_level": w.outputs.level(result.scores[true]),
+            "chosen_level": w.outputs.level(result.scores[result.decision]),
+        }
+        blocks: list[Block] = [Paragraph(w("browser.why-not", **figures), "heading")]
+        blocks.append(Paragraph(w("browser.why-not.levels", **figures)))
+        if true != result.output:
+            blocks.append(waterfall_exhibit(w, self._original(position, true), "waterfall_true"))
+        return blocks
 
     def _page(self, name: str, title: str, **context: Any) -> str:
         kept = {key: request.args[key] for key in _LIST_OPTIONS if request.args.get(key)} | {"token": self._token}

@@ -95,6 +95,12 @@ class ColumnWords:
         value = point if described.kind == "number" else described.from_points(np.array([point])).iloc[0]
         return self.value(column, value, unit=unit, digits=digits)
 
+    def amount(self, column: str, value: Any) -> float | None:
+        """The value, if readers see it as a plain number."""
+        described = self.problem.columns.describe(column)
+        is_plain = described.kind == "number" and not described.is_hour and not self.has_named_values(column)
+        return float(value) if is_plain and not pd.isna(value) else None
+
     def in_full(self, column: str, value: Any) -> str:
         """A value with every digit that it takes to type it back in."""
         is_long = isinstance(value, float) and float(f"{value:.15g}") != value

@@ -35,8 +35,8 @@ class Language:
             raise InputError(problem)
         self.lang = str(self.locale)
         self._catalogue = catalogue(self.locale.language)
-        symbols = {",": get_group_symbol(self.locale), ".": get_decimal_symbol(self.locale), "-": "−"}
-        self._symbols = str.maketrans(symbols)
+        self.decimal_mark, self.group_mark = get_decimal_symbol(self.locale), get_group_symbol(self.locale)
+        self._symbols = str.maketrans({",": self.group_mark, ".": self.decimal_mark, "-": "−"})
 
     def __call__(self, key: str, n: int | None = None, /, **fields: object) -> str:
         """`n` chooses the plural form, and is written where the message has `{n}`."""

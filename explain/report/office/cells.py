@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from explain.evaluation.resampling import Estimate
 from explain.report.blocks import Field
@@ -55,7 +54,7 @@ def columns_of(say: Language, entry: Field, texts: list[str]) -> dict[str, list[
 
 
 def _numbers_in(say: Language, text: str) -> list[_Shown]:
-    group, mark = get_group_symbol(say.locale), get_decimal_symbol(say.locale)
+    group, mark = say.group_mark, say.decimal_mark
     pattern = rf"(\+?)(\d+(?:{re.escape(group)}\d{{3}})*)(?:{re.escape(mark)}(\d+))?(e[+−]\d+)?"
     return [
         _Shown(

@@ -51,7 +51,12 @@ def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "
     blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
     blocks += [case_tiles(w, result), *case_cautions(w, result)]
     blocks.append(waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief))
-    blocks += notes(w("case.trained-on") if result.was_trained_on else None)
+    return blocks + case_details(w, result, brief=brief, suffix=suffix)
+
+
+def case_details(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
+    """What follows the waterfall."""
+    blocks = notes(w("case.trained-on") if result.was_trained_on else None)
     if brief:
         return [*blocks, Facts([*_reasons(w, result), *_changes(w, result, most=2)], is_small=True)]
     facts = [_decision(w, result)] if w.task.classes or len(w.task.outputs) > 1 else []
@@ -237,7 +242,12 @@ def _inputs(w: Words, result: Trace, suffix: str) -> Table:
     entries.sort(key=lambda entry: rank[entry.feature])
     fields = [
         Field("feature", w("column.input"), [w.columns.name(entry.feature) for entry in entries]),
-        Field("value", w("column.value"), [_value(w, result, entry) for entry in entries]),
+        Field(
+            "value",
+            w("column.value"),
+            [_value(w, result, entry) for entry in entries],
+            numbers=[w.columns.amount(entry.feature, entry.value) for entry in entries],
+        ),
         Field("place", w(f"column.place.{result.placed_among}"), [_place(w, e) for e in entries]),
     ]
     names, hidden = [entry.feature for entry in entries], not_shown(w, "inputs", len(entries), len(result.inputs))

@@ -76,7 +76,10 @@ def curves_table(w: Words, key: str, curves: Curves) -> Table:
     level = partial(w.outputs.level, output=curves.output)
     fields = [
         Field(
-            "value", w.columns.name(curves.feature), [w.columns.point(curves.feature, point) for point in curves.grid]
+            "value",
+            w.columns.name(curves.feature),
+            [w.columns.point(curves.feature, point) for point in curves.grid],
+            numbers=[w.columns.amount(curves.feature, point) for point in curves.grid],
         )
     ]
     for line, name in enumerate(curves.names):
@@ -171,7 +174,12 @@ def _small_multiples(w: Words, results: Sequence[Profile]) -> Exhibit:
     every = [replace(curves, observed=np.full_like(curves.observed, np.nan)) for curves in every]
     fields = [
         Field("feature", w("column.feature"), [w.columns.name(c.feature) for c in every for _ in c.grid]),
-        Field("value", w("column.value"), [w.columns.point(c.feature, point) for c in every for point in c.grid]),
+        Field(
+            "value",
+            w("column.value"),
+            [w.columns.point(c.feature, point) for c in every for point in c.grid],
+            numbers=[w.columns.amount(c.feature, point) for c in every for point in c.grid],
+        ),
     ]
     for line, name in enumerate(every[0].names):
         heading = name if output is None else w("column.predicted")
