@@ -8,9 +8,12 @@ from explain.errors import ExplainError, InputError, ModelError, SetupError
 if TYPE_CHECKING:
     from explain.evaluation.actual_expected import ActualOverExpected
     from explain.evaluation.changes import Changes
+    from explain.evaluation.fairness import Fairness
     from explain.evaluation.lift import Lift
+    from explain.evaluation.requirements import Requirements
     from explain.explainer import Explainer, compare
     from explain.explanation.folds import Folds
+    from explain.explanation.monotonicity import Monotonicity
     from explain.explanation.stability import Stability
     from explain.inputs.costs import Costs
     from explain.inputs.labels import Label, Labels
@@ -28,16 +31,19 @@ __all__ = [
     "Costs",
     "ExplainError",
     "Explainer",
+    "Fairness",
     "Folds",
     "InputError",
     "Label",
     "Labels",
     "Lift",
     "ModelError",
+    "Monotonicity",
     "ReadOptions",
     "Report",
     "ReportFigure",
     "ReportOptions",
+    "Requirements",
     "Section",
     "SetupError",
     "Stability",
@@ -47,18 +53,21 @@ __all__ = [
 
 # Loaded on first use, so that `explain --help` does not wait for pandas and Numba.
 _HOMES = {
-    "Changes": "evaluation.changes",
     "ActualOverExpected": "evaluation.actual_expected",
+    "Changes": "evaluation.changes",
     "Costs": "inputs.costs",
     "Explainer": "explainer",
+    "Fairness": "evaluation.fairness",
     "Folds": "explanation.folds",
     "Label": "inputs.labels",
     "Labels": "inputs.labels",
     "Lift": "evaluation.lift",
+    "Monotonicity": "explanation.monotonicity",
     "ReadOptions": "inputs.tables",
     "Report": "report.document",
     "ReportFigure": "report.slides",
     "ReportOptions": "report.report_options",
+    "Requirements": "evaluation.requirements",
     "Section": "report.extra",
     "Stability": "explanation.stability",
     "compare": "explainer",

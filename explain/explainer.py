@@ -14,13 +14,16 @@ from explain.checks.conclusions.comparison import Models, compare_models
 from explain.checks.conclusions.performance import ratio_columns
 from explain.checks.fit import model_baselines
 from explain.checks.run import Checks, run_checks
+from explain.checks.sign_off import model_fairness, model_requirements
 from explain.errors import InputError
 from explain.evaluation.actual_expected import ActualOverExpected, actual_over_expected
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors, errors
+from explain.evaluation.fairness import Fairness
 from explain.evaluation.lift import Lift, lift
 from explain.evaluation.performance import Performance, performance
+from explain.evaluation.requirements import Requirements
 from explain.evaluation.result import Display, Result
 from explain.evaluation.slices import Slices, find_slices
 from explain.explanation.binding import Options, bind
@@ -32,8 +35,10 @@ from explain.explanation.folds import Folds, fold_results
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
 from explain.explanation.main_features import affordable_sample, by_column, leading_feature
+from explain.explanation.monotonicity import Monotonicity, monotonicity
 from explain.explanation.pairing import paired
 from explain.explanation.profiles import Profile, feature_grid, profile
+from explain.explanation.reasons import as_direction
 from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree, view_tree
 from explain.explanation.shap_values import Shap, shap, shap_of_rows
 from explain.explanation.sweep import N_REPEATS
@@ -94,6 +99,14 @@ class Explainer:
     linked
         Columns that move as one feature, such as ``{"hour": ["hour_sin", "hour_cos"]}``. By default dummies, waves and
         functions of another column are found on the rows; False for none.
+    protected
+        Columns by whose groups `fairness` compares the model; or one value per row, or a frame or mapping of those.
+        They need not be inputs.
+    require
+        Acceptance criteria on the metrics of `performance`, such as ``{"auc": ">= 0.80"}``.
+    baseline
+        Today's practice, to be beaten: a column, or one value per row, of predictions, classes, yes/no decisions or
+        probabilities of the positive class. It may have gaps.
     positive
         The class that calls for action. With several classes, that one is judged against the rest.
     objective
@@ -132,6 +145,9 @@ class Explainer:
         groups: Any = None,
         time: Any = None,
         linked: Mapping[str, Sequence[str]] | bool | None = None,
+        protected: Any = None,
+        require: Mapping[str, str | Sequence[str]] | None = None,
+        baseline: Any = None,
         positive: object = None,
         objective: str | None = None,
         labels: Labels | Mapping[str, Any] | None = None,
@@ -151,6 +167,9 @@ class Explainer:
             groups=groups,
             time=time,
             linked=linked,
+            protected=protected,
+            require=require,
+            baseline=baseline,
             positive=positive,
             objective=objective,
             labels=labels,
@@ -247,6 +266,23 @@ class Explainer:
         named = None if by is None else tuple(map(self._column, [by] if isinstance(by, str) else by))
         return actual_over_expected(self._bound.judged, ratio_columns(self._bound) if named is None else named)
 
+    def requirements(self) -> Requirements:
+        """Whether each criterion in `require` is met, not met, or too uncertain to tell."""
+        if not self._bound.problem.requirements:
+            raise InputError('No requirements were given. Pass them to Explainer, as in require={"auc": ">= 0.80"}.')
+        return model_requirements(self._bound)
+
+    def fairness(self, *, output: object = None) -> Fairness:
+        """Rates and errors within each `protected` group. `output` picks a class (else the commonest) or target."""
+        if not self._bound.problem.protected:
+            raise InputError('No protected columns were given. Pass them to Explainer, as in protected=["sex"].')
+        return model_fairness(self._bound, self._output(output))
+
+    def monotonicity(self, *, output: object = None) -> Monotonicity:
+        """Whether the prediction ever turns back as a numeric feature rises. `output` is as in `fairness`."""
+        position = self._output(output)
+        return monotonicity(self._bound, self._bound.problem.main_outputs(1)[0] if position is None else position)
+
     def shap(self, X: Any = None, *, background: Any = None) -> Shap:
         """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
         if X is None and background is None:
@@ -314,6 +350,7 @@ class Explainer:
         inputs: Any = None,
         fixed: Sequence[str] = (),
         output: object = None,
+        direction: str = "both",
     ) -> Trace:
         """One prediction, end to end.
 
@@ -327,10 +364,14 @@ class Explainer:
             Inputs that the search for what would change the decision leaves alone.
         output
             The class or target to explain. By default the likeliest class, or the first target.
+        direction
+            Which contributions count as `reasons`: "both", "up", "down", or "decision" for those that point toward it.
         """
         bound = self._bound
+        way = as_direction(direction, bound.task)
         names = bound.columns.feature_names(fixed)
-        return trace(bound, select_case(bound, row, where, inputs), fixed=names, output=self._output(output))
+        found = trace(bound, select_case(bound, row, where, inputs), fixed=names, output=self._output(output))
+        return replace(found, direction=way)
 
     def report(self, *, lang: str = "en", **options: Any) -> "Report":
         """The whole report, to `save` as HTML, PDF or JSON. `ReportOptions` lists the options."""

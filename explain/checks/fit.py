@@ -1,6 +1,7 @@
 """Checks on how well the model fits."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from explain.checks.finding import Finding, Severity
 from explain.evaluation.baselines import Baseline, Baselines, baselines
 from explain.evaluation.curves import cost_by_threshold
 from explain.evaluation.performance import performance
+from explain.evaluation.practice import beside_practice
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.ranking import area_under_roc, score_ranks
 from explain.evaluation.resampling import ratio
@@ -23,7 +25,9 @@ _USEFUL_AUC, _GOOD_AUC = 0.6, 0.75
 
 
 def model_baselines(bound: BoundModel) -> Baselines:
-    return baselines(bound.judged, known_rows(bound), main_features(bound))
+    simple = baselines(bound.judged, known_rows(bound), main_features(bound))
+    practice = beside_practice(bound.judged)
+    return simple if practice is None else replace(simple, practice=practice)
 
 
 @once
@@ -37,7 +41,10 @@ def known_rows(bound: BoundModel) -> Predictions:
 
 def no_better_than_baseline(bound: BoundModel) -> Iterator[Finding]:
     rows, result = bound.judged, model_baselines(bound)
-    constant, table = result.best_constant, result.table
+    constant, table, practice = result.best_constant, result.table, result.practice
+    if practice is not None and not practice.verdict.endswith("better"):
+        grade: Severity = "serious" if practice.verdict.endswith("worse") else "warning"
+        yield Finding(bound.problem, "no-better-than-baseline", "practice", grade, (), {"practice": practice})
     # An expectile is not meant to be near the outcome, so squared error cannot judge it.
     if np.ptp(rows.truth, axis=0).max() == 0 or (set(bound.task.levels) - {0.5} and not bound.task.own_loss):
         return

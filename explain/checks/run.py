@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from explain.checks import data, fit, leakage, reliance
+from explain.checks import data, fit, leakage, reliance, sign_off
 from explain.checks.finding import SEVERITIES, Finding
 from explain.checks.folds import checked_folds, findings_of
 from explain.evaluation.result import Result
@@ -16,6 +16,7 @@ from explain.memo import once
 
 Need = Literal["train", "outcomes", "estimates", "groups", "group-column"]
 _CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, ...]]] = {
+    "requirement-not-met": (sign_off.requirement_not_met, ()),
     "evaluated-on-training-rows": (leakage.evaluated_on_training_rows, ("outcomes",)),
     "groups-shared-with-training": (leakage.groups_shared_with_training, ("outcomes",)),
     "possible-leakage": (leakage.possible_leakage, ("outcomes",)),
@@ -24,6 +25,7 @@ _CHECKS: dict[str, tuple[Callable[[BoundModel], Iterable[Finding]], tuple[Need, 
     "outside-training-range": (data.outside_training_range, ()),
     "overfit": (fit.overfit, ("outcomes", "train", "groups")),
     "miscalibrated": (fit.poorly_calibrated, ("outcomes", "groups")),
+    "unequal-by-group": (sign_off.unequal_by_group, ("groups",)),
     "drift": (data.drift, ("train", "groups")),
     "importance-disagrees": (reliance.importance_disagrees, ("outcomes", "groups")),
     "related-features": (reliance.related_features, ()),
@@ -40,6 +42,11 @@ class Checks(Result):
     skipped: Mapping[str, Need]
     stability: Stability | None = field(default=None, repr=False)
     """Where features have drifted: how far, and to what effect."""
+
+    @property
+    def not_asked(self) -> dict[str, str]:
+        """The checks that wait for an option, with its name."""
+        return sign_off.not_asked(self.problem)
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -69,13 +76,17 @@ def run_checks(bound: BoundModel) -> Checks:
     findings: list[Finding] = []
     skipped: dict[str, Need] = {}
     for code, (check, needs) in _CHECKS.items():
+        if code in sign_off.not_asked(bound.problem):
+            continue
         if lacking := [need for need in needs if not has[need]]:
             skipped[code] = (
                 "estimates" if lacking[0] == "outcomes" and not bound.task.objective.is_judgeable else lacking[0]
             )
         elif found := findings_of(code, check, bound):
             findings += found
-        elif code == "possible-leakage" and len(rows) < leakage.FEWEST_FOR_LEAKAGE:
+        elif (code == "unequal-by-group" and not sign_off.are_groups_compared(bound)) or (
+            code == "possible-leakage" and len(rows) < leakage.FEWEST_FOR_LEAKAGE
+        ):
             skipped[code] = "groups"
         elif code in _PARTIAL_WITHOUT_TRAIN and not has["train"]:
             skipped[code] = "train"

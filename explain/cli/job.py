@@ -12,6 +12,7 @@ from explain.errors import InputError, SetupError
 from explain.explainer import Explainer
 from explain.inputs.costs import Costs
 from explain.inputs.offsets import offset_names
+from explain.inputs.protected import protected_names
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, find_column, open_table, parse_value
 from explain.models import classes_of, column_schema, respelled
@@ -21,7 +22,7 @@ from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
 
 _ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
-_NAME_A_COLUMN = ("by", "groups", "time", "sample_weight")
+_NAME_A_COLUMN = ("by", "baseline", "groups", "time", "sample_weight")
 
 
 class Saveable(Protocol):
@@ -86,6 +87,10 @@ class Job:
     by: str | None = None
     groups: str | None = None
     time: str | None = None
+    protected: tuple[str, ...] = ()
+    require: Mapping[str, list[str]] | None = None
+    baseline: str | None = None
+    direction: str | None = None
     drop: tuple[str, ...] = ()
     lang: str | None
     config: str | None
@@ -111,7 +116,7 @@ class Job:
     @cached_property
     def report_options(self) -> dict[str, Any]:
         """Keywords for a report; `lang` is always among them."""
-        return {"lang": "en", **self._config.report, **given(lang=self.lang)}
+        return {"lang": "en", **self._config.report, **given(lang=self.lang, direction=self.direction)}
 
     @property
     def presentation(self) -> dict[str, Any]:
@@ -131,6 +136,9 @@ class Job:
             sample_weight=self.sample_weight,
             offset=self.offset or (False if self.no_offset else None),
             linked=self.linked,
+            protected=self.protected or None,
+            require=self.require,
+            baseline=self.baseline,
             by=self.by,
             groups=self.groups,
             time=self.time,
@@ -175,7 +183,9 @@ class Job:
         """Read the model and the tables. `columns` names others that the command will look at."""
         model, options = self.model(model_path), dict(self.explainer_options)
         structure = {key: options[key] for key in _NAME_A_COLUMN if isinstance(options.get(key), str)}
-        X, y = self.split(self.data, model, [*structure.values(), *columns])
+        protected = protected_names(options.get("protected"))
+        X, y = self.split(self.data, model, [*structure.values(), *protected, *columns])
+        options |= {"protected": [_spelled(name, X.columns) for name in protected]} if protected else {}
         options |= {key: _spelled(name, X.columns) for key, name in structure.items()}
         if costs := options.get("costs"):
             options["costs"] = replace(

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -48,6 +49,15 @@ def _capacity(_: click.Context, __: click.Parameter, text: str | None) -> float 
         raise click.BadParameter(f"{text!r} is neither a share, such as 0.1 or 10%, nor a number of rows.") from None
 
 
+def _limits(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]] | None:
+    found: dict[str, list[str]] = {}
+    for text in texts:
+        if not (match := re.fullmatch(r"([^<>≤≥]+)([<>≤≥].*)", text)):
+            raise click.BadParameter(f"{text!r} is not a metric with its limit. Write it in quotes, as in 'auc>=0.8'.")
+        found.setdefault(match[1].strip(), []).append(match[2])
+    return found or None
+
+
 def pairs(_: click.Context | None, __: click.Parameter | None, texts: tuple[str, ...]) -> dict[str, str]:
     """Split each COLUMN=VALUE at its first equals sign."""
     found: dict[str, str] = {}
@@ -89,6 +99,12 @@ fixed = click.option(
     "--fixed", metavar="COLUMN", multiple=True, help="An input that what-if changes leave alone. Repeatable."
 )
 
+direction = click.option(
+    "--direction",
+    type=click.Choice(["both", "up", "down", "decision"]),
+    help="Which way a reason must point; 'decision' is toward the row's own. Default: both.",
+)
+
 decision = _together(
     click.option("--target", metavar="COLUMN", multiple=True, help="The observed outcome. Repeat for several."),
     click.option("--positive", metavar="CLASS", help="The class that calls for action."),
@@ -124,6 +140,9 @@ structure = _together(
     click.option("--groups", metavar="COLUMN", help="Rows that are resampled together. Default: an unused day."),
     click.option("--time", metavar="COLUMN", help="When each row happened. Default: a day or date column."),
     click.option("--metric", "metrics", metavar="NAME", multiple=True, help="A scikit-learn scorer. Repeatable."),
+    click.option("--protected", metavar="COLUMN", multiple=True, help="Compare its groups. Repeatable."),
+    click.option("--require", metavar="LIMIT", multiple=True, callback=_limits, help="Such as 'auc>=0.8'. Repeatable."),
+    click.option("--baseline", metavar="COLUMN", help="What is predicted or decided today, to be beaten."),
     click.option("--drop", metavar="COLUMN", multiple=True, help="A column to leave out. Repeatable."),
 )
 

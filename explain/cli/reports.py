@@ -40,6 +40,10 @@ Examples:
     multiple=True,
     help="Real rows to show: 'examples', a row number from 0, or day=298,hour=17. Repeatable.",
 )
+@options.direction
+@click.option("--date", metavar="TEXT", help="The report's date. None is added by default.")
+@click.option("--report-version", metavar="TEXT", help="The version of the report.")
+@click.option("--approver", metavar="NAME", help="Who is to approve the model.")
 @click.option(
     "--fail-on",
     metavar="WHAT",
@@ -54,6 +58,9 @@ def report(
     extra: tuple[str, ...],
     title: str | None,
     cases: tuple[str, ...],
+    date: str | None,
+    report_version: str | None,
+    approver: str | None,
     fail_on: tuple[str, ...],
     **shared: Any,
 ) -> int:
@@ -73,6 +80,7 @@ def report(
     loaded = job.load(model, columns=[name for case in selectors if isinstance(case, dict) for name in case])
     picked = [loaded.values(case) if isinstance(case, dict) else case for case in selectors]
     typed = given(title=title, cases=(picked or "examples") if cases else None)
+    typed |= given(date=date, version=report_version, approver=approver)
     document = loaded.explainer.report(**{**chosen, **typed}, progress=sys.stderr.isatty())
     lacking = save_all(document, outputs)
     documents.save_figures(document, figures, chosen.get("logo"))
@@ -112,6 +120,8 @@ def _fatal_checks(texts: Iterable[str]) -> set[str]:
 def _raised(checks: Any, fatal: set[str]) -> list[str]:
     for code in sorted(fatal.intersection(checks.skipped)):
         complain("Warning", f"The check {code} could not be made in full. {_REMEDIES[checks.skipped[code]]}")
+    for code in sorted(fatal.intersection(checks.not_asked)):
+        complain("Warning", f"The check {code} was not made. Give --{checks.not_asked[code]}.")
     return list(dict.fromkeys(found.code for found in checks if {found.code, found.severity} & fatal))
 
 

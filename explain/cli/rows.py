@@ -32,6 +32,7 @@ Examples:
     help="Change an input of that row or, with no row, give each input of a new case. Repeatable.",
 )
 @options.fixed
+@options.direction
 @click.option("--for", "subject", metavar="NAME", help="The class or target to explain, among several.")
 @options.explainer
 def trace(
@@ -65,6 +66,7 @@ def trace(
         inputs=loaded.values(changes) or None,
         fixed=job.fixed(fixed, loaded),
         output=subject,
+        direction=job.report_options.get("direction", "both"),
     )
     document = case.report(**chosen)
     lacking = save_all(document, outputs)
@@ -91,6 +93,7 @@ Examples:
     help="A column to copy. Repeatable. Default: all that are not inputs.",
 )
 @click.option("--reasons", type=click.IntRange(0), default=3, metavar="N", help="Reasons for each row. Default: 3.")
+@options.direction
 @click.option("--shap", is_flag=True, help="Add every SHAP value.")
 @click.option(
     "--background", type=options.FILE, metavar="FILE", help="Ordinary rows against which reasons are measured."
@@ -130,6 +133,7 @@ def score(
         output=output,
         ids=ids or None,
         reasons=reasons,
+        direction=job.report_options.get("direction", "both"),
         shap=shap,
         background=background,
         allow_unknown=allow_unknown,
@@ -140,7 +144,7 @@ def score(
         **{
             name: value
             for name, value in job.explainer_options.items()
-            if name not in ("metrics", "by", "groups", "time")
+            if name not in ("metrics", "by", "groups", "time", "protected", "require", "baseline")
         },
     )
     summary = f"Scored {scored.n_rows:,} row{'s' * (scored.n_rows != 1)} into {output}."

@@ -10,6 +10,8 @@ from explain.arrays import Floats, Ints
 from explain.evaluation.gaps import GapVerdict, gap_verdict
 from explain.evaluation.intervals import widest, with_unseen_tail
 from explain.evaluation.lookup_table import best_table
+from explain.evaluation.metrics import main_metric
+from explain.evaluation.practice import BesidePractice
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
@@ -41,6 +43,8 @@ class Baselines(Result):
     """Whether the alternatives were learnt from training rows, or else from other folds of the judged ones."""
     is_tested: bool
     """Whether there are enough groups to claim a difference."""
+    practice: BesidePractice | None = None
+    """With `baseline`, the model beside today's practice. Its own `frame()` has every metric."""
 
     @property
     def best_constant(self) -> Baseline:
@@ -61,6 +65,10 @@ class Baselines(Result):
             }
             for entry in self.baselines
         }
+        if self.practice is not None:
+            pair = self.practice.figures[main_metric(self.problem.task)]
+            gap = {"difference": pair.difference.value, "low": pair.difference.low, "high": pair.difference.high}
+            rows = {"baseline": {"value": pair.baseline, **gap, "features": ()}, **rows}
         return pd.DataFrame.from_dict({"model": {"value": self.model.value}, **rows}, orient="index")
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.errors import InputError
 from explain.evaluation.problem import Problem
+from explain.evaluation.requirements import check_requirements
 from explain.evaluation.threshold import Threshold, capacity_threshold, check_decision_options
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.deciding import cost_threshold, mean_costs, named_costs, with_costs
@@ -24,6 +25,9 @@ from explain.inputs.offsets import holds_offsets, offset_names, with_offset_colu
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.overlap import shared_rows
 from explain.inputs.per_row import for_other_rows, row_weights
+from explain.inputs.practice import read_practice
+from explain.inputs.protected import add_protected, protected_names
+from explain.inputs.requirements import as_requirements
 from explain.inputs.sampling import spread_sample
 from explain.inputs.structure import Grouping, find_grouping, lookup
 from explain.inputs.task import Task, classification_task
@@ -54,6 +58,9 @@ class Options:
     groups: Any = None
     time: Any = None
     linked: Any = None
+    protected: Any = None
+    require: Any = None
+    baseline: Any = None
     positive: object = None
     objective: str | None = None
     labels: Any = None
@@ -77,11 +84,14 @@ def load(estimator: object, X: Any, y: Any, options: Options) -> tuple[Model, pd
     _check_size(X, "X")
     n_jobs = thread_count(options.n_jobs)
     spare = [
-        name for name in (options.by, options.groups, options.time, options.sample_weight, y) if isinstance(name, str)
+        name
+        for name in (options.by, options.baseline, options.groups, options.time, options.sample_weight, y)
+        if isinstance(name, str)
     ]
     spare = [*offset_names(options.offset), *spare]
     amounts = options.costs.by_row.values() if isinstance(options.costs, Costs) else ()
     spare = [*(name for name in amounts if isinstance(name, str)), *spare]
+    spare = [*protected_names(options.protected), *spare]
     model, frame = load_model(estimator, X, spare=spare, objective=options.objective, n_jobs=n_jobs)
     if holds_offsets(options.offset):
         frame, names = with_offset_columns(options.offset, frame)
@@ -128,9 +138,13 @@ def bind_loaded(
         scorers=read_scorers(options.metrics, task),
         has_no_negative_outcome=_least_outcome(data) >= 0,
         by=_column_name(options.by, data.frame),
+        protected=add_protected(options.protected, data.frame),
+        requirements=as_requirements(options.require),
+        practice=read_practice(options.baseline, frame, task),
         labels=as_labels(options.labels, [*data.frame.columns, *task.targets]),
         seed=seed,
     )
+    check_requirements(problem)
     return BoundModel(model, problem, data, train, validation, free, thread_count(options.n_jobs))
 
 
@@ -144,6 +158,7 @@ def with_one_row(bound: BoundModel) -> BoundModel:
         grouping=Grouping("rows", data.groups),
         score_some_rows=partial(some_scores, model, bound.task, frame),
         scorers={},
+        practice=None,
         memo=Memo(),
     )
     return BoundModel(model, problem, replace(data, frame=frame, outcomes=data.outcomes * np.nan), n_jobs=bound.n_jobs)

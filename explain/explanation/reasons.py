@@ -10,10 +10,11 @@ from explain.inputs.arguments import known_keys
 from explain.inputs.task import Task
 
 Direction = Literal["both", "up", "down", "decision"]
+DIRECTIONS = get_args(Direction)
 
 
 def as_direction(given: object, task: Task) -> Direction:
-    known_keys([given], get_args(Direction), what="direction")
+    known_keys([given], DIRECTIONS, what="direction")
     if given == "decision" and task.kind == "regression":
         raise InputError("A regression model makes no decision. Give the direction 'up' or 'down'.")
     return cast(Direction, given)

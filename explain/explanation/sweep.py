@@ -70,7 +70,7 @@ def sweep(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats], n_r
     means = {name: np.zeros((len(grid), rows.scores.shape[1])) for name, grid in grids.items()}
     rise = np.zeros((rows.bootstrap.n_clusters if n_repeats else 0, len(bound.features)))
     fold_rise = np.zeros((len(bound.folds), len(bound.features)))
-    for name, positions, part, predictions in _what_ifs(bound, rows, names, grids, n_repeats):
+    for name, positions, part, predictions in what_ifs(bound, rows, names, grids, n_repeats):
         if name in grids:
             curves = predictions[:, n_repeats : n_repeats + len(grids[name])]
             means[name] += (part.weight @ curves.reshape(len(part), -1)).reshape(means[name].shape) / rows.weight.sum()
@@ -87,7 +87,7 @@ def sweep(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats], n_r
 def row_curves(bound: BoundModel, rows: Predictions, feature: str, grid: Floats) -> Floats:
     """Each row's prediction at each point of the grid: (rows, grid, outputs)."""
     curves = np.empty((len(rows), len(grid), rows.scores.shape[1]))
-    for _, positions, _, predictions in _what_ifs(bound, rows, [feature], {feature: grid}, 0):
+    for _, positions, _, predictions in what_ifs(bound, rows, [feature], {feature: grid}, 0):
         curves[positions] = predictions
     return curves
 
@@ -121,20 +121,20 @@ def loss_rise(bound: BoundModel, rows: Predictions, shuffled: Floats) -> Floats:
     return np.where(moved.any(axis=(1, 2)), after - task.loss(truth, scores), 0.0)
 
 
-def _what_ifs(
+def what_ifs(
     bound: BoundModel, rows: Predictions, names: list[str], grids: Mapping[str, Floats], n_repeats: int
 ) -> _Answers:
     """For each feature and some rows at a time, predictions under its shuffles and then along its grid."""
-    grid_frame = _grid_frame(bound, rows, grids)
+    grid_rows = grid_frame(bound, rows, grids)
     lengths, known = {name: len(grids.get(name, ())) for name in names}, bound.checked_sums(rows.frame)
     for block, shuffles in shuffled_blocks(rows, n_repeats, bound.problem.seed):
         part = rows if len(block) == len(rows) else rows.take(block)
         for scorer, own in bound.by_fold(part.positions):
             if (ensemble := scorer.model.ensemble) is None:
-                answers = _from_the_model(scorer, part, own, lengths, shuffles, grid_frame)
+                answers = _from_the_model(scorer, part, own, lengths, shuffles, grid_rows)
             else:
                 encoded = [known[0][block] if known else ensemble.encode(part.frame)]
-                encoded += [ensemble.encode(grid_frame)] if grids else []
+                encoded += [ensemble.encode(grid_rows)] if grids else []
                 answers = _from_the_trees(scorer, ensemble, part, own, lengths, shuffles, encoded)
             for name, run, some, predictions in answers:
                 yield name, block[run], some, predictions
@@ -146,12 +146,12 @@ def _from_the_model(
     own: Ints,
     lengths: Mapping[str, int],
     shuffles: Ints,
-    grid_frame: pd.DataFrame,
+    grid_rows: pd.DataFrame,
 ) -> _Answers:
     """Answers for the `own` rows, to which all `rows` are donors."""
     some = rows.take(own)
     for name, length in lengths.items():
-        supplies = (rows.frame, shuffles[own]), (grid_frame, np.arange(length)[None, :])
+        supplies = (rows.frame, shuffles[own]), (grid_rows, np.arange(length)[None, :])
         found = [swapped_predictions(bound, some, [name], *supply) for supply in supplies if supply[1].size]
         yield name, own, some, np.concatenate(found, axis=1)
 
@@ -189,7 +189,7 @@ def _batches(names: list[str], shape: tuple[int, ...], n_outputs: int) -> Iterat
         yield batch, np.array_split(np.arange(n_rows), n_runs)
 
 
-def _grid_frame(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats]) -> pd.DataFrame:
+def grid_frame(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats]) -> pd.DataFrame:
     """A real row, repeated, with each grid running down its own column."""
     length = max(map(len, grids.values()), default=0)
     columns = {name: bound.columns.describe(name).from_points(np.resize(grid, length)) for name, grid in grids.items()}

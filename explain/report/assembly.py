@@ -13,8 +13,10 @@ from explain.checks.conclusions.importance import importance_conclusions
 from explain.checks.conclusions.performance import performance_conclusions
 from explain.checks.conclusions.profiles import profile_conclusions
 from explain.checks.conclusions.record import record
+from explain.checks.conclusions.sign_off import reported_monotonicity
 from explain.checks.conclusions.summary import summary_conclusions
 from explain.checks.run import run_checks
+from explain.checks.sign_off import fairness_by_output, model_requirements
 from explain.evaluation.comparison import Comparison
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.diagnostics import diagnose
@@ -32,10 +34,12 @@ from explain.report.sections.case import case_blocks, case_data, case_name, case
 from explain.report.sections.changes import changes_section
 from explain.report.sections.errors import errors_section
 from explain.report.sections.extra import with_extra
+from explain.report.sections.fairness import fairness_section
 from explain.report.sections.folds import with_folds
 from explain.report.sections.importance import importance_section
 from explain.report.sections.performance import performance_section
 from explain.report.sections.profiles import profiles_section
+from explain.report.sections.requirements import with_monotonicity, with_requirements
 from explain.report.sections.rules import rules_section
 from explain.report.sections.shared import model_line, rows_line
 from explain.report.sections.summary import purpose_blocks, summary_section
@@ -45,7 +49,7 @@ _CASE_LINES = 75
 """Past this many lines of text, a case needs smaller type to stay on two pages."""
 
 T = TypeVar("T")
-Builders = Mapping[str, Callable[[], Chapter | None]]
+Builders = dict[str, Callable[[], Chapter | None]]
 
 
 def model_report(bound: BoundModel, **given: Any) -> Report:
@@ -54,14 +58,22 @@ def model_report(bound: BoundModel, **given: Any) -> Report:
     left_out = {key: reason for key in options.sections if (reason := _why_absent(bound, key, options))}
     builders: Builders = {
         "summary": lambda: summary_section(w, summary_conclusions(bound), options),
-        "performance": lambda: performance_section(w, performance_conclusions(bound)),
+        "performance": lambda: with_requirements(
+            w, performance_section(w, performance_conclusions(bound)), model_requirements(bound)
+        ),
         "importance": lambda: importance_section(w, importance_conclusions(bound)),
-        "profiles": lambda: profiles_section(w, profile_conclusions(bound)),
+        "profiles": lambda: with_monotonicity(
+            w, profiles_section(w, profile_conclusions(bound)), reported_monotonicity(bound)
+        ),
         "errors": lambda: errors_section(w, error_conclusions(bound)),
+        "fairness": lambda: fairness_section(w, fairness_by_output(bound)),
         "rules": lambda: rules_section(w, *rules_and_tree(bound)),
-        "cases": lambda: cases_section(w, traced_cases(bound, options.cases or (), options.fixed)),
-        "appendix": lambda: appendix_section(w, record(bound), run_checks(bound), diagnose(bound), left_out),
+        "cases": lambda: cases_section(w, traced_cases(bound, options.cases or (), options.fixed, options.direction)),
+        "appendix": lambda: appendix_section(w, record(bound), run_checks(bound), diagnose(bound), left_out, options),
     }
+    if not bound.problem.protected:
+        del builders["fairness"]
+        left_out.pop("fairness", None)
     sections = _built(w, builders, options, left_out)
     if bound.folds:
         sections = [with_folds(w, section, reported_folds(bound), record(bound)) for section in sections]
@@ -83,7 +95,9 @@ def comparison_report(result: Comparison, models: Models, **given: Any) -> Repor
     changes = result.changes() if len(models) == 2 and first.n_judged >= SMALLEST_SHOWN else None
     builders: Builders = {
         "summary": lambda: compared.verdict_section(w, result, each(run_checks), options, changes),
-        "performance": lambda: changes and changes_section(Words(changes.problem, w.lang, discreet=True), changes),
+        "performance": lambda: (
+            changes_section(Words(changes.problem, w.lang, discreet=True), changes) if changes else None
+        ),
         "importance": lambda: compared.importance_section(w, each(report_importance)),
         "profiles": lambda: compared.profiles_section(w, compared_profiles(models)),
         "errors": lambda: compared.errors_section(w, compared_errors(models)),

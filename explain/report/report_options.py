@@ -1,6 +1,7 @@
 """The author's choices for a report."""
 
 import base64
+import datetime
 import mimetypes
 import re
 from collections.abc import Mapping, Sequence
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from explain.errors import InputError
+from explain.explanation.reasons import DIRECTIONS
 from explain.inputs.arguments import known_keys
 from explain.inputs.labels import Text, check_text
 from explain.output import PathLike
 from explain.report.extra import Section, as_section
 
-SECTIONS = ("summary", "performance", "importance", "profiles", "errors", "rules", "cases", "appendix")
+SECTIONS = ("summary", "performance", "importance", "profiles", "errors", "fairness", "rules", "cases", "appendix")
 _PAPERS = ("a4", "letter")
 _LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
 _MOST_LOGO_BYTES = 5_000_000
@@ -30,6 +32,8 @@ class ReportOptions:
         "en" or "es", with an optional region for number formats, such as "es_MX".
     title, purpose, author, notes
         The author's words on page one. `notes` is one text or several.
+    date, version, approver
+        For the appendix. None is filled in by default, so that the same inputs give the same report.
     logo
         A PNG, JPEG or SVG file, embedded in the report.
     accent
@@ -37,7 +41,7 @@ class ReportOptions:
     paper
         "A4" or "Letter".
     sections
-        Those to keep, of summary, performance, importance, profiles, errors, rules, cases and appendix.
+        Those to keep, of summary, performance, importance, profiles, errors, fairness, rules, cases and appendix.
     extra
         The author's own sections: a list of `Section`.
     templates
@@ -47,6 +51,8 @@ class ReportOptions:
         By default the report holds one constructed case and no real row.
     fixed
         Inputs that the cases' what-ifs leave alone.
+    direction
+        Which way the reasons of the cases must point, as in `Explainer.trace`.
     progress
         Whether to show a progress bar on standard error.
     """
@@ -56,6 +62,9 @@ class ReportOptions:
     purpose: Text | None = None
     author: Text | None = None
     notes: Text | Sequence[Text] = ()
+    date: datetime.date | str | None = None
+    version: str | int | None = None
+    approver: Text | None = None
     logo: PathLike | None = None
     accent: str = "#17406d"
     paper: str = "A4"
@@ -64,6 +73,7 @@ class ReportOptions:
     templates: PathLike | None = None
     cases: str | Sequence[Any] | Mapping[str, Any] | None = None
     fixed: Sequence[str] = ()
+    direction: str = "both"
     progress: bool = False
 
     @classmethod
@@ -74,11 +84,12 @@ class ReportOptions:
     def __post_init__(self) -> None:
         for name in ("notes", "sections", "cases", "fixed"):
             object.__setattr__(self, name, _several(getattr(self, name)))
-        for text in (self.title, self.purpose, self.author, *self.notes):
-            check_text("The title, purpose, author or a note", text)
+        for text in (self.title, self.purpose, self.author, self.approver, *self.notes):
+            check_text("The title, purpose, author, approver or a note", text)
         object.__setattr__(self, "extra", tuple(map(as_section, _several(self.extra))))
         known_keys([section.after for section in self.extra if section.after is not None], SECTIONS, what="section")
         known_keys(self.sections, SECTIONS, what="section")
+        known_keys([self.direction], DIRECTIONS, what="direction")
         known_keys([str(self.paper).lower()], _PAPERS, what="paper size")
         if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(self.accent)):
             raise InputError(f"accent={self.accent!r} is not a colour. Write it like '#17406d'.")

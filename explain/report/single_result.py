@@ -15,13 +15,16 @@ from explain.evaluation.baselines import Baselines
 from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
+from explain.evaluation.fairness import Fairness
 from explain.evaluation.lift import Lift
 from explain.evaluation.performance import Performance
+from explain.evaluation.requirements import Requirements
 from explain.evaluation.slices import Slices
 from explain.explanation.diagnostics import Diagnostics
 from explain.explanation.folds import Folds
 from explain.explanation.importance import PermutationImportance
 from explain.explanation.interactions import Interactions
+from explain.explanation.monotonicity import Monotonicity
 from explain.explanation.profiles import Profile
 from explain.explanation.rules import Rules, TreeView
 from explain.explanation.shap_values import Shap
@@ -43,11 +46,13 @@ from explain.report.sections.comparison import verdict_blocks
 from explain.report.sections.curves import curve_blocks
 from explain.report.sections.diagnostics import diagnostic_blocks
 from explain.report.sections.errors import error_blocks, segment_blocks
+from explain.report.sections.fairness import fairness_blocks
 from explain.report.sections.folds import fold_blocks
 from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
 from explain.report.sections.lift import lift_blocks, ratios_exhibit
 from explain.report.sections.performance import baseline_blocks, performance_blocks
 from explain.report.sections.profiles import profile_blocks
+from explain.report.sections.requirements import monotonicity_blocks, requirement_blocks
 from explain.report.sections.rules import coverage_exhibit, rule_blocks, tree_blocks
 from explain.report.sections.stability import stability_blocks
 from explain.wording.findings import finding_text
@@ -66,16 +71,19 @@ _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     Comparison: verdict_blocks,
     Diagnostics: lambda w, result: diagnostic_blocks(w, result) or [Paragraph(w("diagnostics.none"))],
     Errors: error_blocks,
+    Fairness: fairness_blocks,
     Finding: lambda w, result: [Paragraph(finding_text(w, result))],
     Folds: fold_blocks,
     Interactions: interaction_blocks,
     Lift: lift_blocks,
+    Monotonicity: monotonicity_blocks,
     Performance: lambda w, result: [
         *performance_blocks(w, result),
         *chain(*curve_blocks(w, curve_conclusions(result.predictions))),
     ],
     PermutationImportance: permutation_blocks,
     Profile: lambda w, result: [*profile_blocks(w, result), *notes(w("profile.caution"))],
+    Requirements: requirement_blocks,
     Rules: lambda w, result: rule_blocks(w, result, _NOTEBOOK_LEAVES),
     Shap: shap_blocks,
     Slices: segment_blocks,

@@ -17,6 +17,7 @@ from explain.errors import InputError
 from explain.evaluation.threshold import Threshold, capacity_threshold, check_decision_options
 from explain.explanation.binding import Options, bind
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.reasons import as_direction
 from explain.explanation.shap_values import default_background
 from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
@@ -58,6 +59,7 @@ class Request:
     output: PathLike | None = None
     ids: str | Sequence[str] | None = None
     reasons: int = 3
+    direction: str = "both"
     shap: bool = False
     background: Any = None
     allow_unknown: str | Sequence[str] = ()
@@ -82,6 +84,7 @@ def score(
     output: PathLike | None = None,
     ids: str | Sequence[str] | None = None,
     reasons: int = 3,
+    direction: str = "both",
     shap: bool = False,
     background: Any = None,
     allow_unknown: str | Sequence[str] = (),
@@ -116,6 +119,8 @@ def score(
         The columns to copy beside the scores. By default all that the model does not read.
     reasons
         How many features to name for each row, largest effect first.
+    direction
+        Which effects count as reasons: "both", "up", "down", or "decision" for those that point toward the row's own.
     shap
         Whether to add every SHAP value.
     background
@@ -160,7 +165,8 @@ def score(
     """
     request = Request(
         output=output, ids=ids, reasons=reasons, shap=shap, background=background, allow_unknown=allow_unknown,
-        capacity=capacity, lang=lang, read=read, scheduler=scheduler, progress=progress, n_jobs=n_jobs,
+        direction=direction, capacity=capacity, lang=lang, read=read, scheduler=scheduler, progress=progress,
+        n_jobs=n_jobs,
     )  # fmt: skip
     if holds_offsets(offset) and not offset_names(offset):
         data, offset = with_offset_columns(offset, _in_memory(model, data, objective))
@@ -221,8 +227,8 @@ def _require_no_background(model: Model, first: pd.DataFrame) -> None:
 def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
     """`score` with an explainer's model, threshold and labels; by default for its own rows.
 
-    The options are `output`, `ids`, `reasons`, `shap`, `background`, `allow_unknown`, `capacity`, `lang`, `read`,
-    `scheduler` and `progress`.
+    The options are `output`, `ids`, `reasons`, `direction`, `shap`, `background`, `allow_unknown`, `capacity`,
+    `lang`, `read`, `scheduler` and `progress`.
     """
     known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
     request = Request(**options)
@@ -270,6 +276,7 @@ def _scorer(bound: BoundModel, request: Request, *, reference: pd.DataFrame | No
     guard = UnknownColumns(
         model, reference, [name for name in model.features if bound.model.linkage.owner(name) in allowed]
     )
+    options["direction"] = as_direction(request.direction, bound.task)
     return Scorer.of(
         bound, ids=(), n_reasons=request.reasons, with_shap=request.shap, lang=request.lang, guard=guard, **options
     )

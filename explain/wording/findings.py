@@ -3,12 +3,14 @@
 from explain.checks.finding import Finding
 from explain.evaluation.metrics import main_metric
 from explain.wording.language import decimals_for
+from explain.wording.sign_off import gap_sentence, practice_sentence, requirement_text
 from explain.wording.words import Words
 
 
 def finding_text(w: Words, finding: Finding) -> str:
     key = f"check.{finding.code}.{finding.variant}"
-    return w(key, len(finding.features) or 1, features=w.columns.names(finding.features), **_evidence(w, finding))
+    count = len(finding.evidence.get("requirements", finding.features)) or 1
+    return w(key, count, features=w.columns.names(finding.features), **_evidence(w, finding))
 
 
 def _evidence(w: Words, finding: Finding) -> dict[str, str]:
@@ -22,6 +24,10 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
             fields["outcome"] = w(f"leak.amount.{evidence['outcome']}") if is_amount else w("noun.quoted", name=name)
         case "drift" if "psi" in evidence:
             fields["psi"] = w.fixed(evidence["psi"], 2)
+        case "requirement-not-met":
+            fields["entries"] = " ".join(requirement_text(w, entry) for entry in evidence["requirements"])
+        case "unequal-by-group":
+            fields["gap"] = gap_sentence(w, evidence["column"], evidence["measure"], evidence["output"])
         case "outside-training-range":
             column = finding.features[0]
             fields["values"] = w.join(w.columns.value(column, value) for value in evidence.get("values", ()))
@@ -40,6 +46,8 @@ def _evidence(w: Words, finding: Finding) -> dict[str, str]:
             fields |= {side: w.outputs.level(evidence[side], evidence["output"]) for side in ("observed", "predicted")}
             if finding.variant == "quantile":
                 fields |= {"share": w.percent(evidence["observed"]), "aim": w.exact_percent(evidence["predicted"])}
+        case "no-better-than-baseline" if "practice" in evidence:
+            fields["comparison"] = practice_sentence(w, evidence["practice"])
         case "no-better-than-baseline":
             fields |= {side: w.number(evidence[side]) for side in ("model", "baseline")}
             fields |= {"measure": w(f"measure.{measure(w)}"), "simple": w(f"baseline.{evidence['kind']}.inline")}

@@ -1,12 +1,14 @@
 """Which rules and which single cases does a report show?"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from explain.errors import InputError
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case, example_cases, select_case, typical_case
 from explain.explanation.pooling import shareable_trace
+from explain.explanation.reasons import as_direction
 from explain.explanation.rules import Rules, TreeView, find_rules, is_single_tree, summary_tree, view_tree
 from explain.explanation.trace import Trace, trace
 
@@ -17,10 +19,10 @@ def rules_and_tree(bound: BoundModel) -> tuple[Rules, TreeView]:
     return find_rules(bound), view_tree(bound) if is_single_tree(bound) else summary_tree(bound)
 
 
-def traced_cases(bound: BoundModel, wanted: Iterable[Any], fixed: Iterable[str]) -> list[Trace]:
+def traced_cases(bound: BoundModel, wanted: Iterable[Any], fixed: Iterable[str], direction: str) -> list[Trace]:
     """The cases that the author asks for, or else a constructed one."""
-    names = bound.columns.feature_names(fixed)
-    traces = (trace(bound, case, fixed=names) for case in _chosen_cases(bound, list(wanted)))
+    names, way = bound.columns.feature_names(fixed), as_direction(direction, bound.task)
+    traces = (replace(trace(bound, case, fixed=names), direction=way) for case in _chosen_cases(bound, list(wanted)))
     return list(filter(None, (shareable_trace(bound, t) if t.case.kind == "typical" else t for t in traces)))
 
 

@@ -1,5 +1,6 @@
 """Page one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,11 @@ from explain.checks.conclusions.performance import Reach, capacity_reach
 from explain.checks.conclusions.record import Record, record
 from explain.checks.fit import model_baselines
 from explain.checks.run import Checks, run_checks
+from explain.checks.sign_off import fairness_by_output, model_requirements
 from explain.evaluation.baselines import Baselines
+from explain.evaluation.fairness import Fairness
 from explain.evaluation.performance import Performance, performance
+from explain.evaluation.requirements import Requirements
 from explain.explanation.bound_model import BoundModel
 from explain.inputs.bins import SMALLEST_SHOWN
 
@@ -28,6 +32,8 @@ class SummaryConclusions:
     record: Record
     checks: Checks
     drivers: Drivers | None
+    requirements: Requirements
+    fairness: Sequence[Fairness]
     performance: Performance | None = None
     baselines: Baselines | None = None
     errors: ErrorConclusions | None = None
@@ -36,7 +42,8 @@ class SummaryConclusions:
 
 
 def summary_conclusions(bound: BoundModel) -> SummaryConclusions:
-    found = record(bound), run_checks(bound), drivers(bound) if len(bound.data) >= SMALLEST_SHOWN else None
+    main = drivers(bound) if len(bound.data) >= SMALLEST_SHOWN else None
+    found = record(bound), run_checks(bound), main, model_requirements(bound), fairness_by_output(bound)
     if not bound.problem.has_outcomes:
         return SummaryConclusions(*found)
     rows = bound.judged

@@ -212,6 +212,14 @@ class Reader:
         return dict(self.estimator.get_params(deep=False)) if hasattr(self.estimator, "get_params") else {}
 
     @property
+    def constraints(self) -> dict[int, int]:
+        """By column: 1 or -1 where training had to make the score rise or fall with it. Others are 0 or absent."""
+        given = getattr(self.estimator, "monotonic_cst", None)
+        if isinstance(given, dict):
+            return {at: int(given.get(name, 0)) for at, name in enumerate(self.names or ())}
+        return {} if given is None else dict(enumerate(map(int, given)))
+
+    @property
     def errors(self) -> tuple[type[Exception], ...]:
         """What the library raises beside `REFUSALS`."""
         return tuple(error for member in self.members for error in member.errors)

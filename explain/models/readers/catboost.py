@@ -124,6 +124,11 @@ class CatBoostReader(BoosterReader):
         return len(set(self._trained_with.get("data_processing_options", {}).get("class_weights") or ())) > 1
 
     @property
+    def constraints(self) -> dict[int, int]:
+        given = self.estimator.get_all_params().get("monotone_constraints") or {}
+        return {int(at): int(way) for at, way in (given.items() if isinstance(given, dict) else enumerate(given))}
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return dict(self.estimator.get_params())
 

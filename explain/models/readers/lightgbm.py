@@ -213,6 +213,10 @@ class LightGBMReader(BoosterReader):
         )
 
     @property
+    def constraints(self) -> dict[int, int]:
+        return dict(enumerate(map(int, self._text[0].get("monotone_constraints", "").split())))
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return {"objective": self._objective[0]} if self.is_bare else dict(self.estimator.get_params())
 

@@ -233,6 +233,13 @@ class XGBoostReader(BoosterReader):
         return float(trained) != 1
 
     @property
+    def constraints(self) -> dict[int, int]:
+        """A pickle keeps them, but XGBoost's own model files do not."""
+        booster = self._config["gradient_booster"]
+        given = booster.get("gbtree", booster).get("tree_train_param", {}).get("monotone_constraints", "")
+        return dict(enumerate(map(int, given.strip("()").replace(",", " ").split())))
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return {"objective": self._objective} if self.is_bare else dict(self.estimator.get_params())
 

@@ -1,8 +1,11 @@
 """What a specialist needs to check the rest."""
 
 from collections.abc import Mapping
+from datetime import date
 from importlib.metadata import version
 from typing import Any
+
+from babel.dates import format_date
 
 from explain import __version__
 from explain.checks import leakage
@@ -14,6 +17,7 @@ from explain.explanation.sweep import N_REPEATS
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.times import DAY
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table
+from explain.report.report_options import ReportOptions
 from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
 from explain.report.sections.shared import estimate_note, setting_text
 from explain.report.sections.stability import stability_blocks
@@ -26,7 +30,7 @@ _MOST_SETTINGS = 20
 
 
 def appendix_section(
-    w: Words, record: Record, checks: Checks, training: Diagnostics, left_out: Mapping[str, str]
+    w: Words, record: Record, checks: Checks, training: Diagnostics, left_out: Mapping[str, str], options: ReportOptions
 ) -> Chapter:
     """`left_out` maps each absent section to the reason."""
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, checks)]
@@ -34,13 +38,23 @@ def appendix_section(
     blocks += [
         Paragraph(w("appendix.model"), "heading"),
         _splits(w, record),
-        Facts(model_facts(w, record), is_small=True),
+        Facts([*model_facts(w, record), *_issue_facts(w, options)], is_small=True),
     ]
     if diagnostics := [*diagnostic_blocks(w, training), *missing_diagnostics(w, training)]:
         blocks += [Paragraph(w("appendix.training"), "heading"), *diagnostics]
     blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, record, left_out), is_small=True)]
     blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w, record), is_small=True)]
-    return Chapter("appendix", w("section.appendix"), blocks, {"left_out": dict(left_out)})
+    return Chapter(
+        "appendix",
+        w("section.appendix"),
+        blocks,
+        {
+            "left_out": dict(left_out),
+            "date": options.date,
+            "version": options.version,
+            "approver": w.own(options.approver),
+        },
+    )
 
 
 def check_blocks(w: Words, checks: Checks) -> list[Block]:
@@ -50,6 +64,10 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
     ]
     raised = {found.code for found in checks}
     passed = [code for code in CODES if code not in raised and code not in checks.skipped]
+    passed = [code for code in passed if code not in checks.not_asked]
+    if "unequal-by-group" in passed:
+        passed.remove("unequal-by-group")
+        facts.append(Fact(w("checks.measured"), [w("checks.measured.text")]))
     if passed:
         limits = [w("checks.passed.leaks")] if set(passed) & set(leakage.CODES) else []
         text = " ".join([w("checks.passed.text", topics=_topics(w, passed)), *limits])
@@ -77,6 +95,12 @@ def model_facts(w: Words, record: Record) -> list[Fact]:
         Fact(w("appendix.term.fingerprints"), [w("case.fingerprints", **record.fingerprints)]),
         Fact(w("appendix.term.versions"), [libraries]),
     ]
+
+
+def _issue_facts(w: Words, options: ReportOptions) -> list[Fact]:
+    day = format_date(options.date, "long", w.locale) if isinstance(options.date, date) else options.date
+    given = {"date": day, "version": options.version, "approver": w.own(options.approver)}
+    return [Fact(w(f"record.term.{name}"), [printable(text)]) for name, text in given.items() if text is not None]
 
 
 def resampling_fact(w: Words, record: Record) -> Fact:

@@ -14,6 +14,7 @@ from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL_PALE
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.curves import curve_blocks
+from explain.report.sections.practice import practice_blocks, practice_sentences
 from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, shown_cells
 from explain.wording.findings import measure
 from explain.wording.words import Words
@@ -71,7 +72,11 @@ def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
     gap = w("baseline.gap", rival=rival_name(w, rival), gap=show(rival.difference.value, signed=True), interval=gaps[0])
     origin = w("baseline.from-training" if result.from_training else "baseline.from-folds")
     exhibit = Exhibit(title, w("baseline.how"), table, lambda: bar_chart(w, bars, axis))
-    return [exhibit, *notes(gap if np.isfinite(rival.difference.low) else None, origin)]
+    return [
+        *practice_blocks(w, result.practice),
+        exhibit,
+        *notes(gap if np.isfinite(rival.difference.low) else None, origin),
+    ]
 
 
 def baseline_figure(w: Words, result: Baselines, value: float, *, signed: bool = False) -> str:
@@ -89,14 +94,14 @@ def rival_name(w: Words, baseline: Baseline) -> str:
 
 
 def baseline_sentences(w: Words, result: Baselines) -> list[str]:
-    """The model beside the best constant choice, and beside the look-up table."""
+    """The model beside today's practice, the best constant choice, and the look-up table."""
     constant, table = result.best_constant, result.table
     own, other = (baseline_figure(w, result, figure.value) for figure in (result.model, constant.figure))
     sentences = [w(f"summary.baseline.{measure(w)}", model=own, baseline=other, rival=rival_name(w, constant))]
     if table is not None:
         figure = baseline_figure(w, result, table.figure.value)
         sentences.append(w(f"beside-table.{table.verdict}", features=w.columns.names(table.features), figure=figure))
-    return sentences
+    return [*practice_sentences(w, result.practice), *sentences]
 
 
 def decisions_sentence(w: Words, result: Performance, reach: Reach | None) -> str:

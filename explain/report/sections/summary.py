@@ -15,6 +15,7 @@ from explain.inputs.costs import MISTAKES
 from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, Tiles, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.errors import weakness_sentences
+from explain.report.sections.fairness import group_sentences
 from explain.report.sections.performance import (
     baseline_figure,
     baseline_sentences,
@@ -22,6 +23,7 @@ from explain.report.sections.performance import (
     own_loss_tiles,
     rival_name,
 )
+from explain.report.sections.practice import practice_tile
 from explain.report.sections.shared import cross_validation_note, estimate_note, threshold_source
 from explain.wording.findings import finding_text, measure
 from explain.wording.language import NO_FIGURE
@@ -48,10 +50,13 @@ def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions)
                 [w("summary.no-outcomes" if objective.is_judgeable else f"summary.not-judged.{objective.estimates}")],
             )
         )
+    if found.requirements.entries and found.requirements.are_met:
+        facts.append(Fact(w("require.term"), [w("require.all-met", len(found.requirements.entries))]))
     if found.drivers is not None:
         facts.append(Fact(w("summary.term.relies"), [_drivers(w, found.drivers)]))
     if found.errors is not None:
         facts.append(Fact(w("summary.term.weakest"), weakness_sentences(w, found.errors)))
+    facts += [Fact(w("fairness.term"), group_sentences(w, found.fairness, found.checks))] if found.fairness else []
     facts.append(_trust(w, found.checks))
     blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w, found.record.model))]
     data = {"sentences": [text for fact in facts for text in fact.texts]}
@@ -116,6 +121,8 @@ def _tiles(w: Words, result: Performance, simple: Baselines, below: Floats | Non
         f"tile.beside.{measure(w)}", rival=rival_name(w, rival), baseline=baseline_figure(w, simple, rival.figure.value)
     )
     last = baseline_figure(w, simple, simple.model.value), beside
+    if simple.practice is not None and simple.practice.verdict != "untested":
+        last = practice_tile(w, simple.practice)
     if w.task.own_loss:
         return Tiles([*own_loss_tiles(w, result, simple, below), last])
     if w.task.kind == "regression" and result.by_output is not None:
