@@ -41,6 +41,7 @@ from explain.explanation.profiles import Profile, feature_grid, profile
 from explain.explanation.reasons import as_direction
 from explain.explanation.rules import Rules, TreeView, find_rules, summary_tree, view_tree
 from explain.explanation.shap_values import Shap, shap, shap_of_rows
+from explain.explanation.stability import Stability, stability
 from explain.explanation.sweep import N_REPEATS
 from explain.explanation.trace import Trace, trace
 from explain.inputs.arguments import known_keys, whole_number
@@ -333,6 +334,10 @@ class Explainer:
     def summary_tree(self, *, max_depth: int = 3) -> TreeView:
         """One small tree that imitates the whole model, with its agreement."""
         return summary_tree(self._bound, max_depth=max_depth)
+
+    def stability(self) -> Stability:
+        """How far each feature and the score have shifted from `train`, and what that did to the mean prediction."""
+        return stability(self._one_model("Measuring stability"))
 
     def checks(self) -> Checks:
         """Findings that a reader should know before trusting the model."""
