@@ -10,6 +10,7 @@ import numpy as np
 
 from explain.explanation.cases import Case
 from explain.explanation.counterfactuals import Counterfactual
+from explain.explanation.pooling import PooledModel
 from explain.explanation.trace import Input, Trace
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table, Tiles, notes
@@ -49,6 +50,7 @@ def case_name(w: Words, case: Case) -> str:
 
 def case_blocks(w: Words, result: Trace, *, brief: bool = False, suffix: str = "") -> list[Block]:
     blocks: list[Block] = [Paragraph(w("case.constructed"))] if result.case.kind == "typical" else []
+    blocks += notes(w("pooled.case") if isinstance(result.shap.model, PooledModel) else None)
     blocks += [case_tiles(w, result), *case_cautions(w, result)]
     blocks.append(waterfall_exhibit(w, result, f"waterfall{suffix}", brief=brief))
     return blocks + case_details(w, result, brief=brief, suffix=suffix)
