@@ -4,10 +4,12 @@ import itertools
 import math
 import pickle
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -19,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import explain
 from explain import Explainer, InputError
+from explain.cli import main
 
 PLANS = ["basic", "plus", "pro"]
 FEATURES = ("income", "hour", "plan")
@@ -193,3 +196,21 @@ def test_lags_and_ratios_never_move_alone():
     case = typical_case(ex._bound).frame.iloc[0]
     assert case.burden == pytest.approx(case.debt / case.pay)
     assert "could not occur" in ex.profile("lag_1")._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--linked", "none"], set(X)),
+        (["--linked", "tier=plan_basic,plan_plus,plan_pro"], {*list(X)[:4], "tier"}),
+        ([], {*list(X)[:2], "hour", *list(X)[4:]}),
+    ],
+)
+def test_the_command_line_wins_over_the_stored_links(model, tmp_path, monkeypatch, options, expected):
+    monkeypatch.chdir(tmp_path)
+    Path("m.pkl").write_bytes(pickle.dumps(model))
+    X[:50].to_csv("x.csv", index=False)
+    Path("r.toml").write_text('linked = { hour = ["hour_sin", "hour_cos"] }')
+    arguments = ["score", "m.pkl", "x.csv", "-o", "s.csv", "--trust-pickle", "--shap", "--config", "r.toml", *options]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert {name.removeprefix("shap_") for name in pd.read_csv("s.csv").filter(like="shap_")} == expected

@@ -91,8 +91,8 @@ def test_one_training_row_refutes_a_link():
 
 def test_a_calendar_keeps_its_own_columns():
     times = pd.date_range("2024", periods=3000, freq="3h")
-    frame = pd.DataFrame({"holiday": times.day == 1, "workingday": (times.weekday < 5) & (times.day != 1)})
-    frame = frame.assign(month=times.month, t=times.dayofyear)[times.year == 2024].sample(frac=1, random_state=0)
+    frame = pd.DataFrame({"holiday": times.day == 1, "workingday": (times.day_of_week < 5) & (times.day != 1)})
+    frame = frame.assign(month=times.month, t=times.day_of_year)[times.year == 2024].sample(frac=1, random_state=0)
     assert not found(frame) and not found(frame[["month", "t"]].rename(columns={"t": "day"}))
 
 
