@@ -121,6 +121,9 @@ def _copies(
         )
         for name in dict.fromkeys(axis.column.name for axis in binned.axes)
     }
+    for names in bound.model.linkage.tied:
+        if shared := [donors[name] for name in names if name in donors]:
+            donors |= dict.fromkeys(names, shared[0])
     codes = [binned.codes[donors[axis.column.name], place] for place, axis in enumerate(binned.axes)]
     weight = (
         min(_COPY_WEIGHT, _ALL_COPIES_WEIGHT * len(real) / size) * (real.weight * emphasis.mean() / emphasis)[origin]
