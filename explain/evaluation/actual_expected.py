@@ -72,13 +72,16 @@ def actual_over_expected(rows: Predictions, columns: tuple[str, ...]) -> ActualO
         raise InputError(
             "Actual over expected needs a regression on one target that is never negative. Use errors() instead."
         )
-    binned = {
-        name: bin_rows(rows.problem.columns.describe(name), rows.points(name), most=10, ranges=5, smallest=_FEWEST_ROWS)
-        for name in columns
-    }
     overall = performance(rows).intervals["actual_over_expected"]
-    by_column = {name: _ratios(rows, bins) for name, bins in binned.items()}
+    by_column = {name: _ratios(rows, _groups(rows, name)) for name in columns}
     return ActualOverExpected(rows.problem, overall, _ratios(rows, _tenths(rows)), by_column)
+
+
+def _groups(rows: Predictions, name: str) -> Bins:
+    column, points = rows.problem.columns.describe(name), rows.points(name)
+    bins = bin_rows(column, points, most=10, ranges=5, smallest=_FEWEST_ROWS)
+    # Where most rows share one value, all the fifths fall on it.
+    return bins if len(bins.keys) > 1 else bin_rows(column, points, most=10, ranges=30, smallest=_FEWEST_ROWS)
 
 
 def _tenths(rows: Predictions) -> Bins:

@@ -1,6 +1,6 @@
 """How much of the outcome do the highest scores hold?"""
 
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.ranking import score_bands, score_ranks
-from explain.evaluation.resampling import ratio
+from explain.evaluation.rates import drawn_rate
+from explain.evaluation.resampling import Estimate, ratio
 from explain.evaluation.result import Result
 from explain.memo import once
 
@@ -61,10 +62,20 @@ def lift(rows: Predictions, output: int = 0) -> Lift:
     totals = (rows.bootstrap.totals(values, bins, _DRAWN_BINS) for values in (np.ones(len(rows)), observed))
     drawn = np.array([outcome, *list(map(_up_to_each_tenth, *totals))[1:]])
     gains = ratio(drawn, drawn[:, -1:] * (observed.min() >= 0))
-    for name, draws in (("lift", 10 * np.diff(gains)), ("gain", gains[:, 1:])):
-        ends = np.array([(e.value, e.low, e.high) for e in map(rows.bootstrap.estimate, draws.T)])
+    for name, shares, factor in (("lift", np.diff(gains), 10), ("gain", gains[:, 1:], 1)):
+        ends = factor * np.array([astuple(_share(rows, observed, each)) for each in shares.T])
         table |= dict(zip((name, f"{name}_low", f"{name}_high"), ends.T, strict=True))
+    table["gain_low"][-1] = table["gain"][-1]  # all the rows are sure to hold all of the outcome
     return Lift(rows.problem, pd.DataFrame(table, pd.RangeIndex(1, 11, name="tenth")), output)
+
+
+def _share(rows: Predictions, observed: Floats, drawn: Floats) -> Estimate:
+    """A share of a class's rows needs an interval even where it is none of them, or all."""
+    return (
+        drawn_rate(rows.bootstrap, drawn.clip(0, 1), observed > 0)
+        if rows.task.classes
+        else rows.bootstrap.estimate(drawn)
+    )
 
 
 def _up_to_each_tenth(weight: Floats, values: Floats) -> Floats:

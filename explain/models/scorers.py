@@ -37,8 +37,9 @@ class Scorer:
 
         def score(positions: Ints | None) -> float:
             rows = slice(None) if positions is None else positions
+            some = X.iloc[rows]
             for method, answer in answers.items():
-                setattr(estimator, method, _answering(method, answer[rows], some := X.iloc[rows]))
+                setattr(estimator, method, _answering(method, answer[rows], some))
             try:
                 with warnings.catch_warnings(action="ignore"):
                     weights = {"sample_weight": weight[rows]} if is_weighted else {}
@@ -106,7 +107,7 @@ def _scorer(given: Any) -> Any:
 
 def _answering(method: str, answer: Any, rows: pd.DataFrame) -> Callable[[Any], Any]:
     def respond(X: Any) -> Any:
-        if X is not rows and not rows.index.equals(getattr(X, "index", rows.index) if len(X) == len(rows) else None):
+        if X is not rows and not (isinstance(X, pd.DataFrame) and X.equals(rows[X.columns])):
             raise ValueError("it asks for predictions of other rows than it was given")
         return answer
 

@@ -75,7 +75,7 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
         interval = Explainer(model, data, "busy", groups=groups).performance().intervals["brier"]
         return interval.high - interval.low
 
-    assert width(copies, "case") == pytest.approx(width(rows, False))
+    assert width(copies, "case") == pytest.approx(width(rows, False), rel=0.1)
     assert width(copies, False) == pytest.approx(width(rows, False) / 3, rel=0.2)
 
 

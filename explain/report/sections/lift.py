@@ -82,7 +82,8 @@ def ratios_exhibit(w: Words, result: ActualOverExpected, *, is_half: bool = Fals
     tenths = ColumnAxis(slots, slots, list(map(w.count, result.by_tenth.index)), True, False)
     panels = {w("ratios.tenth"): (tenths, result.by_tenth)}
     for name, table in result.by_column.items():
-        panels[w.columns.titled(name)] = ColumnAxis.of_keys(w, name, list(table.index)), table
+        if len(table) > 1:
+            panels[w.columns.titled(name)] = ColumnAxis.of_keys(w, name, list(table.index)), table
     panels = dict(list(panels.items())[:2][-1:]) if is_half else panels
     every, name = pd.concat([table for _, table in panels.values()], ignore_index=True), "actual_over_expected"
     show = partial(w.fixed, decimals=2)
