@@ -119,7 +119,7 @@ def case_tiles(w: Words, result: Trace) -> Tiles:
         verdict = "miss" if observed else "false-alarm"
     meaning = w(f"tile.observed.{verdict}")
     if result.cost is not None:
-        meaning = w("tile.observed.cost", verdict=meaning, cost=w.exact(result.cost))
+        meaning = w("tile.observed.cost", verdict=meaning, cost=w.metrics.money(w.exact(result.cost)))
     return Tiles([*tiles, (w.outputs.outcome(observed), meaning)])
 
 
