@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,10 @@ class KnownColumns:
             series = lookup(self.reference if name in self._kinds else self._frame, name)
             self._described[name] = describe(name, series, categorical=self._kinds.get(name) == "category")
         return self._described[name]
+
+    def describe_other(self, name: str, series: "pd.Series[Any]") -> Column:
+        """Describe values that came apart from the table, so that `name` can be worded like a column."""
+        return self._described.setdefault(name, describe(name, series))
 
     def points(self, frame: pd.DataFrame, name: str) -> Floats:
         return self.describe(name).to_points(lookup(frame, name))
