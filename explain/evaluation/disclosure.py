@@ -1,0 +1,61 @@
+"""Which averages of the outcomes a report may show, so that no adding or subtracting of them reveals a few rows'."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explain.arrays import Flags, Floats, Ints
+from explain.inputs.bins import SMALLEST_SHOWN
+
+_MOST_LEVERAGE = 1 / (SMALLEST_SHOWN - 1) - 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Disclosure:
+    """The sets of rows whose average outcome is shown.
+
+    Whatever a reader can work out is a linear combination of these sets. If one involved only k rows, one of those
+    would have a leverage (its diagonal entry in the projection onto the sets) of at least 1/k. So a set is shown only
+    if every leverage stays below that of `SMALLEST_SHOWN - 1` rows.
+
+    Attributes
+    ----------
+    pattern, leverage
+        Rows that no table tells apart share a pattern: each row's pattern, and each pattern's leverage.
+    tables
+        For each table, each pattern's cell, numbered across all tables. Cell 0 holds the rows that a table leaves out.
+    basis
+        Orthonormal combinations of the cells, shaped (cells, combinations), that span the sets shown.
+    """
+
+    pattern: Ints
+    leverage: Floats
+    tables: tuple[Ints, ...]
+    basis: Floats
+
+    @classmethod
+    def of_total(cls, n_rows: int) -> "Disclosure":
+        """Only the average of all rows is shown so far."""
+        everyone = np.zeros(n_rows, dtype=np.intp)
+        return cls(everyone, np.zeros(1), (), np.zeros((1, 0))).showing(everyone, 1)[0]
+
+    def showing(self, codes: Ints, size: int) -> "tuple[Disclosure, Flags]":
+        """Add those of a table's `size` cells that are safe, and say which. A code of -1 is a row outside the table."""
+        pairs, pattern, counts = np.unique(self.pattern * (size + 1) + codes + 1, return_inverse=True, return_counts=True)
+        old, cell = np.divmod(pairs, size + 1)
+        first = len(self.basis)
+        tables = (*(table[old] for table in self.tables), np.where(cell > 0, first + cell - 1, 0))
+        basis, leverage = np.pad(self.basis, ((0, size), (0, 0))), self.leverage[old]
+        sizes, is_shown = np.bincount(cell, counts, size + 1)[1:], np.zeros(size, dtype=bool)
+        for position in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_SHOWN)]:
+            mine = np.flatnonzero(cell == position + 1)
+            overlaps = sum(np.bincount(table[mine], counts[mine], len(basis)) for table in tables)
+            combination = -basis @ (basis.T @ overlaps)
+            combination[first + position] += 1
+            news = np.sum([combination[table] for table in tables], axis=0)
+            length = counts @ news**2
+            is_known = length < 1e-9
+            is_shown[position] = is_known or (leverage + news**2 / length).max() < _MOST_LEVERAGE
+            if is_shown[position] and not is_known:
+                basis, leverage = np.column_stack([basis, combination / np.sqrt(length)]), leverage + news**2 / length
+        return Disclosure(pattern, leverage, tables, basis), is_shown
