@@ -1,20 +1,25 @@
 """Calendar periods, and the stretches of time in which predictions are off."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
 
 import numpy as np
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.deviations import TIME_RISK, Deviations
 
 FEWEST_STEPS = 10
-_MOST_STEPS = 130
+_MOST_STEPS = 400
 _N_DRAWS = 499
 _MOST_STRETCHES = 3
 _MOST_PERSISTENCE = 0.75
 """Of errors from one step to the next. What lasts longer than that is a fault, and no longer chance."""
 _FIRST_MONDAY = 4
+_CLIP = 2.5
+"""In robust standard deviations. One wild day, such as a holiday, must neither make a stretch nor hide one."""
+_PRICE_OF_A_SECOND_END = 4.0
+"""In squared standard errors: stretches that begin and end within the rows are many more than those that run on."""
 
 
 def periods(time: Floats, *, is_dated: bool, most: int = _MOST_STEPS) -> tuple[Ints, Floats, Floats]:
@@ -63,11 +68,13 @@ def stretches(step: Ints, weight: Floats, every: Sequence[Deviations], seed: int
         if len(left) < FEWEST_STEPS:
             return
         sizes = np.sqrt(variances[:, left])
-        series = totals[:, left] / sizes
+        series = _clipped(totals[:, left] / sizes)
         shifts = [_best_shift(values[None], size) for values, size in zip(series, sizes, strict=True)]
         which = int(np.argmax([statistic[0] for statistic, _ in shifts]))
         (statistic,), (inside,) = shifts[which]
-        if statistic < 3 or statistic <= _by_chance(series, sizes, random):
+        swings = np.vstack([_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)])
+        import os; os.environ.get("DBG") and print("time",statistic,_by_chance(swings, sizes, random))
+        if statistic < 2.5 or statistic <= _by_chance(swings, sizes, random):
             return
         levels = [totals[which, left[side]].sum() / variances[which, left[side]].sum() for side in (inside, ~inside)]
         is_off = inside if abs(levels[0]) >= abs(levels[1]) else ~inside
@@ -77,24 +84,46 @@ def stretches(step: Ints, weight: Floats, every: Sequence[Deviations], seed: int
         left = left[~is_off]
 
 
-def _best_shift(series: Floats, size: Floats) -> tuple[Floats, Floats]:
+
+
+def _clipped(series: Floats) -> Floats:
+    middle = np.median(series, axis=1, keepdims=True)
+    reach = _CLIP * np.maximum(1, 1.48 * np.median(np.abs(series - middle), axis=1, keepdims=True))
+    return np.asarray(np.clip(series, middle - reach, middle + reach))
+
+
+@cache
+def _spans(n_steps: int) -> tuple[Ints, Ints]:
+    """The starts and stops of the stretches that are tried. Long ones move in longer strides."""
+    start, stop = np.triu_indices(n_steps + 1, 1)
+    stride = 1 + (stop - start) // 12
+    is_tried = (stop == n_steps) | ((start % stride == 0) & (stop % stride == 0))
+    return start[is_tried & (start > 0)], stop[is_tried & (start > 0)]
+
+
+def _best_shift(series: Floats, size: Floats) -> tuple[Floats, Flags]:
     """For each series: how much better two levels fit than one, as a z statistic, and the steps of the second.
 
     Each value is a step's total over its expected standard deviation, `size`.
     """
-    level = _without_level(series, size, np.ones(series.shape, dtype=bool))
-    start, stop = (ends[np.ptp(np.triu_indices(len(size) + 1, 1), axis=0) < len(size)] for ends in np.triu_indices(len(size) + 1, 1))
+    level, (start, stop) = _without_level(series, size, np.ones(series.shape, dtype=bool)), _spans(len(size))
     mass = np.append(0, np.cumsum(size**2)) / (size @ size)
-    share = np.clip(mass[stop] - mass[start], 1e-9, 1 - 1e-9)
-    running = np.pad(np.cumsum(level * size / np.sqrt(size @ size), axis=1), ((0, 0), (1, 0))).astype(np.float32).T
-    best = (np.abs(running[stop] - running[start]) / np.sqrt(share * (1 - share), dtype=np.float32)[:, None]).argmax(axis=0)
+    share = np.clip(mass[stop] - mass[start], 1e-9, 1 - 1e-9)[:, None]
+    running = np.pad(np.cumsum(level * size / np.sqrt(size @ size), axis=1), ((0, 0), (1, 0))).T
+    price = _PRICE_OF_A_SECOND_END * (stop < len(size))
+    fit = (running[stop] - running[start]) ** 2 / (share * (1 - share))
+    best = (fit - price[:, None] * np.maximum(level.var(axis=1), 1)).argmax(axis=0)
     inside = (start[best, None] <= np.arange(len(size))) & (np.arange(len(size)) < stop[best, None])
-    shifted = _without_level(_without_level(series, size, inside), size, ~inside)
+    shifted = _without_levels(series, size, inside)
     before, after = (np.square(_surprises(values)[0]).sum(axis=1) for values in (level, shifted))
-    return np.sqrt(np.maximum(before - after, 0) / np.maximum(after / len(size), 1)), inside
+    return np.sqrt(np.maximum((before - after) / np.maximum(after / len(size), 1) - price[best], 0)), inside
 
 
-def _without_level(series: Floats, size: Floats, among: Floats) -> Floats:
+def _without_levels(series: Floats, size: Floats, inside: Flags) -> Floats:
+    return _without_level(_without_level(series, size, inside), size, ~inside)
+
+
+def _without_level(series: Floats, size: Floats, among: Flags) -> Floats:
     return np.asarray(series - among * size * ((series * among) @ size / (among @ size**2))[:, None])
 
 
@@ -111,7 +140,7 @@ def _by_chance(series: Floats, sizes: Floats, random: np.random.Generator) -> fl
     order = random.permuted(np.tile(np.arange(n_steps), (_N_DRAWS, 1)), axis=1)
     largest = np.zeros(_N_DRAWS)
     for values, size in zip(series, sizes, strict=True):
-        (surprises,), ((carried,),) = _surprises(_without_level(values[None], size, np.ones((1, n_steps), dtype=bool)))
+        (surprises,), ((carried,),) = _surprises(values[None])
         # A short series understates its persistence (Kendall).
         carried = min(_MOST_PERSISTENCE, carried + (1 + 3 * carried) / n_steps)
         drawn = surprises[order]

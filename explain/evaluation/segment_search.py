@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations, pairwise
-from math import comb, inf, log, sqrt
+from math import comb, inf, log, prod, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,10 @@ from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.boxes import MISSING, N_BINS, Binned, Box, without
 from explain.evaluation.deviations import FEWEST_FOR_A_CLAIM, SEGMENT_RISK, Deviations
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.resampling import ratio
 
 _N_FLIPS = 399
-_MOST_UNITS = 96
+_MOST_UNITS = 100
 _MOST_PAIRED_AXES = 16
 _MOST_SEGMENTS = 60_000
 _MOST_ROUNDS = 6
@@ -26,6 +28,8 @@ _RESOLUTIONS = (N_BINS, 24, 16, 12, 8, 6, 5, 4, 3, 2)
 _LEAST_THRESHOLD = 2.8
 _OFF_OVERALL = 4.0
 _LARGEST_SHARE = 0.9
+_USUAL_FIT = 0.85
+"""The part of a fault's statistic that the nearest segment tried keeps."""
 _MARGIN_FOR_POWER = 1.28
 """Standard errors beyond the threshold, from which nine faults in ten are found."""
 
@@ -51,9 +55,76 @@ class _Family:
         return {axis: passes[at] for axis, passes, at in zip(self.axes, self.conditions, places, strict=True)}
 
 
+@dataclass(frozen=True, eq=False)
+class _Units:
+    """What is flipped: groups, bundled where they are many. `signs` is (draws, units).
+
+    Where errors last, the level of each block of days is a unit too, and the groups keep only what is left. A lasting
+    error so counts against the segments that follow time, and hardly against those that cut across it.
+    """
+
+    group: Ints
+    block: Ints | None
+    widening: float
+    signs: Floats
+
+    @classmethod
+    def of(cls, rows: Predictions) -> "_Units":
+        bootstrap, random = rows.bootstrap, np.random.default_rng([rows.problem.seed, 21])
+        group = random.permutation(bootstrap.n_groups)[np.unique(rows.groups, return_inverse=True)[1]] % _MOST_UNITS
+        block = bootstrap.cluster % _MOST_UNITS if bootstrap.n_units < bootstrap.n_groups else None
+        size = group.max() + 1 + (0 if block is None else block.max() + 1)
+        return cls(group, block, bootstrap.widening, random.choice(np.float32([-1, 1]), (_N_FLIPS, size)))
+
+    def shares(self, values: Floats, variance: Floats) -> list[tuple[Ints, Floats, float]]:
+        """Parts that add up to `values`: each row's unit, its part, and the factor on that part's spread."""
+        if self.block is None:
+            return [(self.group, values, self.widening)]
+        level = np.bincount(self.block, values) / np.maximum(np.bincount(self.block, variance), 1e-300)
+        lasting = level[self.block] * variance
+        return [(self.group, values - lasting, 1.0), (self.block, lasting, self.widening)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Tally:
+    """For each segment of a family. `parts` is (units, segments), in expected standard deviations of their sum."""
+
+    total: Floats
+    parts: Floats
+    gain: Floats
+    """The squared total over its expected variance; zero where the segment could not be named."""
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.asarray(np.einsum("us,us->s", self.parts, self.parts))
+
+    @cached_property
+    def _room(self) -> Floats:
+        """The units that a segment reaches. A few more are counted, or two days that agree would seem certain."""
+        return np.asarray(np.count_nonzero(self.parts, axis=0) + 3.0)
+
+    @cached_property
+    def z(self) -> Floats:
+        return self._standardised(self.total, slice(None))
+
+    def _standardised(self, total: Floats, at: Ints | slice) -> Floats:
+        return np.asarray(total / np.sqrt(np.maximum(self._squares[at] - total**2 / self._room[at], 1)))
+
+    def largest(self, signs: Floats) -> Floats:
+        """The largest statistic in each draw, or the least threshold. Few totals come near enough to compute it."""
+        least = _LEAST_THRESHOLD * np.sqrt(np.maximum(self._squares / (1 + _LEAST_THRESHOLD**2 / self._room), 1))
+        totals, largest = np.abs(signs @ self.parts), np.full(len(signs), _LEAST_THRESHOLD)
+        draw, segment = np.divmod(np.flatnonzero(totals > least.astype(np.float32)), len(least))
+        np.maximum.at(largest, draw, self._standardised(totals[draw, segment], segment))
+        return largest
+
+    def gains(self, threshold: float) -> Floats:
+        return np.where(np.abs(self.z) > threshold, self.gain, 0.0)
+
+
 def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Found:
     """Take the segment that is furthest off, set its rows aside, and search again."""
-    units, signs = _units_and_signs(rows)
+    units = _Units.of(rows)
     scans = [_Scan(binned, found, rows.weight, units) for found in every]
     singles = _families(binned, [(axis,) for axis in range(len(binned.axes))], _MOST_SEGMENTS // len(scans))
     strength = np.max([[np.abs(scan.tally(family).z).max() for family in singles] for scan in scans], axis=0)
@@ -65,9 +136,10 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     n_tested, detectable = 0, inf
     for round_number in range(_MOST_ROUNDS):
         tallies = [(scan, family, scan.tally(family)) for scan in scans for family in families]
-        largest = np.max([np.abs(signs @ tally.parts).max(axis=1) for _, _, tally in tallies], axis=0)
+        largest = np.max([tally.largest(units.signs) for _, _, tally in tallies], axis=0)
         chance = float(np.sort(largest)[-int(SEGMENT_RISK * (_N_FLIPS + 1))])
-        threshold = max(_LEAST_THRESHOLD, rows.bootstrap.widening * sqrt(chance**2 + left_out)) + 1e-4
+        threshold = sqrt(chance**2 + left_out) * (1 + 1e-3)
+        import os; os.environ.get("DBG") and print(threshold, max(np.abs(t.z).max() for _,_,t in tallies))
         if not round_number:
             n_tested, detectable = sum(len(tally.z) for _, _, tally in tallies), scans[0].detectable(threshold)
         scan, family, tally = max(tallies, key=lambda entry: entry[2].gains(threshold).max())
@@ -82,16 +154,6 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     return Found(boxes, n_tested, detectable)
 
 
-def _units_and_signs(rows: Predictions) -> tuple[Ints, Floats]:
-    """Groups, bundled where they are many, and their signs in each draw. The groups of one cluster flip together."""
-    bootstrap = rows.bootstrap
-    n_clusters = min(bootstrap.n_clusters, _MOST_UNITS)
-    cluster, within = bootstrap.cluster % n_clusters, max(1, _MOST_UNITS // n_clusters)
-    cells, cell = np.unique(cluster * (rows.groups.max() + 1) + rows.groups, return_inverse=True)
-    bundle = (np.arange(len(cells)) % within)[cell]
-    used, units = np.unique(cluster * within + bundle, return_inverse=True)
-    flips = np.random.default_rng([rows.problem.seed, 21]).choice(np.float32([-1, 1]), (_N_FLIPS, n_clusters))
-    return units, flips[:, used // within]
 
 
 def _families(binned: Binned, sets: Sequence[tuple[int, ...]], most: int) -> list[_Family]:
@@ -121,26 +183,14 @@ def _conditions(size: int, is_ordered: bool, has_missing: bool, resolution: int)
     return np.array(sets + [bins == MISSING] * has_missing)
 
 
-@dataclass(frozen=True, eq=False)
-class _Tally:
-    """For each segment of a family. `parts` is (units, segments), and adds up to the statistic `z`."""
-
-    parts: Floats
-    z: Floats
-    gain: Floats
-    """The squared total over its expected variance; zero where the segment could not be named."""
-
-    def gains(self, threshold: float) -> Floats:
-        return np.where(np.abs(self.z) > threshold, self.gain, 0.0)
 
 
 class _Scan:
     """One kind of deviation, over the rows that no segment has taken yet."""
 
-    def __init__(self, binned: Binned, found: Deviations, weight: Floats, units: Ints) -> None:
+    def __init__(self, binned: Binned, found: Deviations, weight: Floats, units: _Units) -> None:
         self._binned, self._found, self._weight, self._units = binned, found, weight, units
-        self._n_units = int(units.max()) + 1
-        self._free = np.ones(len(units))
+        self._free = np.ones(len(weight))
         self._raw, self._variance = found.evened(weight)
         self._centre()
 
@@ -152,13 +202,17 @@ class _Scan:
         """A model that is off everywhere would be so in every segment: look for those that differ from the whole."""
         self._values, self._shift = self._raw, 0.0
         self._tallies: dict[_Family, _Tally] = {}
-        if abs(z := self._statistic(self._free > 0)) > _OFF_OVERALL or abs(z) > 0.75 * sqrt(self._n_units):
-            self._shift = float(self._raw.sum() / self._variance.sum()) * (z * self._found.side >= 0)
+        total, totals = self._raw.sum(), np.bincount(self._units.group, self._raw)
+        is_off = total**2 > _OFF_OVERALL**2 * max(len(totals) * totals.var(), self._variance.sum())
+        if is_off and total * self._found.side >= 0:
+            self._shift = float(total / self._variance.sum())
             self._values = self._raw - self._shift * self._variance
+        scatter = np.square(np.bincount(self._units.group, self._values)).sum()
+        self._shared = max(0.0, float(scatter / (self._variance.sum() or 1)) - 1)
+        self._shares = self._units.shares(self._values, self._variance)
 
     def _statistic(self, inside: Flags) -> float:
-        totals = np.bincount(self._units, self._values * inside)
-        return float(totals.sum() / sqrt(max(totals @ totals, self._variance @ inside, 1e-300)))
+        return float(self._summed(1 * inside, [np.float32([[0, 1]])]).z[0])
 
     def _gain(self, total: Floats, variance: Floats, count: Floats) -> Floats:
         plain = total + self._shift * variance
@@ -172,27 +226,32 @@ class _Scan:
         return self._tallies[family]
 
     def _tallied(self, family: _Family) -> _Tally:
-        cell, shape = np.zeros(len(self._units), dtype=np.intp), []
-        matrices = []
+        cell, matrices = np.zeros(len(self._free), dtype=np.intp), []
         for axis, passes in zip(family.axes, family.conditions, strict=True):
             size = int(self._binned.sizes[axis])
             cell = cell * (size + 1) + np.minimum(self._binned.codes[:, axis], size)
             matrices.append(passes[:, [*range(size), MISSING]].astype(np.float32))
-            shape.append(size + 1)
-        n_cells = int(np.prod(shape))
+        return self._summed(cell, matrices)
+
+    def _summed(self, cell: Ints, matrices: Sequence[Any]) -> _Tally:
+        """From each row's cell, and each axis's conditions as a matrix of (conditions, bins)."""
+        n_cells = prod(matrix.shape[1] for matrix in matrices)
         # In units of the typical deviation, so that single precision suffices on any scale.
         unit = sqrt(self._variance.mean()) or 1.0
-        by_unit = np.bincount(self._units * n_cells + cell, self._values, self._n_units * n_cells) / unit
-        others = np.bincount(cell, self._variance, n_cells) / unit**2, np.bincount(cell, self._free, n_cells)
-        table = np.concatenate([by_unit, *others], dtype=np.float32).reshape(-1, shape[-1]) @ matrices[-1].T
-        if len(shape) == 2:
-            table = matrices[0] @ table.reshape(self._n_units + 2, shape[0], -1)
-        table = table.reshape(self._n_units + 2, -1)
-        totals, variance, count = table[:-2], table[-2], table[-1]
-        spread = np.sqrt(np.maximum(np.einsum("us,us->s", totals, totals), variance))
-        total = totals.sum(axis=0)
-        totals /= (spread := np.where((count >= FEWEST_FOR_A_CLAIM) & (spread > 0), spread, np.float32(inf)))
-        return _Tally(totals, total / spread, self._gain(total * np.float64(unit), variance * np.float64(unit**2), count))
+        sums = [np.bincount(cell, part, n_cells) for part in (self._values / unit, self._variance / unit**2, self._free)]
+        for units, part, factor in self._shares:
+            sums.append(np.bincount(units * n_cells + cell, part, (units.max() + 1) * n_cells) * (factor / unit))
+        table = np.concatenate(sums, dtype=np.float32).reshape(-1, matrices[-1].shape[1]) @ matrices[-1].T
+        if len(matrices) == 2:
+            table = matrices[0] @ table.reshape(-1, matrices[0].shape[1], len(matrices[1]))
+        table = table.reshape(3 + self._units.signs.shape[1], -1)
+        total, variance, count = table[:3].astype(float)
+        # What the rows of a group share weighs on a segment as far as it takes whole groups.
+        n_groups = self._units.group.max() + 1
+        depth = ratio(count * n_groups, self._free.sum() * np.count_nonzero(table[3 : 3 + n_groups], axis=0))
+        expected = variance * (1 + self._shared * np.minimum(depth, 1))
+        spread = np.sqrt(np.where((count >= FEWEST_FOR_A_CLAIM) & (expected > 0), expected, inf)).astype(np.float32)
+        return _Tally(total / spread, table[3:] / spread, self._gain(total * unit, variance * unit**2, count))
 
     def refined(self, box: Box, sign: float, threshold: float) -> Box:
         """The box with the bounds that fit best, and with a second condition only if that tells much more."""
@@ -206,7 +265,7 @@ class _Scan:
         return next((new for new in choices if sign * self._statistic(self._binned.inside(new)) > threshold), box)
 
     def _overdispersion(self, inside: Flags) -> float:
-        totals, expected = (np.bincount(self._units, part * inside) for part in (self._values, self._variance))
+        totals, expected = (np.bincount(self._units.group, part * inside) for part in (self._values, self._variance))
         scatter = totals - expected * totals.sum() / expected.sum()
         return float(np.clip(scatter @ scatter / expected.sum(), 1, 2))
 
@@ -240,10 +299,6 @@ class _Scan:
 
     def detectable(self, threshold: float) -> float:
         """The gap that would most likely have been found in a tenth of the rows, spread over all groups."""
-        # A fault adds to its own groups' spread, so few groups cap the statistic.
-        room = 1 - threshold**2 / self._n_units
-        totals = np.bincount(self._units, self._values)
-        shared = max(0.0, float(totals.var() * len(totals) / self._variance.sum()) - 1) / 10
         mass = (self._weight / self._weight.mean() / self._found.scale).sum() / 10
-        error = sqrt(self._variance.sum() / 10 * (1 + shared)) / mass
-        return (threshold / sqrt(room) + _MARGIN_FOR_POWER) * error / 0.9 if room > 0 else inf
+        error = sqrt(self._variance.sum() / 10 * (1 + self._shared / 10)) / mass
+        return float((threshold + _MARGIN_FOR_POWER) * error / _USUAL_FIT)

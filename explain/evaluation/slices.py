@@ -7,11 +7,12 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Flags, Floats
+from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.boxes import Binned, bin_columns
 from explain.evaluation.deviations import FEWEST_FOR_A_CLAIM, Deviations, aimed_share, searched_deviations
 from explain.evaluation.periods import periods, stretches
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.resampling import FEWEST_GROUPS
 from explain.evaluation.result import Result
 from explain.evaluation.segment_search import search
 from explain.inputs.columns import Column
@@ -20,6 +21,7 @@ from explain.inputs.sampling import Sample, spread_sample
 from explain.inputs.times import DAY, moments
 from explain.memo import once
 
+_MOST_SEGMENTS = 6
 _MOST_RANGES = 31
 _MOST_CATEGORIES = 60
 _MOST_SEARCHED_CELLS = 4_000_000
@@ -131,24 +133,35 @@ def find_slices(rows: Predictions) -> Slices:
     every = searched_deviations(rows)
     if not every or not rows.bootstrap.supports_claims or len(rows) < 2 * FEWEST_FOR_A_CLAIM:
         return Slices(rows.problem, (), 0, False, inf, None)
+    clock = timed_frame(rows)[0]
+    in_time = [] if clock is None else list(_stretches(rows, clock, every))
+    suspects, outline = _searched(rows, every, np.arange(len(rows)))
+    rest = np.flatnonzero(~np.any([np.zeros(len(rows)), *(suspect.inside for suspect in in_time)], axis=0))
+    # A lasting fault lengthens the blocks of days, and blurs every other fault. So search again without it.
+    if in_time and len(np.unique(rows.groups[rest])) >= FEWEST_GROUPS:
+        suspects += _searched(rows, every, rest)[0]
+    segments = {s: _segment(rows, s, clock) for s in (*in_time, *suspects) if s.found.holds(s.inside, rows.weight, s.sign)}
+    distinct = tuple(segments[suspect] for suspect in _distinct(list(segments), rows.weight))
+    alone = _distinct([suspect for suspect, segment in segments.items() if segment.is_period], rows.weight)
+    return replace(outline, segments=distinct[:_MOST_SEGMENTS], periods=tuple(segments[suspect] for suspect in alone))
+
+
+def _searched(rows: Predictions, every: Sequence[Deviations], among: Ints) -> tuple[list[_Suspect], Slices]:
+    """What stands out among some of the rows, and an account of the search."""
     clock, frame = timed_frame(rows)
     extra = [rows.problem.by, None if clock is None else clock.name]
     names = list(dict.fromkeys((*rows.problem.columns.features, *filter(None, extra))))
     size = int(np.clip(_MOST_SEARCHED_CELLS // max(1, len(names)), 3_000, _MOST_SEARCHED_ROWS))
-    chosen = spread_sample(len(rows), size, rows.problem.seed)
+    chosen = among[spread_sample(len(among), size, rows.problem.seed)]
     some = rows if len(chosen) == len(rows) else rows.take(chosen)
     binned = _binned(some, frame.iloc[chosen], names)
     if not binned.axes:
-        return Slices(rows.problem, (), 0, False, inf, None)
+        return [], Slices(rows.problem, (), 0, False, inf, None)
     found = search(some, binned, [each.take(chosen) for each in every])
-    named = [(binned.conditions(box), which, sign) for box, which, sign in found.boxes]
-    named += [] if clock is None else _stretches(rows, clock, every)
-    suspects = [_Suspect(tests, all_hold(tests, frame), every[which], sign) for tests, which, sign in named]
-    segments = {s: _segment(rows, s, clock) for s in suspects if s.found.holds(s.inside, rows.weight, s.sign)}
+    named = [(binned.conditions(box), every[which], sign) for box, which, sign in found.boxes]
     sample = None if some is rows else Sample(chosen, np.full(len(chosen), len(rows) / len(chosen)), len(rows))
-    distinct = tuple(segments[suspect] for suspect in _distinct(list(segments), rows.weight))
-    in_time = tuple(segment for segment in segments.values() if segment.is_period)
-    return Slices(rows.problem, distinct, found.n_tested, True, found.detectable, sample, in_time)
+    suspects = [_Suspect(tests, all_hold(tests, frame), off, sign) for tests, off, sign in named]
+    return suspects, Slices(rows.problem, (), found.n_tested, True, found.detectable, sample)
 
 
 @once
@@ -185,7 +198,7 @@ def _binned(rows: Predictions, frame: pd.DataFrame, names: Sequence[str]) -> Bin
     return Binned([axis for part in parts for axis in part.axes], np.hstack([part.codes for part in parts]))
 
 
-def _stretches(rows: Predictions, clock: Column, every: Sequence[Deviations]) -> Iterator[tuple[tuple[Condition, ...], int, float]]:
+def _stretches(rows: Predictions, clock: Column, every: Sequence[Deviations]) -> Iterator[_Suspect]:
     time = np.asarray(rows.time)
     known, is_dated = ~np.isnan(time), clock.kind == "time"
     step, starts, _ = periods(time[known], is_dated=is_dated)
@@ -194,7 +207,8 @@ def _stretches(rows: Predictions, clock: Column, every: Sequence[Deviations]) ->
     dated = [each.take(known) for each in every]
     for first, last, which, sign in stretches(step, rows.weight[known], dated, rows.problem.seed):
         ranges = ((bounds[first], bounds[last + 1]),)
-        yield (Condition(clock.name, clock.kind, ranges, time_format=clock.time_format),), which, sign
+        condition = Condition(clock.name, clock.kind, ranges, time_format=clock.time_format)
+        yield _Suspect((condition,), condition.holds(timed_frame(rows)[1]), every[which], sign)
 
 
 def _distinct(suspects: Sequence[_Suspect], weight: Floats) -> Iterator[_Suspect]:
