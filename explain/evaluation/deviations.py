@@ -6,6 +6,7 @@ import numpy as np
 
 from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.predictions import Predictions
+from explain.inputs.task import Task
 from explain.memo import once
 
 # All claims about where a model is off may together accuse a flawless one in 3.5% of reports.
@@ -56,16 +57,16 @@ class Deviations:
         return bool(gap > max(2 * np.sqrt(shares**2 @ variance), _LEAST_GAP * np.sqrt(shares @ variance)))
 
 
-def aimed_share(rows: Predictions, output: int | None) -> float | None:
+def aimed_share(task: Task, output: int | None) -> float | None:
     """The share of outcomes that should lie below a quantile's predictions; None for other models."""
-    if rows.task.objective.estimates not in ("quantile", "median") or rows.task.classes:
+    if task.objective.estimates not in ("quantile", "median") or task.classes:
         return None
-    return rows.task.levels[min(output or 0, len(rows.task.levels) - 1)] if rows.task.levels else 0.5
+    return task.levels[min(output or 0, len(task.levels) - 1)] if task.levels else 0.5
 
 
-def can_be_tested(rows: Predictions) -> bool:
+def can_be_tested(task: Task) -> bool:
     """Whether the model estimates something that outcomes must average out to."""
-    return rows.task.objective.estimates in ("probability", "mean", "median", "quantile")
+    return task.objective.estimates in ("probability", "mean", "median", "quantile")
 
 
 def searched_deviations(rows: Predictions) -> list[Deviations]:
@@ -73,7 +74,7 @@ def searched_deviations(rows: Predictions) -> list[Deviations]:
     outputs: list[int | None] = [*rows.problem.main_outputs(_MOST_CLASSES if rows.task.classes else 3)]
     if rows.task.kind == "multiclass" and len(outputs) < len(rows.task.outputs):
         outputs.append(None)
-    return [found for output in outputs for found in deviations(rows, output)] if can_be_tested(rows) else []
+    return [found for output in outputs for found in deviations(rows, output)] if can_be_tested(rows.task) else []
 
 
 @once
@@ -83,7 +84,7 @@ def deviations(rows: Predictions, output: int | None) -> tuple[Deviations, ...]:
     error, ones = predicted - observed, np.ones(len(rows))
     if rows.task.classes:
         return (Deviations(output, error, np.maximum(predicted * (1 - predicted), _LEAST_VARIANCE), ones),)
-    if (level := aimed_share(rows, output)) is not None:
+    if (level := aimed_share(rows.task, output)) is not None:
         tie = 0.02 * np.median(np.abs(error)) + 1e-3 * np.abs(observed - np.median(observed)).mean()
         below = {1: error > tie, -1: error >= -tie}
         return tuple(Deviations(output, below[side] - level, level * (1 - level) * ones, ones, side) for side in below)

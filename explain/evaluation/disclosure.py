@@ -8,6 +8,8 @@ from explain.arrays import Flags, Floats, Ints
 from explain.inputs.bins import SMALLEST_SHOWN
 
 _MOST_LEVERAGE = 1 / (SMALLEST_SHOWN - 1) - 1e-7
+_MOST_CELLS = 300
+"""Of one table. The smaller ones are hidden unchecked."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +30,34 @@ class Disclosure:
         Orthonormal combinations of the cells, shaped (cells, combinations), that span the sets shown.
     """
 
+    has_outcome: Flags
     pattern: Ints
     leverage: Floats
     tables: tuple[Ints, ...]
     basis: Floats
 
     @classmethod
-    def of_total(cls, n_rows: int) -> "Disclosure":
+    def of_total(cls, has_outcome: Flags) -> "Disclosure":
         """Only the average of all rows is shown so far."""
-        everyone = np.zeros(n_rows, dtype=np.intp)
-        return cls(everyone, np.zeros(1), (), np.zeros((1, 0))).showing(everyone, 1)[0]
+        positions = np.flatnonzero(has_outcome)
+        everyone = np.zeros(len(positions), dtype=np.intp)
+        return cls(has_outcome, everyone, np.zeros(1), (), np.zeros((1, 0))).showing(positions, everyone, 1)[0]
 
-    def showing(self, codes: Ints, size: int) -> "tuple[Disclosure, Flags]":
-        """Add those of a table's `size` cells that are safe, and say which. A code of -1 is a row outside the table."""
+    def showing(self, positions: Ints, cells: Ints, size: int) -> "tuple[Disclosure, Flags]":
+        """Add those of a table's `size` cells that are safe, and say which.
+
+        `cells` has the cell of the row at each of `positions`, or -1. Rows without an outcome count for nothing.
+        """
+        codes = np.full(len(self.has_outcome), -1)
+        codes[positions] = cells
+        codes = codes[self.has_outcome]
         pairs, pattern, counts = np.unique(self.pattern * (size + 1) + codes + 1, return_inverse=True, return_counts=True)
         old, cell = np.divmod(pairs, size + 1)
         first = len(self.basis)
         tables = (*(table[old] for table in self.tables), np.where(cell > 0, first + cell - 1, 0))
         basis, leverage = np.pad(self.basis, ((0, size), (0, 0))), self.leverage[old]
         sizes, is_shown = np.bincount(cell, counts, size + 1)[1:], np.zeros(size, dtype=bool)
-        for position in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_SHOWN)]:
+        for position in np.argsort(-sizes, kind="stable")[: min(_MOST_CELLS, int((sizes >= SMALLEST_SHOWN).sum()))]:
             mine = np.flatnonzero(cell == position + 1)
             overlaps = sum(np.bincount(table[mine], counts[mine], len(basis)) for table in tables)
             combination = -basis @ (basis.T @ overlaps)
@@ -58,4 +68,4 @@ class Disclosure:
             is_shown[position] = is_known or (leverage + news**2 / length).max() < _MOST_LEVERAGE
             if is_shown[position] and not is_known:
                 basis, leverage = np.column_stack([basis, combination / np.sqrt(length)]), leverage + news**2 / length
-        return Disclosure(pattern, leverage, tables, basis), is_shown
+        return Disclosure(self.has_outcome, pattern, leverage, tables, basis), is_shown

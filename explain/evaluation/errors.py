@@ -53,7 +53,8 @@ class Errors(Result):
 
     def frame(self) -> pd.DataFrame:
         """One row for each value, or each pair of values."""
-        return self.table.rename(index=partial(in_own_units, self.problem.columns.describe(self.by))).copy()
+        table = self.table.drop(columns="position", errors="ignore")
+        return table.rename(index=partial(in_own_units, self.problem.columns.describe(self.by)))
 
 
 @once
@@ -72,7 +73,7 @@ def errors(
         raise InputError(f"Errors by {by!r} cannot be split by that same column. Choose another.")
     keys, codes = value_cells(like or rows, by, split, smallest, most)
     table = _table(rows, codes, output).set_axis(keys.index)
-    table = table if split is None else table.assign(group=keys["group"].to_numpy())
+    table = table if split is None else table.assign(**{name: keys[name].to_numpy() for name in ("group", "position")})
     return Errors(rows.problem, by, table, output, bool(table["is_tested"].sum() >= 2), split)
 
 
@@ -87,7 +88,7 @@ def value_cells(rows: Predictions, by: str, split: str | None, smallest: int, mo
     groups = bin_rows(rows.problem.columns.describe(split), rows.points(split), most=3, ranges=3, smallest=4 * smallest)
     used, codes = np.unique(groups.codes * len(bins.keys) + bins.codes, return_inverse=True)
     group, value = np.divmod(used, len(bins.keys))
-    return pd.DataFrame({"group": _index(groups)[group].to_numpy()}, index=_index(bins)[value]), codes
+    return pd.DataFrame({"group": _index(groups)[group].to_numpy(), "position": value}, index=_index(bins)[value]), codes
 
 
 def _index(bins: Bins) -> pd.Index:
@@ -112,11 +113,11 @@ def _table(rows: Predictions, codes: Ints, output: int | None) -> pd.DataFrame:
     table |= {"loss": mean_loss, "loss_low": np.maximum(0, mean_loss - loss_margin)}
     table |= {"loss_high": mean_loss + loss_margin}
     table |= {"mae": cells.mean(np.abs(error)), "rmse": np.sqrt(mean_loss)} if is_regression else _mistakes(rows, cells)
-    if aimed_share(rows, output) is not None:
+    if aimed_share(rows.task, output) is not None:
         table["below"] = cells.mean(1.0 * (error >= 0))
 
     has_enough = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= FEWEST_FOR_A_CLAIM)
-    can_accuse, biased = has_enough & can_be_tested(rows), np.zeros(len(cells.n), dtype=int)
+    can_accuse, biased = has_enough & can_be_tested(rows.task), np.zeros(len(cells.n), dtype=int)
     for found, needed in zip(tested, margins, strict=True):
         gap = cells.mean(found.values)
         for cell in np.flatnonzero(can_accuse & (np.abs(gap) > needed)):

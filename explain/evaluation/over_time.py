@@ -84,7 +84,7 @@ def over_time(rows: Predictions, output: int | None = None) -> OverTime:
     ):
         mean = cells.mean(values)
         table |= {name: mean, f"{name}_low": (mean - reach).clip(*limits), f"{name}_high": (mean + reach).clip(*limits)}
-    if aimed_share(rows, output) is not None:
+    if aimed_share(rows.task, output) is not None:
         table["below"] = cells.mean(1.0 * (error >= 0))
     stretches = tuple(segment for segment in found.periods if segment.output == output)
     gap, table["biased"] = cells.mean(tested.values), np.zeros(len(starts), dtype=int)

@@ -73,8 +73,7 @@ def stretches(step: Ints, weight: Floats, every: Sequence[Deviations], seed: int
         which = int(np.argmax([statistic[0] for statistic, _ in shifts]))
         (statistic,), (inside,) = shifts[which]
         swings = np.vstack([_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)])
-        import os; os.environ.get("DBG") and print("time",statistic,_by_chance(swings, sizes, random))
-        if statistic < 2.5 or statistic <= _by_chance(swings, sizes, random):
+        if statistic < 2.5 or statistic <= _by_chance(series, swings, sizes, random):
             return
         levels = [totals[which, left[side]].sum() / variances[which, left[side]].sum() for side in (inside, ~inside)]
         is_off = inside if abs(levels[0]) >= abs(levels[1]) else ~inside
@@ -134,18 +133,18 @@ def _surprises(series: Floats) -> tuple[Floats, Floats]:
     return np.hstack([series[:, :1] * np.sqrt(1 - carried**2), series[:, 1:] - carried * series[:, :-1]]), carried
 
 
-def _by_chance(series: Floats, sizes: Floats, random: np.random.Generator) -> float:
-    """The statistic that the same surprises seldom reach in another order, with the same persistence."""
+def _by_chance(series: Floats, swings: Floats, sizes: Floats, random: np.random.Generator) -> float:
+    """The statistic that the same surprises seldom reach in another order, with the persistence of `swings`."""
     n_steps = series.shape[1]
     order = random.permuted(np.tile(np.arange(n_steps), (_N_DRAWS, 1)), axis=1)
     largest = np.zeros(_N_DRAWS)
-    for values, size in zip(series, sizes, strict=True):
-        (surprises,), ((carried,),) = _surprises(values[None])
+    for values, carried, size in zip(series, _surprises(swings)[1][:, 0], sizes, strict=True):
+        surprises = _surprises(_without_level(values[None], size, np.ones((1, n_steps), dtype=bool)))[0][0]
         # A short series understates its persistence (Kendall).
         carried = min(_MOST_PERSISTENCE, carried + (1 + 3 * carried) / n_steps)
         drawn = surprises[order]
         drawn[:, 0] /= np.sqrt(1 - carried**2)
         for position in range(1, n_steps):
             drawn[:, position] += carried * drawn[:, position - 1]
-        largest = np.maximum(largest, _best_shift(drawn, size)[0])
+        largest = np.maximum(largest, _best_shift(_clipped(drawn), size)[0])
     return float(np.sort(largest)[-int(TIME_RISK * (_N_DRAWS + 1))])

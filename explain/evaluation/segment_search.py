@@ -7,11 +7,12 @@ of whole groups at random, and taking the largest statistic each time, gives one
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, pairwise
+from itertools import combinations
 from math import comb, inf, log, prod, sqrt
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.boxes import MISSING, N_BINS, Binned, Box, without
@@ -21,11 +22,10 @@ from explain.evaluation.resampling import ratio
 
 _N_FLIPS = 399
 _MOST_UNITS = 100
-_MOST_PAIRED_AXES = 16
+_MOST_PAIRS = 200
 _MOST_SEGMENTS = 60_000
 _MOST_ROUNDS = 6
-_RESOLUTIONS = (N_BINS, 24, 16, 12, 8, 6, 5, 4, 3, 2)
-_LEAST_THRESHOLD = 2.8
+_RESOLUTIONS = (N_BINS, 24, 20, 16, 12, 10, 8, 6, 4, 2)
 _OFF_OVERALL = 4.0
 _LARGEST_SHARE = 0.9
 _USUAL_FIT = 0.85
@@ -110,11 +110,11 @@ class _Tally:
     def _standardised(self, total: Floats, at: Ints | slice) -> Floats:
         return np.asarray(total / np.sqrt(np.maximum(self._squares[at] - total**2 / self._room[at], 1)))
 
-    def largest(self, signs: Floats) -> Floats:
-        """The largest statistic in each draw, or the least threshold. Few totals come near enough to compute it."""
-        least = _LEAST_THRESHOLD * np.sqrt(np.maximum(self._squares / (1 + _LEAST_THRESHOLD**2 / self._room), 1))
-        totals, largest = np.abs(signs @ self.parts), np.full(len(signs), _LEAST_THRESHOLD)
-        draw, segment = np.divmod(np.flatnonzero(totals > least.astype(np.float32)), len(least))
+    def largest(self, signs: Floats, least: float) -> Floats:
+        """The largest statistic in each draw, or `least`. Few totals come near enough to compute it."""
+        needed = least * np.sqrt(np.maximum(self._squares / (1 + least**2 / self._room), 1))
+        totals, largest = np.abs(signs @ self.parts), np.full(len(signs), least)
+        draw, segment = np.divmod(np.flatnonzero(totals > needed.astype(np.float32)), len(needed))
         np.maximum.at(largest, draw, self._standardised(totals[draw, segment], segment))
         return largest
 
@@ -128,20 +128,22 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     scans = [_Scan(binned, found, rows.weight, units) for found in every]
     singles = _families(binned, [(axis,) for axis in range(len(binned.axes))], _MOST_SEGMENTS // len(scans))
     strength = np.max([[np.abs(scan.tally(family).z).max() for family in singles] for scan in scans], axis=0)
-    paired = np.sort(np.argsort(-strength, kind="stable")[:_MOST_PAIRED_AXES]).tolist()
-    families = singles + _families(binned, list(combinations(paired, 2)), int(_MOST_SEGMENTS / sqrt(len(scans))))
+    pairs = _pairs(np.argsort(-strength, kind="stable").tolist())
+    families = singles + _families(binned, pairs, int(max(_MOST_SEGMENTS, 700 * len(pairs)) / sqrt(len(scans))))
     # The paired axes were chosen by their outcomes, so the pairs that were left out count as tried.
-    left_out = 2 * log(max(1, comb(len(singles), 2)) / max(1, comb(len(paired), 2)))
+    left_out = 2 * log(max(1, comb(len(singles), 2)) / max(1, len(pairs)))
+    n_tested = len(scans) * sum(prod(map(len, family.conditions)) for family in families)
+    # Flips understate what skewed errors can do by chance. Overlapping segments are worth about the root of their number.
+    least = float(-ndtri(SEGMENT_RISK / 2 / sqrt(n_tested)))
     boxes: list[tuple[Box, int, float]] = []
-    n_tested, detectable = 0, inf
+    detectable = inf
     for round_number in range(_MOST_ROUNDS):
         tallies = [(scan, family, scan.tally(family)) for scan in scans for family in families]
-        largest = np.max([tally.largest(units.signs) for _, _, tally in tallies], axis=0)
+        largest = np.max([tally.largest(units.signs, least) for _, _, tally in tallies], axis=0)
         chance = float(np.sort(largest)[-int(SEGMENT_RISK * (_N_FLIPS + 1))])
         threshold = sqrt(chance**2 + left_out) * (1 + 1e-3)
-        import os; os.environ.get("DBG") and print(threshold, max(np.abs(t.z).max() for _,_,t in tallies))
         if not round_number:
-            n_tested, detectable = sum(len(tally.z) for _, _, tally in tallies), scans[0].detectable(threshold)
+            detectable = scans[0].detectable(threshold)
         scan, family, tally = max(tallies, key=lambda entry: entry[2].gains(threshold).max())
         best = int(tally.gains(threshold).argmax())
         if not tally.gains(threshold)[best]:
@@ -154,6 +156,12 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     return Found(boxes, n_tested, detectable)
 
 
+
+
+def _pairs(ranked: Sequence[int]) -> list[tuple[int, ...]]:
+    """Every pair of axes; of too many, those whose ranks have the least product, so that the first meet the most."""
+    ranks = sorted(combinations(range(min(len(ranked), _MOST_PAIRS)), 2), key=lambda pair: (pair[0] + 1) * (pair[1] + 1))
+    return [(ranked[first], ranked[second]) for first, second in ranks[:_MOST_PAIRS]]
 
 
 def _families(binned: Binned, sets: Sequence[tuple[int, ...]], most: int) -> list[_Family]:
@@ -172,11 +180,13 @@ def _families(binned: Binned, sets: Sequence[tuple[int, ...]], most: int) -> lis
 
 @cache
 def _conditions(size: int, is_ordered: bool, has_missing: bool, resolution: int) -> Flags:
-    """Each range between at most `resolution` steps; or each category, and all but each."""
+    """Ranges of at most `resolution` steps, coarser where they have two ends; or each category, and all but each."""
     bins = np.arange(N_BINS)
     if is_ordered:
-        edges = np.unique(np.linspace(0, size, min(size, resolution) + 1).round())
-        sets = [(low <= bins) & (bins < high) for low, high in combinations(edges, 2) if has_missing or high - low < size]
+        edges = np.unique(np.linspace(0, size, min(size, resolution) + 1).round()).tolist()
+        inner = edges[1:-1] if resolution >= size else edges[2:-1:2]
+        ends = [*((0, edge) for edge in edges[1:-1]), *((edge, size) for edge in edges[1 - has_missing : -1])]
+        sets = [(low <= bins) & (bins < high) for low, high in (*ends, *combinations(inner, 2))]
     else:
         sets = [bins == position for position in range(size)]
         sets += [(bins != position) & (bins < size) for position in range(size) if 3 < size <= resolution]

@@ -244,6 +244,6 @@ def _segment(rows: Predictions, suspect: _Suspect, clock: Column | None) -> Segm
     if rows.task.classes:
         wrong = rows.observed_class != rows.decided
         return replace(segment, error_rate=mean(wrong), rest_error_rate=mean(wrong, ~inside))
-    aimed, error = aimed_share(rows, output), np.abs(predicted - observed)
+    aimed, error = aimed_share(rows.task, output), np.abs(predicted - observed)
     below = None if aimed is None else aimed + mean(suspect.found.values)
     return replace(segment, aimed=aimed, below=below, mae=mean(error), rest_mae=mean(error, ~inside))

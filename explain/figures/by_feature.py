@@ -157,7 +157,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
     panel = chart.panel(left, 20, full_width() - 6, 110)
     panel.heading(heading, indent=left)
     axis.draw(panel, "" if has_loss else w.columns.titled(by), labelled=not has_loss)
-    emphasis = np.where(table["weak"], MODEL, MODEL_PALE)
+    emphasis = np.where(table["hard"], MODEL, MODEL_PALE)
     if kind == "binary":
         missed, wrong = table["misses"] / table["n"], table["error_rate"]
         panel.y_scale([0, *wrong], factor=100)

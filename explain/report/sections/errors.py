@@ -1,6 +1,7 @@
 """Where does it fail?"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from explain.checks.conclusions.errors import ErrorConclusions
@@ -9,122 +10,105 @@ from explain.evaluation.slices import Segment, Slices
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.by_feature import bias_chart, mistakes_chart
 from explain.figures.style import CONTEXT
-from explain.report.blocks import Block, Exhibit, Field, Paragraph, Section, Table, notes
-from explain.report.sections.shared import sample_note
+from explain.report.blocks import Block, Exhibit, Field, Paragraph, Chapter, Table, notes
+from explain.evaluation.deviations import can_be_tested
+from explain.report.sections.faults import fault_sentence, levels_exhibit, nothing_found, period_blocks, places_by_side, segment_blocks
 from explain.wording.conditions import conditions_text
 from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
 _BIAS_KEYS = ("value", "n", "observed", "predicted", "bias", "bias_interval")
+_MOST_ON_PAGE_ONE = 3
 
 
-def errors_section(w: Words, conclusions: ErrorConclusions) -> Section:
-    results, found = conclusions.errors, conclusions.slices
-    blocks = [block for result in results for block in error_blocks(w, result, with_table=result is results[0])]
+def errors_section(w: Words, found: ErrorConclusions) -> Chapter:
+    results, first = found.errors, found.errors[0]
+    gaps = [_gaps(w, result, found.overall if result is first else 0) for result in results]
+    hard = [_hard_cases(w, result) for result in results]
+    unprinted = [hard[0].table]
+    hard[0] = replace(hard[0], table=_by_value(w, first))
+    if found.split is not None:
+        names = {"feature": w.columns.name(first.by), "split": w.columns.name(found.split.split or "")}
+        differs = found.split.table["in_fault"].any()
+        unprinted.append(replace(gaps[0].table, title=gaps[0].title))
+        if differs or not first.table["biased"].any():
+            title = _for_target(w, 0, w("bias.title.split", **names)) if differs else gaps[0].title
+            gaps[0] = levels_exhibit(w, found.split, title, "split")
+    blocks = [*map(Paragraph, _overall(w, found)), *segment_blocks(w, found.slices), *gaps, *notes(_weak(w, first))]
+    blocks += [*([] if found.over_time is None else period_blocks(w, found.over_time)), *hard]
+    is_hidden = any(result.table["observed"].isna().any() for result in (first, found.split, found.over_time) if result)
     data = {
-        "by": results[0].by,
-        "values": results[0].table.reset_index(names="value").to_dict("records"),
-        "weak_segments": [conditions_text(w, segment.conditions) for segment in found],
+        "by": first.by,
+        "values": first.table.reset_index(names="value").to_dict("records"),
+        "weak_segments": [conditions_text(w, segment.conditions) for segment in found.faults],
+        "searched": found.slices.searched,
+        "detectable": found.slices.detectable,
+        "tables": {table.key: {"title": table.title, "rows": table.records} for table in unprinted},
     }
-    return Section("errors", w("section.errors"), blocks + segment_blocks(w, found, with_chart=False), data)
+    return Chapter("errors", w("section.errors"), blocks + notes(w("errors.hidden") if is_hidden else None), data)
 
 
-def error_blocks(w: Words, result: Errors, *, with_table: bool = True) -> list[Block]:
-    by, table, output = result.by, result.table, result.output or 0
-    numbers = _table(w, result)
-    suffix = f"_{output}" if output else ""
-    bias = Exhibit(
-        _for_target(w, output, _bias_title(w, result)),
-        w("bias.how"),
-        Table(f"bias{suffix}", [entry for entry in numbers if entry.key in _BIAS_KEYS]),
-        lambda: bias_chart(w, by, table, output),
-    )
-    mistakes = Exhibit(
-        _for_target(w, output, weakness_title(w, result)),
-        w(f"mistakes.how.{w.task.kind}"),
-        Table(f"mistakes{suffix}", [entry for entry in numbers if entry.key not in _BIAS_KEYS[2:]]),
-        lambda: mistakes_chart(w, by, table, output),
-    )
-    if not with_table:
-        return [mistakes, bias]
-    shown = [entry for entry in numbers if entry.key not in ("loss_interval", "bias")]
-    return [
-        mistakes,
-        bias,
-        Table("by_value", shown, w("errors.table.title", feature=w.columns.name(by)), w("errors.table.how")),
-    ]
-
-
-def weakness_title(w: Words, result: Errors) -> str:
-    table, by = result.table, result.by
-    if not result.is_tested:
-        return w("errors.title.unknown", feature=w.columns.name(by))
-    if not table["weak"].any():
-        return w("mistakes.title.none", feature=w.columns.name(by))
-    return w("mistakes.title", where=w.columns.where(by, list(table.index), table["weak"], most=5))
+def error_blocks(w: Words, result: Errors) -> list[Block]:
+    if result.split is not None:
+        names = {"feature": w.columns.name(result.by), "split": w.columns.name(result.split)}
+        return [levels_exhibit(w, result, w("levels.title", **names), "split")]
+    return [_hard_cases(w, result), _gaps(w, result), *notes(_weak(w, result)), _by_value(w, result)]
 
 
 def weakness_sentences(w: Words, found: ErrorConclusions) -> list[str]:
     """For page one."""
-    result = found.errors[0]
-    sentences = [weakness_title(w, result) + "."]
-    if found.contrast is not None:
-        there, elsewhere = map(w.outputs.level, found.contrast)
-        key = f"summary.weak.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
-        sentences.append(w(key, there=there, elsewhere=elsewhere))
-    if result.table["biased"].any() and w.task.kind != "multiclass":
-        sentences.append(_bias_title(w, result) + ".")
-    return [" ".join(sentences), *([_segment_sentence(w, found.headline)] if found.headline else [])]
+    if found.faults:
+        return [" ".join([*_overall(w, found), *(fault_sentence(w, fault) for fault in found.faults[:_MOST_ON_PAGE_ONE])])]
+    sentences = [_for_target(w, r.output or 0, _bias_title(w, r, 0)) + "." for r in found.errors if r.table["biased"].any()]
+    sentences = sentences[:1] or list(filter(None, [_weak(w, found.errors[0])]))
+    return [" ".join([*_overall(w, found), *(sentences or [nothing_found(w, found.slices)])])]
 
 
-def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list[Block]:
-    if not result.segments:
-        return [Paragraph(w("segments.none" if result.searched else "segments.not-searched"))]
-    names = [conditions_text(w, segment.conditions) for segment in result]
-    there, elsewhere = zip(*(segment.errors for segment in result), strict=True)
-    heading = w.metrics.name("mae") if w.task.kind == "regression" else w("column.error_rate")
-    fields = [
-        Field("segment", w("column.segment"), names),
-        Field("n", w.nouns["Rows"], [segment.n for segment in result], w.count),
-        Field("error", heading, there, w.outputs.level),
-        Field("error_elsewhere", w("column.elsewhere"), elsewhere, w.outputs.level),
-    ]
-    if w.task.classes:
-        fields.append(Field("loss", w.metrics.name("log_loss"), [segment.loss for segment in result], w.number))
-        fields.append(Field("loss_elsewhere", w("column.elsewhere"), [s.rest_loss for s in result], w.number))
+def _overall(w: Words, found: ErrorConclusions) -> list[str]:
+    side = "high" if found.overall > 0 else "low"
+    return [w(f"segments.overall.{side}")] if found.overall and len(w.task.outputs) == 1 else []
+
+
+def _gaps(w: Words, result: Errors, overall: int = 0) -> Exhibit:
+    output = result.output or 0
+    title, key = _for_target(w, output, _bias_title(w, result, overall)), f"bias_{output}" if output else "bias"
+    table = Table(key, [entry for entry in _table(w, result) if entry.key in _BIAS_KEYS])
+    if "below" in result.table:
+        exhibit = levels_exhibit(w, result, title, key)
+        return replace(exhibit, table=Table(key, [*table.fields, *exhibit.table.fields[-2:]]))
+    return Exhibit(title, w("bias.how"), table, lambda: bias_chart(w, result.by, result.table, output))
+
+
+def _hard_cases(w: Words, result: Errors) -> Exhibit:
+    by, table, output = result.by, result.table, result.output or 0
+    if table["hard"].any():
+        title = w("mistakes.title", where=w.columns.where(by, list(table.index), table["hard"], most=5))
     else:
-        fields.append(Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.outputs.change))
-    table = Table("segments", fields, w("segments.title", len(result)), w("segments.how", len(result)))
-    blocks: list[Block] = [table, *notes(sample_note(w, result.sample))]
-    if with_chart:
-        bars = [Bar(name, error, w.outputs.level(error)) for name, error in zip(names, there, strict=True)]
-        bars.append(Bar(w("column.elsewhere"), elsewhere[0], w.outputs.level(elsewhere[0]), color=CONTEXT))
-        blocks[0] = Exhibit(
-            table.title, table.note, table, lambda: bar_chart(w, bars, heading, factor=w.outputs.change_factor)
-        )
-    return blocks
+        title = w("mistakes.title.none" if result.is_tested else "errors.title.unknown", feature=w.columns.name(by))
+    title, fields = _for_target(w, output, title), [entry for entry in _table(w, result) if entry.key not in _BIAS_KEYS[2:]]
+    numbers = Table(f"mistakes_{output}" if output else "mistakes", fields, title)
+    return Exhibit(title, w(f"mistakes.how.{w.task.kind}"), numbers, lambda: mistakes_chart(w, by, table, output))
 
 
-def _segment_sentence(w: Words, segment: Segment) -> str:
-    there, elsewhere = map(w.outputs.level, segment.errors)
-    key = f"summary.segment.{'mae' if w.task.kind == 'regression' else 'error_rate'}"
-    return w(
-        key, segment=conditions_text(w, segment.conditions), count=w.rows(segment.n), there=there, elsewhere=elsewhere
-    )
+def _by_value(w: Words, result: Errors) -> Table:
+    shown = [entry for entry in _table(w, result) if entry.key not in ("loss_interval", "bias")]
+    return Table("by_value", shown, w("errors.table.title", feature=w.columns.name(result.by)), w("errors.table.how"))
 
 
-def _bias_title(w: Words, result: Errors) -> str:
-    table, by = result.table, result.by
-    if not result.is_tested:
-        return w("bias.title.unknown", feature=w.columns.name(by))
-    sides = {side: table["biased"] == sign for side, sign in (("high", 1), ("low", -1))}
-    places = {side: w.columns.where(by, list(table.index), chosen) for side, chosen in sides.items() if chosen.any()}
-    kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
+def _weak(w: Words, result: Errors) -> str | None:
+    table = result.table
+    return w("bias.weak", where=w.columns.where(result.by, list(table.index), table["weak"])) if table["weak"].any() else None
+
+
+def _bias_title(w: Words, result: Errors, overall: int) -> str:
+    places = places_by_side(w, result.by, list(result.table.index), result.table["biased"])
     if not places:
-        return w("bias.title.none", feature=w.columns.name(by))
-    overall = {1: "high", -1: "low"}.get(result.biased_overall)
-    if overall in places:
-        return w(f"bias.title.{kind}.{overall}.overall", where=places[overall])
+        verdict = "unsuited" if not can_be_tested(w.task) else "none" if result.is_tested else "unknown"
+        return w(f"bias.title.{verdict}", feature=w.columns.name(result.by))
+    kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
+    side = {1: "high", -1: "low"}.get(overall)
+    if side in places:
+        return w(f"bias.title.{kind}.{side}.overall", where=places[side])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
 
 
