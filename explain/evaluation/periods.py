@@ -5,20 +5,23 @@ from functools import cache
 from itertools import count
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.deviations import TIME_RISK, Deviations
 
 FEWEST_STEPS = 10
 _MOST_STEPS = 400
-_N_DRAWS = 499
+_N_DRAWS = 999
 _MOST_STRETCHES = 3
+_LEAST_THRESHOLD = 3.0
 _MOST_PERSISTENCE = 0.75
 """Of errors from one step to the next. What lasts longer than that is a fault, and no longer chance."""
+_LONE_STEP_RISK = 0.001
 _FIRST_MONDAY = 4
 _CLIP = 2.5
 """In robust standard deviations. One wild day, such as a holiday, must neither make a stretch nor hide one."""
-_PRICE_OF_A_SECOND_END = 4.0
+_PRICE_OF_A_SECOND_END = 9.0
 """In squared standard errors: stretches that begin and end within the rows are many more than those that run on."""
 
 
@@ -57,32 +60,54 @@ def _counted_units(numbers: Floats, most: int) -> Iterator[tuple[Floats, Floats]
             yield np.floor(numbers / step) * step, (np.floor(numbers / step) + 1) * step
 
 
+
+
+
+
 def stretches(step: Ints, weight: Floats, every: Sequence[Deviations], seed: int) -> Iterator[tuple[int, int, int, float]]:
     """The first and last step of each stretch that is off, the position of its deviations, and its sign.
 
     A stretch must stand out from the swings of the other steps, allowing for how long those swings last.
     """
-    totals, variances = np.array([[np.bincount(step, part) for part in found.evened(weight)] for found in every]).swapaxes(0, 1)
-    left, random = np.arange(totals.shape[1]), np.random.default_rng([seed, 22])
+    parts = [(values, variance, values**2) for values, variance in (found.evened(weight) for found in every)]
+    sums = np.array([[np.bincount(step, part) for part in three] for three in parts]).swapaxes(0, 1)
+    left, random = np.arange(sums.shape[2]), np.random.default_rng([seed, 22])
     for _ in range(_MOST_STRETCHES):
+        totals, variances, squares = sums[..., left]
         if len(left) < FEWEST_STEPS:
             return
-        sizes = np.sqrt(variances[:, left])
-        series = _clipped(totals[:, left] / sizes)
-        shifts = [_best_shift(values[None], size) for values, size in zip(series, sizes, strict=True)]
-        which = int(np.argmax([statistic[0] for statistic, _ in shifts]))
-        (statistic,), (inside,) = shifts[which]
-        swings = np.vstack([_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)])
-        if statistic < 2.5 or statistic <= _by_chance(series, swings, sizes, random):
+        found = _shifted(totals, variances, random) or _lone(totals / np.sqrt(np.maximum(variances, squares)))
+        if found is None:
             return
-        levels = [totals[which, left[side]].sum() / variances[which, left[side]].sum() for side in (inside, ~inside)]
-        is_off = inside if abs(levels[0]) >= abs(levels[1]) else ~inside
+        which, is_off = found
         named = left[is_off]
         for run in np.split(named, np.flatnonzero(np.diff(named) > 1) + 1):
-            yield int(run[0]), int(run[-1]), which, float(np.sign(max(levels, key=abs)))
+            yield int(run[0]), int(run[-1]), which, float(np.sign(sums[0, which, run].sum()))
         left = left[~is_off]
 
 
+def _shifted(totals: Floats, variances: Floats, random: np.random.Generator) -> tuple[int, Flags] | None:
+    """Where a series clearly has two levels: its position, and the steps of the level that is further off."""
+    sizes = np.sqrt(variances)
+    series = _clipped(totals / sizes)
+    shifts = [_best_shift(values[None], size) for values, size in zip(series, sizes, strict=True)]
+    which = int(np.argmax([statistic[0] for statistic, _ in shifts]))
+    (statistic,), (inside,) = shifts[which]
+    swings = np.vstack([_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)])
+    if statistic < _LEAST_THRESHOLD or statistic <= _by_chance(series, swings, sizes, random):
+        return None
+    return which, max(inside, ~inside, key=lambda side: abs(totals[which, side].sum() / variances[which, side].sum()))
+
+
+def _lone(series: Floats) -> tuple[int, Flags] | None:
+    """Single steps that are far beyond all others, such as one month among twelve."""
+    tail = _LONE_STEP_RISK / 2 / series.size
+    for which, (values, clipped) in enumerate(zip(series, _clipped(series), strict=True)):
+        usual = values[values == clipped]
+        needed = max(-ndtri(tail), -stdtrit(len(usual) - 1, tail) * usual.std(ddof=1) * np.sqrt(1 + 1 / len(usual)))
+        if (is_off := np.minimum(np.abs(values), np.abs(values - usual.mean())) > needed).any():
+            return which, is_off
+    return None
 
 
 def _clipped(series: Floats) -> Floats:
@@ -147,4 +172,4 @@ def _by_chance(series: Floats, swings: Floats, sizes: Floats, random: np.random.
         for position in range(1, n_steps):
             drawn[:, position] += carried * drawn[:, position - 1]
         largest = np.maximum(largest, _best_shift(_clipped(drawn), size)[0])
-    return float(np.sort(largest)[-int(TIME_RISK * (_N_DRAWS + 1))])
+    return float(np.sort(largest)[-int((TIME_RISK - _LONE_STEP_RISK) * (_N_DRAWS + 1))])
