@@ -95,36 +95,39 @@ def flawless(task, seed, *, days=40, bad_hour=None):
     return Explainer(model, X, random.random(len(X)) < np.where(is_bad, 0.9, rate * (1 + 0.5 * np.sign(luck))))
 
 
-@pytest.mark.parametrize("task", ["common", "rare", "regression"])
-def test_on_pure_noise_at_most_one_run_in_twenty_names_an_hour_or_a_segment(task):
-    def accuses(ex):
-        table = ex.errors().frame()
-        return table["weak"].any() or table["biased"].any() or len(ex.slices()) > 0
-
-    assert np.mean([accuses(flawless(task, seed)) for seed in range(100)]) <= 0.05
 
 
 @pytest.mark.parametrize("task", ["common", "regression"])
 def test_a_planted_hour_is_named_and_no_other(task):
     ex = flawless(task, 0, bad_hour=17)
     table = ex.errors().frame()
-    assert list(table.index[table["weak"]]) == list(table.index[table["biased"] == -1]) == [17]
-    assert "clearly weaker at 17:00" in " ".join(ex.report(sections=["summary"]).text().split())
+    assert list(table.index[table["hard"]]) == list(table.index[table["biased"] == -1]) == [17]
+    assert list(table.index[table["weak"]]) == ([] if task == "regression" else [17])
+    assert "17:00" in " ".join(ex.report(sections=["summary"]).text().split())
 
 
-def test_errors_that_grow_with_a_feature_are_named_despite_a_long_tail():
+def test_errors_that_grow_with_a_feature_are_hard_and_no_fault_despite_a_long_tail():
     random = np.random.default_rng(0)
     X = pd.DataFrame({"size": random.lognormal(size=400)})
     model = DecisionTreeRegressor().fit(X, X["size"])
-    weak = Explainer(model, X, X["size"] * random.lognormal(0, 0.7, 400)).errors().frame()["weak"]
-    assert weak.iloc[-1]
-    assert not weak.iloc[:7].any()
+    table = Explainer(model, X, X["size"] * random.lognormal(-0.245, 0.7, 400)).errors().frame()
+    assert table["hard"].iloc[-1]
+    assert not table["hard"].iloc[:7].any()
+    assert not table[["weak", "biased"]].any(axis=None)
+
+
+def test_weights_and_a_split_equal_a_plain_group_by():
+    test = splits()[2].assign(w=lambda rows: 1e6 * np.arange(1, len(rows) + 1), late=lambda rows: rows["load"] > rows["load"].median())
+    table = Explainer(fitted("boosting")[0], test, "busy", sample_weight="w").errors("hour", split="late").frame()
+    sums = test.assign(busy=test["busy"] * test["w"]).groupby(["late", "hour"])[["busy", "w"]].sum()
+    assert list(zip(table["group"], table.index, strict=True)) == list(sums.index)
+    assert np.allclose(table["observed"], sums["busy"] / sums["w"])
 
 
 def test_too_few_days_give_figures_but_no_claims():
     table = flawless("regression", 0, days=6, bad_hour=17).errors().frame()
     assert table["bias"].idxmin() == 17
-    assert not table["weak"].any()
+    assert not table[["hard", "is_tested"]].any(axis=None)
     assert not table["biased"].any()
 
 

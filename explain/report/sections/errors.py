@@ -25,13 +25,13 @@ def errors_section(w: Words, found: ErrorConclusions) -> Chapter:
     results, first = found.errors, found.errors[0]
     gaps = [_gaps(w, result, found.overall if result is first else 0) for result in results]
     hard = [_hard_cases(w, result) for result in results]
-    unprinted = [hard[0].table]
+    unshown = [hard[0].table]
     hard[0] = replace(hard[0], table=_by_value(w, first))
     if found.split is not None:
         names = {"feature": w.columns.name(first.by), "split": w.columns.name(found.split.split or "")}
         differs = found.split.table["in_fault"].any()
-        unprinted.append(replace(gaps[0].table, title=gaps[0].title))
         if differs or not first.table["biased"].any():
+            unshown.append(replace(gaps[0].table, title=gaps[0].title))
             title = _for_target(w, 0, w("bias.title.split", **names)) if differs else gaps[0].title
             gaps[0] = levels_exhibit(w, found.split, title, "split")
     blocks = [*map(Paragraph, _overall(w, found)), *segment_blocks(w, found.slices), *gaps, *notes(_weak(w, first))]
@@ -43,9 +43,8 @@ def errors_section(w: Words, found: ErrorConclusions) -> Chapter:
         "weak_segments": [conditions_text(w, segment.conditions) for segment in found.faults],
         "searched": found.slices.searched,
         "detectable": found.slices.detectable,
-        "tables": {table.key: {"title": table.title, "rows": table.records} for table in unprinted},
     }
-    return Chapter("errors", w("section.errors"), blocks + notes(w("errors.hidden") if is_hidden else None), data)
+    return Chapter("errors", w("section.errors"), blocks + notes(w("errors.hidden") if is_hidden else None), data, unshown=unshown)
 
 
 def error_blocks(w: Words, result: Errors) -> list[Block]:
