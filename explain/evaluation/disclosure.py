@@ -51,13 +51,16 @@ class Disclosure:
         codes = np.full(len(self.has_outcome), -1)
         codes[positions] = cells
         codes = codes[self.has_outcome]
-        pairs, pattern, counts = np.unique(self.pattern * (size + 1) + codes + 1, return_inverse=True, return_counts=True)
+        sizes = np.bincount(codes + 1, minlength=size + 1)[1:]
+        tried = np.argsort(-sizes, kind="stable")[: min(_MOST_CELLS, int((sizes >= SMALLEST_SHOWN).sum()))]
+        rank, is_shown = np.zeros(size + 1, dtype=np.intp), np.zeros(size, dtype=bool)
+        rank[tried] = 1 + np.arange(len(tried))
+        pairs, pattern, counts = np.unique(self.pattern * (size + 1) + rank[codes], return_inverse=True, return_counts=True)
         old, cell = np.divmod(pairs, size + 1)
         first = len(self.basis)
         tables = (*(table[old] for table in self.tables), np.where(cell > 0, first + cell - 1, 0))
-        basis, leverage = np.pad(self.basis, ((0, size), (0, 0))), self.leverage[old]
-        sizes, is_shown = np.bincount(cell, counts, size + 1)[1:], np.zeros(size, dtype=bool)
-        for position in np.argsort(-sizes, kind="stable")[: min(_MOST_CELLS, int((sizes >= SMALLEST_SHOWN).sum()))]:
+        basis, leverage = np.pad(self.basis, ((0, len(tried)), (0, 0))), self.leverage[old]
+        for position, shown in enumerate(tried):
             mine = np.flatnonzero(cell == position + 1)
             overlaps = sum(np.bincount(table[mine], counts[mine], len(basis)) for table in tables)
             combination = -basis @ (basis.T @ overlaps)
@@ -65,7 +68,7 @@ class Disclosure:
             news = np.sum([combination[table] for table in tables], axis=0)
             length = counts @ news**2
             is_known = length < 1e-9
-            is_shown[position] = is_known or (leverage + news**2 / length).max() < _MOST_LEVERAGE
-            if is_shown[position] and not is_known:
+            is_shown[shown] = is_known or (leverage + news**2 / length).max() < _MOST_LEVERAGE
+            if is_shown[shown] and not is_known:
                 basis, leverage = np.column_stack([basis, combination / np.sqrt(length)]), leverage + news**2 / length
         return Disclosure(self.has_outcome, pattern, leverage, tables, basis), is_shown

@@ -91,6 +91,13 @@ def error_conclusions(bound: BoundModel) -> ErrorConclusions:
     return ErrorConclusions(results, split, slices, periods, overall, disclosure)
 
 
+def shown_with_errors(bound: BoundModel) -> Disclosure:
+    """What the sections on performance and errors show, whether or not this report has them: another might."""
+    if bound.problem.has_outcomes and len(bound.judged) >= SMALLEST_SHOWN:
+        return error_conclusions(bound).disclosure
+    return Disclosure.of_total(bound.data.has_outcome)
+
+
 def shareable_errors(bound: BoundModel, output: int = 0, *, of: BoundModel | None = None, split: str | None = None) -> Errors:
     """`of` is another model on the same rows, whose errors are then grouped just as this one's are."""
     rows, most = (of or bound).judged, _most_values(bound)
