@@ -55,7 +55,9 @@ class Disclosure:
         tried = np.argsort(-sizes, kind="stable")[: min(_MOST_CELLS, int((sizes >= SMALLEST_SHOWN).sum()))]
         rank, is_shown = np.zeros(size + 1, dtype=np.intp), np.zeros(size, dtype=bool)
         rank[tried] = 1 + np.arange(len(tried))
-        pairs, pattern, counts = np.unique(self.pattern * (size + 1) + rank[codes], return_inverse=True, return_counts=True)
+        pairs, pattern, counts = np.unique(
+            self.pattern * (size + 1) + rank[codes], return_inverse=True, return_counts=True
+        )
         old, cell = np.divmod(pairs, size + 1)
         first = len(self.basis)
         tables = (*(table[old] for table in self.tables), np.where(cell > 0, first + cell - 1, 0))

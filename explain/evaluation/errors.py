@@ -10,7 +10,14 @@ from scipy.special import ndtri, stdtrit
 
 from explain.arrays import Flags, Floats, Ints
 from explain.errors import InputError
-from explain.evaluation.deviations import BIAS_RISK, FEWEST_FOR_A_CLAIM, LOSS_RISK, aimed_share, can_be_tested, deviations
+from explain.evaluation.deviations import (
+    BIAS_RISK,
+    FEWEST_FOR_A_CLAIM,
+    LOSS_RISK,
+    aimed_share,
+    can_be_tested,
+    deviations,
+)
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import FEWEST_GROUPS, Bootstrap, ratio
 from explain.evaluation.result import Result
@@ -88,7 +95,9 @@ def value_cells(rows: Predictions, by: str, split: str | None, smallest: int, mo
     groups = bin_rows(rows.problem.columns.describe(split), rows.points(split), most=3, ranges=3, smallest=4 * smallest)
     used, codes = np.unique(groups.codes * len(bins.keys) + bins.codes, return_inverse=True)
     group, value = np.divmod(used, len(bins.keys))
-    return pd.DataFrame({"group": _index(groups)[group].to_numpy(), "position": value}, index=_index(bins)[value]), codes
+    return pd.DataFrame(
+        {"group": _index(groups)[group].to_numpy(), "position": value}, index=_index(bins)[value]
+    ), codes
 
 
 def _index(bins: Bins) -> pd.Index:

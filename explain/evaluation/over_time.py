@@ -76,7 +76,10 @@ def over_time(rows: Predictions, output: int | None = None) -> OverTime:
     error, tested = predicted - observed, deviations(rows, output)[0].take(known)
     margin = cells.margin(error, 0.025, None if tested.side else tested.variance)
     table: dict[str, Any] = {"end": stops, "n": cells.n, "predicted": cells.mean(predicted)}
-    loss_margin, least = cells.margin(dated.loss, 0.025, dated.loss.var()), (0, 1) if rows.task.classes else (-np.inf, np.inf)
+    loss_margin, least = (
+        cells.margin(dated.loss, 0.025, dated.loss.var()),
+        (0, 1) if rows.task.classes else (-np.inf, np.inf),
+    )
     for name, values, reach, limits in (
         ("observed", observed, margin, least),
         ("bias", error, margin, (-np.inf, np.inf)),
@@ -93,7 +96,9 @@ def over_time(rows: Predictions, output: int | None = None) -> OverTime:
         needed = np.where(covered >= 0.5, 0, cells.margin(tested.values, 0.025, tested.variance))
         table["biased"][(covered > 0) & (segment.sign * gap > needed)] = segment.sign
     frame = pd.DataFrame(table, index=pd.Index(starts, name="period"))
-    return OverTime(rows.problem, clock.name, frame, output, stretches, found.searched and len(starts) > 1, int((~known).sum()))
+    return OverTime(
+        rows.problem, clock.name, frame, output, stretches, found.searched and len(starts) > 1, int((~known).sum())
+    )
 
 
 @once

@@ -45,7 +45,9 @@ def _calendar_units(days: Floats) -> Iterator[tuple[Floats, Floats]]:
     months = days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     for length in (1, 3, 12, 60, 120, 1200):
         first = months - months % length
-        start, stop = (end.astype("datetime64[M]").astype("datetime64[D]").astype(float) for end in (first, first + length))
+        start, stop = (
+            end.astype("datetime64[M]").astype("datetime64[D]").astype(float) for end in (first, first + length)
+        )
         yield start, stop
 
 
@@ -60,11 +62,9 @@ def _counted_units(numbers: Floats, most: int) -> Iterator[tuple[Floats, Floats]
             yield np.floor(numbers / step) * step, (np.floor(numbers / step) + 1) * step
 
 
-
-
-
-
-def stretches(step: Ints, weight: Floats, every: Sequence[Deviations], seed: int) -> Iterator[tuple[int, int, int, float]]:
+def stretches(
+    step: Ints, weight: Floats, every: Sequence[Deviations], seed: int
+) -> Iterator[tuple[int, int, int, float]]:
     """The first and last step of each stretch that is off, the position of its deviations, and its sign.
 
     A stretch must stand out from the swings of the other steps, allowing for how long those swings last.
@@ -93,7 +93,9 @@ def _shifted(totals: Floats, variances: Floats, random: np.random.Generator) -> 
     shifts = [_best_shift(values[None], size) for values, size in zip(series, sizes, strict=True)]
     which = int(np.argmax([statistic[0] for statistic, _ in shifts]))
     (statistic,), (inside,) = shifts[which]
-    swings = np.vstack([_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)])
+    swings = np.vstack(
+        [_without_levels(values[None], size, inside[None]) for values, size in zip(series, sizes, strict=True)]
+    )
     if statistic < _LEAST_THRESHOLD or statistic <= _by_chance(series, swings, sizes, random):
         return None
     return which, max(inside, ~inside, key=lambda side: abs(totals[which, side].sum() / variances[which, side].sum()))

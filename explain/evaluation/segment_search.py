@@ -156,11 +156,11 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     return Found(boxes, n_tested, detectable)
 
 
-
-
 def _pairs(ranked: Sequence[int]) -> list[tuple[int, ...]]:
     """Every pair of axes; of too many, those whose ranks have the least product, so that the first meet the most."""
-    ranks = sorted(combinations(range(min(len(ranked), _MOST_PAIRS)), 2), key=lambda pair: (pair[0] + 1) * (pair[1] + 1))
+    ranks = sorted(
+        combinations(range(min(len(ranked), _MOST_PAIRS)), 2), key=lambda pair: (pair[0] + 1) * (pair[1] + 1)
+    )
     return [(ranked[first], ranked[second]) for first, second in ranks[:_MOST_PAIRS]]
 
 
@@ -191,8 +191,6 @@ def _conditions(size: int, is_ordered: bool, has_missing: bool, resolution: int)
         sets = [bins == position for position in range(size)]
         sets += [(bins != position) & (bins < size) for position in range(size) if 3 < size <= resolution]
     return np.array(sets + [bins == MISSING] * has_missing)
-
-
 
 
 class _Scan:
@@ -248,7 +246,9 @@ class _Scan:
         n_cells = prod(matrix.shape[1] for matrix in matrices)
         # In units of the typical deviation, so that single precision suffices on any scale.
         unit = sqrt(self._variance.mean()) or 1.0
-        sums = [np.bincount(cell, part, n_cells) for part in (self._values / unit, self._variance / unit**2, self._free)]
+        sums = [
+            np.bincount(cell, part, n_cells) for part in (self._values / unit, self._variance / unit**2, self._free)
+        ]
         for units, part, factor in self._shares:
             sums.append(np.bincount(units * n_cells + cell, part, (units.max() + 1) * n_cells) * (factor / unit))
         table = np.concatenate(sums, dtype=np.float32).reshape(-1, matrices[-1].shape[1]) @ matrices[-1].T

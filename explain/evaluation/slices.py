@@ -140,7 +140,9 @@ def find_slices(rows: Predictions) -> Slices:
     # A lasting fault lengthens the blocks of days, and blurs every other fault. So search again without it.
     if in_time and len(np.unique(rows.groups[rest])) >= FEWEST_GROUPS:
         suspects += _searched(rows, every, rest)[0]
-    segments = {s: _segment(rows, s, clock) for s in (*in_time, *suspects) if s.found.holds(s.inside, rows.weight, s.sign)}
+    segments = {
+        s: _segment(rows, s, clock) for s in (*in_time, *suspects) if s.found.holds(s.inside, rows.weight, s.sign)
+    }
     distinct = tuple(segments[suspect] for suspect in _distinct(list(segments), rows.weight))
     alone = _distinct([suspect for suspect, segment in segments.items() if segment.is_period], rows.weight)
     return replace(outline, segments=distinct[:_MOST_SEGMENTS], periods=tuple(segments[suspect] for suspect in alone))
@@ -239,7 +241,15 @@ def _segment(rows: Predictions, suspect: _Suspect, clock: Column | None) -> Segm
     share = mean(inside, np.ones_like(inside))
     losses = mean(rows.loss), mean(rows.loss, ~inside)
     segment = Segment(
-        conditions, int(inside.sum()), share, mean(predicted), mean(observed), int(suspect.sign), output, is_period, *losses
+        conditions,
+        int(inside.sum()),
+        share,
+        mean(predicted),
+        mean(observed),
+        int(suspect.sign),
+        output,
+        is_period,
+        *losses,
     )
     if rows.task.classes:
         wrong = rows.observed_class != rows.decided
