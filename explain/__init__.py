@@ -8,9 +8,12 @@ from explain.errors import ExplainError, InputError, ModelError, SetupError
 if TYPE_CHECKING:
     from explain.evaluation.actual_expected import ActualOverExpected
     from explain.evaluation.changes import Changes
+    from explain.evaluation.errors import Errors
     from explain.evaluation.fairness import Fairness
     from explain.evaluation.lift import Lift
+    from explain.evaluation.over_time import OverTime
     from explain.evaluation.requirements import Requirements
+    from explain.evaluation.slices import Segment, Slices
     from explain.explainer import Explainer, compare
     from explain.explanation.folds import Folds
     from explain.explanation.monotonicity import Monotonicity
@@ -29,6 +32,7 @@ __all__ = [
     "ActualOverExpected",
     "Changes",
     "Costs",
+    "Errors",
     "ExplainError",
     "Explainer",
     "Fairness",
@@ -39,13 +43,16 @@ __all__ = [
     "Lift",
     "ModelError",
     "Monotonicity",
+    "OverTime",
     "ReadOptions",
     "Report",
     "ReportFigure",
     "ReportOptions",
     "Requirements",
     "Section",
+    "Segment",
     "SetupError",
+    "Slices",
     "Stability",
     "compare",
     "score",
@@ -56,6 +63,7 @@ _HOMES = {
     "ActualOverExpected": "evaluation.actual_expected",
     "Changes": "evaluation.changes",
     "Costs": "inputs.costs",
+    "Errors": "evaluation.errors",
     "Explainer": "explainer",
     "Fairness": "evaluation.fairness",
     "Folds": "explanation.folds",
@@ -63,6 +71,7 @@ _HOMES = {
     "Labels": "inputs.labels",
     "Lift": "evaluation.lift",
     "Monotonicity": "explanation.monotonicity",
+    "OverTime": "evaluation.over_time",
     "ReadOptions": "inputs.tables",
     "Report": "report.document",
     "ReportFigure": "report.slides",
@@ -70,6 +79,8 @@ _HOMES = {
     "Requirements": "evaluation.requirements",
     "Section": "report.extra",
     "Stability": "explanation.stability",
+    "Segment": "evaluation.slices",
+    "Slices": "evaluation.slices",
     "compare": "explainer",
     "score": "scoring",
 }

@@ -22,6 +22,7 @@ from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors, errors
 from explain.evaluation.fairness import Fairness
 from explain.evaluation.lift import Lift, lift
+from explain.evaluation.over_time import OverTime, over_time
 from explain.evaluation.performance import Performance, performance
 from explain.evaluation.requirements import Requirements
 from explain.evaluation.result import Display, Result
@@ -34,7 +35,7 @@ from explain.explanation.fold_binding import bind_folds
 from explain.explanation.folds import Folds, fold_results
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions, interactions_of_rows
-from explain.explanation.main_features import affordable_sample, by_column, leading_feature
+from explain.explanation.main_features import by_column, leading_feature
 from explain.explanation.monotonicity import Monotonicity, monotonicity
 from explain.explanation.pairing import paired
 from explain.explanation.profiles import Profile, feature_grid, profile
@@ -314,14 +315,19 @@ class Explainer:
         points = None if grid is None else feature_grid(bound, feature, grid)
         return profile(bound, name, split=None if split is None else self._column(split), grid=points)
 
-    def errors(self, by: str | int | None = None, *, output: object = None) -> Errors:
-        """Errors within each value of any column (by default `by`). `output` picks one class or target."""
+    def errors(self, by: str | int | None = None, *, split: str | None = None, output: object = None) -> Errors:
+        """Errors within each value of any column (by default `by`) and `split`. `output` picks a class or target."""
         name = by_column(self._bound) if by is None else self._column(by)
-        return errors(self._bound.judged, name, output=self._output(output))
+        second = None if split is None else self._column(split)
+        return errors(self._bound.judged, name, split=second, output=self._output(output))
 
     def slices(self) -> Slices:
-        """Segments where errors concentrate, found on some groups and confirmed on the others."""
-        return find_slices(affordable_sample(self._bound).judged)
+        """Segments of one or two conditions, time included, where the predictions are really off."""
+        return find_slices(self._bound.judged)
+
+    def over_time(self, *, output: object = None) -> OverTime:
+        """Predicted against observed by calendar period. `output` picks one class or target."""
+        return over_time(self._bound.judged, self._output(output))
 
     def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
         """Every leaf of one tree, or ten short rules that say what an ensemble decides."""

@@ -96,7 +96,9 @@ _AMOUNTS: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = {
     "counts": lambda random, mean: random.poisson(mean),
     "noise that grows with the level": lambda random, mean: random.gamma(2, mean / 2),
     "heavy tails": lambda random, mean: mean + random.standard_t(2.5, len(mean)),
-    "claims, mostly zero": lambda random, mean: (random.random(len(mean)) < 0.15) * mean / 0.15 * random.lognormal(-0.845, 1.3, len(mean)),
+    "claims, mostly zero": lambda random, mean: (
+        (random.random(len(mean)) < 0.15) * mean / 0.15 * random.lognormal(-0.845, 1.3, len(mean))
+    ),
 }
 
 
@@ -142,7 +144,10 @@ def is_period_found(outcome: str, seed: int) -> bool:
 
 _SOUND = [
     *(("hourly", outcome) for outcome in ("two classes", "a rare class", "counts", "errors that last for days")),
-    *(("plain", outcome) for outcome in ("weighted rows", "four classes", "heavy tails", "claims, mostly zero", "a quantile")),
+    *(
+        ("plain", outcome)
+        for outcome in ("weighted rows", "four classes", "heavy tails", "claims, mostly zero", "a quantile")
+    ),
     ("wide", "two classes"),
     ("credit_data", "two classes"),
     ("ames", "noise that grows with the level"),
@@ -156,12 +161,31 @@ _FAULTY = [
 ]
 CLAIMS = [
     *(
-        Claim("It is off for a value, a segment or a period", f"Flawless, {outcome}; {name} table", "false alarm", 0.05, partial(is_accused, name, outcome), 200)
+        Claim(
+            "It is off for a value, a segment or a period",
+            f"Flawless, {outcome}; {name} table",
+            "false alarm",
+            0.05,
+            partial(is_accused, name, outcome),
+            200,
+        )
         for name, outcome in _SOUND
     ),
     *(
-        Claim("It is off in this segment", f"Off by {size} on a tenth, {outcome}; {name} table", "power", target, partial(is_found, name, outcome))
+        Claim(
+            "It is off in this segment",
+            f"Off by {size} on a tenth, {outcome}; {name} table",
+            "power",
+            target,
+            partial(is_found, name, outcome),
+        )
         for name, outcome, size, target in _FAULTY
     ),
-    Claim("It is off in this period", "Off by 20 points on 13 of 125 days", "power", 0.9, partial(is_period_found, "two classes")),
+    Claim(
+        "It is off in this period",
+        "Off by 20 points on 13 of 125 days",
+        "power",
+        0.9,
+        partial(is_period_found, "two classes"),
+    ),
 ]

@@ -105,4 +105,7 @@ def _noise(error: Floats, predicted: Floats, observed: Floats, weight: Floats) -
     # One band may hold no value from a long tail, so it borrows the tail of all.
     shared = size**2 * np.average((spread / size) ** 2, weights=weight**2)
     variance = np.maximum(np.maximum(by_band(spread**2, weight**2), shared), least**2)
-    return variance, np.maximum(size / size.mean(), 1 / 3)
+    # A band's own size would give less say to just those bands that hold a large outcome. A line through all does not.
+    level = by_band(predicted, weight)
+    level = (level - level.mean()) / (level.std() or 1) if n_bands > 1 else 0 * level
+    return variance, np.maximum(1 + level * np.mean(level * (size / size.mean() - 1)), 1 / 3)

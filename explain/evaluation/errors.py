@@ -117,13 +117,17 @@ def _table(rows: Predictions, codes: Ints, output: int | None) -> pd.DataFrame:
     bias = cells.mean(error)
     table |= {"bias": bias, "bias_low": bias - margin, "bias_high": bias + margin}
 
-    loss = error**2 if is_regression else rows.loss
+    loss = error**2 if is_regression and len(rows.task.outputs) > 1 else rows.loss
     mean_loss, loss_margin = cells.mean(loss), cells.margin(loss, 0.025)
     table |= {"loss": mean_loss, "loss_low": np.maximum(0, mean_loss - loss_margin)}
     table |= {"loss_high": mean_loss + loss_margin}
-    table |= {"mae": cells.mean(np.abs(error)), "rmse": np.sqrt(mean_loss)} if is_regression else _mistakes(rows, cells)
+    table |= (
+        {"mae": cells.mean(np.abs(error)), "rmse": np.sqrt(cells.mean(error**2))}
+        if is_regression
+        else _mistakes(rows, cells)
+    )
     if aimed_share(rows.task, output) is not None:
-        table["below"] = cells.mean(1.0 * (error >= 0))
+        table["below"] = cells.mean(error >= 0)
 
     has_enough = (cells.clusters >= FEWEST_GROUPS) & (cells.n >= FEWEST_FOR_A_CLAIM)
     can_accuse, biased = has_enough & can_be_tested(rows.task), np.zeros(len(cells.n), dtype=int)
@@ -154,12 +158,12 @@ def _capped(errors: Floats) -> Floats:
 
 def _mistakes(rows: Predictions, cells: "Cells") -> dict[str, Any]:
     observed, decided = rows.observed_class, rows.decided
-    table: dict[str, Any] = {"error_rate": cells.mean(1.0 * (observed != decided))}
+    table: dict[str, Any] = {"error_rate": cells.mean(observed != decided)}
     if rows.task.kind == "binary":
         for name, wrong in (("misses", observed > decided), ("false_alarms", observed < decided)):
             total = np.bincount(cells.codes, rows.weight * wrong)
             table[name] = total if (rows.weight != 1).any() else total.astype(int)
-        cost = rows.problem.mistake_cost(rows.truth, decided)
+        cost = rows.mistake_cost()
         table |= {"cost": np.bincount(cells.codes, rows.weight * cost), "cost_per_100": 100 * cells.mean(cost)}
     return table
 
@@ -173,7 +177,7 @@ class Cells:
         self._weight = self._weights.sum(axis=0)
         self.clusters = np.count_nonzero(self._weights, axis=0)
 
-    def mean(self, values: Floats) -> Floats:
+    def mean(self, values: Floats | Flags) -> Floats:
         return np.asarray(np.bincount(self.codes, values * self._bootstrap.weight) / self._weight)
 
     def exceeds_rest(self, values: Floats) -> Flags:

@@ -88,11 +88,11 @@ def over_time(rows: Predictions, output: int | None = None) -> OverTime:
         mean = cells.mean(values)
         table |= {name: mean, f"{name}_low": (mean - reach).clip(*limits), f"{name}_high": (mean + reach).clip(*limits)}
     if aimed_share(rows.task, output) is not None:
-        table["below"] = cells.mean(1.0 * (error >= 0))
+        table["below"] = cells.mean(error >= 0)
     stretches = tuple(segment for segment in found.periods if segment.output == output)
     gap, table["biased"] = cells.mean(tested.values), np.zeros(len(starts), dtype=int)
     for segment in stretches:
-        covered = cells.mean(1.0 * rows_within(rows, segment)[known])
+        covered = cells.mean(rows_within(rows, segment)[known])
         needed = np.where(covered >= 0.5, 0, cells.margin(tested.values, 0.025, tested.variance))
         table["biased"][(covered > 0) & (segment.sign * gap > needed)] = segment.sign
     frame = pd.DataFrame(table, index=pd.Index(starts, name="period"))

@@ -4,7 +4,7 @@ A segment's statistic is its total over the larger of its groups' own spread and
 of whole groups at random, and taking the largest statistic each time, gives one threshold for the whole search.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
@@ -74,7 +74,7 @@ class _Units:
         group = random.permutation(bootstrap.n_groups)[np.unique(rows.groups, return_inverse=True)[1]] % _MOST_UNITS
         block = bootstrap.cluster % _MOST_UNITS if bootstrap.n_units < bootstrap.n_groups else None
         size = group.max() + 1 + (0 if block is None else block.max() + 1)
-        return cls(group, block, bootstrap.widening, random.choice(np.float32([-1, 1]), (_N_FLIPS, size)))
+        return cls(group, block, bootstrap.widening, np.asarray(random.choice([-1, 1], (_N_FLIPS, size)), "f4"))
 
     def shares(self, values: Floats, variance: Floats) -> list[tuple[Ints, Floats, float]]:
         """Parts that add up to `values`: each row's unit, its part, and the factor on that part's spread."""
@@ -133,7 +133,7 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     # The paired axes were chosen by their outcomes, so the pairs that were left out count as tried.
     left_out = 2 * log(max(1, comb(len(singles), 2)) / max(1, len(pairs)))
     n_tested = len(scans) * sum(prod(map(len, family.conditions)) for family in families)
-    # Flips understate what skewed errors can do by chance. Overlapping segments are worth about the root of their number.
+    # Flips understate what skewed errors do by chance. Overlapping segments count as the root of their number.
     least = float(-ndtri(SEGMENT_RISK / 2 / sqrt(n_tested)))
     boxes: list[tuple[Box, int, float]] = []
     detectable = inf
@@ -180,7 +180,7 @@ def _families(binned: Binned, sets: Sequence[tuple[int, ...]], most: int) -> lis
 
 @cache
 def _conditions(size: int, is_ordered: bool, has_missing: bool, resolution: int) -> Flags:
-    """Ranges of at most `resolution` steps, coarser where they have two ends; or each category, and all but each."""
+    """Ranges on `resolution` steps, coarser where they have two ends; or each category, and all but each."""
     bins = np.arange(N_BINS)
     if is_ordered:
         edges = np.unique(np.linspace(0, size, min(size, resolution) + 1).round()).tolist()
@@ -220,7 +220,7 @@ class _Scan:
         self._shares = self._units.shares(self._values, self._variance)
 
     def _statistic(self, inside: Flags) -> float:
-        return float(self._summed(1 * inside, [np.float32([[0, 1]])]).z[0])
+        return float(self._summed(1 * inside, [np.array([[0, 1]], dtype=np.float32)]).z[0])
 
     def _gain(self, total: Floats, variance: Floats, count: Floats) -> Floats:
         plain = total + self._shift * variance

@@ -40,6 +40,8 @@ class Profile(Result):
     counts: Floats = field(repr=False)
     weights: Floats = field(repr=False)
     """Like `counts`, as shares of all the weight."""
+    cells: Ints = field(repr=False)
+    """Each row's place in the flattened `counts`, or -1."""
     bound: BoundModel = field(repr=False)
 
     @cached_property
@@ -154,8 +156,8 @@ def _mean_curve(bound: BoundModel, feature: str, grid: Floats) -> Floats:
     return sweep(bound, bound.rows, {feature: grid}, 0).mean_curves[feature]
 
 
-def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
-    """The mean outcome, the count and the share of the weight of the rows nearest each point of the grid."""
+def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tuple[Floats, Floats, Floats, Ints]:
+    """The mean outcome, the count and the share of the weight of the rows nearest each point; and each row's cell."""
     rows = bound.counted
     points = bound.columns.points(rows.frame, feature)
     # An infinite step counts as the largest float here, so that no finite row is nearest to it.
@@ -173,4 +175,9 @@ def _nearby(bound: BoundModel, feature: str, grid: Floats, groups: Ints) -> tupl
     outcomes = np.where(rows.has_outcome, rows.weight * rows.truth.T, 0.0)
     judged = total(rows.weight * rows.has_outcome)
     observed = [ratio(total(outcome), judged) for outcome in outcomes]
-    return np.stack(observed, axis=-1), total(np.ones(len(rows))), total(rows.weight / rows.weight.sum())
+    return (
+        np.stack(observed, axis=-1),
+        total(np.ones(len(rows))),
+        total(rows.weight / rows.weight.sum()),
+        np.where(near, groups * len(grid) + step, -1),
+    )

@@ -29,19 +29,34 @@ class Levels:
 
 
 def gaps_chart(
-    w: Words, names: Sequence[str], pairs: Floats, texts: Sequence[tuple[str, str]], axis: str, key: tuple[str, str], *, percent: bool
+    w: Words,
+    names: Sequence[str],
+    pairs: Floats,
+    texts: Sequence[tuple[str, str]],
+    axis: str,
+    key: tuple[str, str],
+    *,
+    percent: bool,
 ) -> Chart:
     """One row for each name: a dot for predicted and a diamond for observed, each beside its figure."""
     width = full_width()
     room = width * 0.45
     lines = [wrapped(name, room) for name in names]
-    lines = [[*own[: _MOST_LINES - 1], shortened(" ".join(own[_MOST_LINES - 1 :]), room)] if len(own) > _MOST_LINES else own for own in lines]
+    lines = [
+        [*own[: _MOST_LINES - 1], shortened(" ".join(own[_MOST_LINES - 1 :]), room)] if len(own) > _MOST_LINES else own
+        for own in lines
+    ]
     bottom = 16 + len(names) * (LINE * max(map(len, lines)) + 5)
     margin = max(text_width(text) for pair in texts for text in pair) + 8
     chart = Chart(w, width, bottom + 30)
     panel = chart.panel(max(text_width(line) for own in lines for line in own) + margin + 4, 16, width - margin, bottom)
     panel.y_names([""] * len(names))
-    panel.x_scale([*pairs.ravel(), *([0] if percent else [])], axis, percent=percent, ticks=int(panel.right - panel.left) // 70 + 1)
+    panel.x_scale(
+        [*pairs.ravel(), *([0] if percent else [])],
+        axis,
+        percent=percent,
+        ticks=int(panel.right - panel.left) // 70 + 1,
+    )
     rows = np.arange(len(names))
     panel.segments([[(a, row), (b, row)] for row, (a, b) in enumerate(pairs) if np.isfinite(a + b)], CONTEXT, 2)
     panel.dots(pairs[:, 0], rows, MODEL, size=7)
@@ -51,20 +66,36 @@ def gaps_chart(
             chart.write(0, panel.y_of(row) + (number - (len(own) - 1) / 2) * LINE, line)
         for value, other, text, colour in zip(pair, pair[::-1], texts[row], (MODEL, OBSERVED), strict=True):
             is_left = value < other
-            chart.write(panel.x_of(value) + (-6 if is_left else 6), panel.y_of(row), text, color=colour, ha="right" if is_left else "left")
+            chart.write(
+                panel.x_of(value) + (-6 if is_left else 6),
+                panel.y_of(row),
+                text,
+                color=colour,
+                ha="right" if is_left else "left",
+            )
     chart.write(width, 6, f"◆ {key[1]}", color=OBSERVED, ha="right")
     chart.write(width - text_width(f"◆ {key[1]}") - 12, 6, f"● {key[0]}", color=MODEL, ha="right")
     panel.hover_rows(len(names))
     return chart
 
 
-def levels_chart(w: Words, axis: ColumnAxis, panels: Sequence[Levels], titles: tuple[str, str], show: Callable[[float], str], *, percent: bool) -> Chart:
+def levels_chart(
+    w: Words,
+    axis: ColumnAxis,
+    panels: Sequence[Levels],
+    titles: tuple[str, str],
+    show: Callable[[float], str],
+    *,
+    percent: bool,
+) -> Chart:
     """Panels on one scale, with the faults shaded. `titles` are those of the vertical and the horizontal axis."""
     values = np.concatenate([part for levels in panels for part in (levels.predicted, levels.observed)])
     reach = np.nanmax(values) - np.nanmin(values)
     bounds = [levels.bounds.ravel() for levels in panels if levels.bounds is not None]
     # One thin period's interval must not flatten all the others.
-    values = np.concatenate([values, *(ends.clip(np.nanmin(values) - reach, np.nanmax(values) + reach) for ends in bounds)])
+    values = np.concatenate(
+        [values, *(ends.clip(np.nanmin(values) - reach, np.nanmax(values) + reach) for ends in bounds)]
+    )
     left = max(32, *(text_width(show(end)) + 6 for end in padded_range(values)))
     across = min(len(panels), 2) if full_width() >= FULL and not (axis.must_label_all and len(axis.x) > 4) else 1
     share, top = (full_width() - left) / across, 20 + LINE * (len(panels) > 1)
@@ -81,11 +112,19 @@ def levels_chart(w: Words, axis: ColumnAxis, panels: Sequence[Levels], titles: t
         start, stop = axis.cells(1.0)
         panel.boxes(start[levels.is_off], stop[levels.is_off], panel.y.low, panel.y.high, RULE, zorder=-1)
         if levels.bounds is not None:
-            panel.whiskers(axis.x, *levels.bounds, CONTEXT)
+            panel.whiskers(axis.x, levels.bounds[0], levels.bounds[1], CONTEXT)
         if axis.is_ordered:
             panel.line(axis.x, axis.joined(levels.predicted), MODEL, clip_on=False, marker="o", markersize=2)
         else:
-            panel.segments([[(a, p), (b, p)] for a, b, p in zip(*axis.cells(0.5), levels.predicted, strict=True) if np.isfinite(p)], MODEL, 1.6)
+            panel.segments(
+                [
+                    [(a, p), (b, p)]
+                    for a, b, p in zip(*axis.cells(0.5), levels.predicted, strict=True)
+                    if np.isfinite(p)
+                ],
+                MODEL,
+                1.6,
+            )
         panel.dots(axis.x, levels.observed, OBSERVED, size=3.5, marker="D")
         panel.hover_columns(axis.x)
     chart.write(0, 8, shortened(titles[0], full_width()), color=QUIET)

@@ -17,6 +17,7 @@ from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
 from explain.evaluation.fairness import Fairness
 from explain.evaluation.lift import Lift
+from explain.evaluation.over_time import OverTime
 from explain.evaluation.performance import Performance
 from explain.evaluation.requirements import Requirements
 from explain.evaluation.slices import Slices
@@ -45,8 +46,9 @@ from explain.report.sections.changes import change_blocks
 from explain.report.sections.comparison import verdict_blocks
 from explain.report.sections.curves import curve_blocks
 from explain.report.sections.diagnostics import diagnostic_blocks
-from explain.report.sections.errors import error_blocks, segment_blocks
+from explain.report.sections.errors import error_blocks
 from explain.report.sections.fairness import fairness_blocks
+from explain.report.sections.faults import period_blocks, segment_blocks
 from explain.report.sections.folds import fold_blocks
 from explain.report.sections.importance import interaction_blocks, permutation_blocks, shap_blocks
 from explain.report.sections.lift import lift_blocks, ratios_exhibit
@@ -77,6 +79,7 @@ _BLOCKS: dict[type, Callable[[Words, Any], list[Block]]] = {
     Interactions: interaction_blocks,
     Lift: lift_blocks,
     Monotonicity: monotonicity_blocks,
+    OverTime: period_blocks,
     Performance: lambda w, result: [
         *performance_blocks(w, result),
         *chain(*curve_blocks(w, curve_conclusions(result.predictions))),

@@ -95,8 +95,6 @@ def flawless(task, seed, *, days=40, bad_hour=None):
     return Explainer(model, X, random.random(len(X)) < np.where(is_bad, 0.9, rate * (1 + 0.5 * np.sign(luck))))
 
 
-
-
 @pytest.mark.parametrize("task", ["common", "regression"])
 def test_a_planted_hour_is_named_and_no_other(task):
     ex = flawless(task, 0, bad_hour=17)
@@ -117,7 +115,9 @@ def test_errors_that_grow_with_a_feature_are_hard_and_no_fault_despite_a_long_ta
 
 
 def test_weights_and_a_split_equal_a_plain_group_by():
-    test = splits()[2].assign(w=lambda rows: 1e6 * np.arange(1, len(rows) + 1), late=lambda rows: rows["load"] > rows["load"].median())
+    test = splits()[2].assign(
+        w=lambda rows: 1e6 * np.arange(1, len(rows) + 1), late=lambda rows: rows["load"] > rows["load"].median()
+    )
     table = Explainer(fitted("boosting")[0], test, "busy", sample_weight="w").errors("hour", split="late").frame()
     sums = test.assign(busy=test["busy"] * test["w"]).groupby(["late", "hour"])[["busy", "w"]].sum()
     assert list(zip(table["group"], table.index, strict=True)) == list(sums.index)

@@ -33,7 +33,12 @@ def words(result):
 
 @pytest.mark.parametrize(
     ("table", "outcome"),
-    [("hourly", "two classes"), ("hourly", "errors that last for days"), ("plain", "claims, mostly zero"), ("plain", "a quantile")],
+    [
+        ("hourly", "two classes"),
+        ("hourly", "errors that last for days"),
+        ("plain", "claims, mostly zero"),
+        ("plain", "a quantile"),
+    ],
 )
 def test_a_flawless_model_is_seldom_accused(table, outcome):
     assert sum(faults.is_accused(table, outcome, seed) for seed in range(20)) <= 2
@@ -79,7 +84,7 @@ def test_a_model_that_is_off_everywhere_has_only_the_segments_that_differ():
 
 def test_too_few_groups_are_not_searched():
     frame = hours(6)
-    result = predicting_zero(frame, frame.hour > 20).slices()
+    result = predicting_zero(frame, frame.hour > 20, groups="day").slices()
     assert (result.searched, result.segments) == (False, ())
     assert words(result).startswith("Not tested")
 
@@ -119,7 +124,9 @@ def test_periods_follow_the_calendar_and_one_bad_month_is_named():
     table = ex.over_time().frame()
     assert list(table["end"]) == list(pd.date_range("2023-02-01", periods=12, freq="MS"))
     assert list(table.index[table["biased"] != 0]) == [pd.Timestamp("2023-05-01")]
-    assert np.allclose(table["observed"], pd.Series(np.random.default_rng(2).normal(1.0 * (months.month == 5))).groupby(months).mean())
+    assert np.allclose(
+        table["observed"], pd.Series(np.random.default_rng(2).normal(1.0 * (months.month == 5))).groupby(months).mean()
+    )
 
 
 def test_without_a_time_there_are_no_periods():

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from explain import Costs, compare
+from tests.evaluation.test_slices import hours, predicting_zero
 from tests.samples import explainer, splits
 
 KINDS = ["boosting", "regression"]
@@ -105,9 +106,9 @@ def test_errors_of_a_regression():
 
 
 def test_slices():
-    result = explainer().slices()
-    frame = result.frame()
-    assert_allclose(bars(result.plot().axes[0])[:, 1], [*frame["error_rate"], frame["rest_error_rate"].iloc[0]])
+    result = predicting_zero(hours(), hours()["hour"] > 20).slices()
+    predicted, observed = result.plot().axes[0].lines
+    assert_allclose([predicted.get_xdata(), observed.get_xdata()], result.frame()[["predicted", "observed"]].T)
 
 
 def test_rules():

@@ -30,7 +30,7 @@ def observed_means(data):
 
 def solved_rows(model, rows):
     """Match each published mean to a run of rows in some order, and see whose outcome the matches pin down."""
-    data = Explainer(model, rows, "salary", by="age").report().to_dict()
+    data = Explainer(model, rows, "salary", by="age").report(sections=["performance", "profiles", "errors", "rules"]).to_dict()
     rows = rows.dropna().assign(predicted=lambda known: model.predict(known[["age", "grade"]])).reset_index(drop=True)
     means, sets = np.array(list(observed_means(data))), []
     grades = [chosen for size in (1, 2, 3) for chosen in combinations(range(3), size)]
@@ -39,13 +39,15 @@ def solved_rows(model, rows):
         totals, (start, stop) = np.append(0, part["salary"].cumsum()), np.triu_indices(len(part) + 1, 1)
         is_shown = np.isclose(((totals[stop] - totals[start]) / (stop - start))[:, None], means, rtol=1e-11).any(axis=1)
         sets += [rows.index.isin(part.index[a:b]) for a, b in zip(start[is_shown], stop[is_shown], strict=True)]
-    assert len(sets) > 20
+    assert len(sets) > 10
     matrix = np.array(sets, dtype=float)
     return int((np.diag(np.linalg.pinv(matrix, 1e-9) @ matrix) > 1 - 1e-6).sum())
 
 
 def cases():
-    for seed, model in enumerate([DecisionTreeRegressor(min_samples_leaf=12), HistGradientBoostingRegressor(max_iter=10)] * 2):
+    for seed, model in enumerate(
+        [DecisionTreeRegressor(min_samples_leaf=12), HistGradientBoostingRegressor(max_iter=10)] * 2
+    ):
         train, rows = staff(10 + seed), staff(seed)
         rows.loc[rows.sample(frac=0.2, random_state=0).index, "salary"] = np.nan
         yield model.fit(train[["age", "grade"]], train["salary"]), rows

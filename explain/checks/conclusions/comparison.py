@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Literal
 
 from explain.checks.conclusions.errors import shareable_errors
-from explain.checks.conclusions.profiles import shareable_profile
+from explain.checks.conclusions.profiles import shareable_profile, with_safe_marks
 from explain.errors import InputError
 from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison, compare_predictions
@@ -66,7 +66,10 @@ def compared_profiles(models: Models) -> dict[str, Profile]:
     if shown is None:
         return {}
     grid = tuple(shown.grid)
-    return {name: profile(affordable_sample(bound), shown.feature, grid=grid) for name, bound in models.items()}
+    return {
+        name: with_safe_marks(profile(affordable_sample(bound), shown.feature, grid=grid))[0]
+        for name, bound in models.items()
+    }
 
 
 def compared_errors(models: Models) -> dict[str, Errors]:

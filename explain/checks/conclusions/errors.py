@@ -98,10 +98,20 @@ def shown_with_errors(bound: BoundModel) -> Disclosure:
     return Disclosure.of_total(bound.data.has_outcome)
 
 
-def shareable_errors(bound: BoundModel, output: int = 0, *, of: BoundModel | None = None, split: str | None = None) -> Errors:
+def shareable_errors(
+    bound: BoundModel, output: int = 0, *, of: BoundModel | None = None, split: str | None = None
+) -> Errors:
     """`of` is another model on the same rows, whose errors are then grouped just as this one's are."""
     rows, most = (of or bound).judged, _most_values(bound)
-    return errors(rows, by_column(bound), split=split, output=output or None, smallest=SMALLEST_SHOWN, most=most, like=bound.judged)
+    return errors(
+        rows,
+        by_column(bound),
+        split=split,
+        output=output or None,
+        smallest=SMALLEST_SHOWN,
+        most=most,
+        like=bound.judged,
+    )
 
 
 def _most_values(bound: BoundModel) -> int:
@@ -143,5 +153,3 @@ def _with_faults(result: Errors, rows: Predictions, codes: Ints) -> pd.DataFrame
         if segment.output == shown and result.by in {test.feature for test in segment.conditions}:
             in_fault |= np.bincount(codes, rows_within(rows, segment)) > 0.5 * result.table["n"].to_numpy()
     return result.table.assign(in_fault=in_fault)
-
-

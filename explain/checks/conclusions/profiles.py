@@ -1,15 +1,18 @@
 """How does the prediction move?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from explain.checks.conclusions.errors import shown_with_errors
+from explain.evaluation.disclosure import Disclosure
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.main_features import affordable_sample, by_column, main_features, split_column
 from explain.explanation.pooling import pooled_for_profile
 from explain.explanation.profiles import Profile, profile
 from explain.explanation.sweep import default_grid
 from explain.inputs.bins import SMALLEST_SHOWN
+from explain.memo import once
 
 _MOST_OTHERS = 6
 
@@ -22,8 +25,11 @@ class ProfileConclusions:
     others: tuple[Profile, ...]
     by: str
     n_main_features: int
+    disclosure: Disclosure
+    """The averages of outcomes that the report has shown, up to here."""
 
 
+@once
 def profile_conclusions(bound: BoundModel) -> ProfileConclusions | None:
     by = bound.model.linkage.owner(by_column(bound))
     wanted = dict.fromkeys([*([by] if by in bound.features else []), *main_features(bound)])
@@ -32,8 +38,19 @@ def profile_conclusions(bound: BoundModel) -> ProfileConclusions | None:
         return None
     first = results[0]
     split = None if bound.task.kind == "multiclass" else split_column(bound, first.feature)
-    first = shareable_profile(bound, first.feature, split) or first
-    return ProfileConclusions(first, tuple(results[1 : 1 + _MOST_OTHERS]), by, len(main_features(bound)))
+    first, disclosure = with_safe_marks(shareable_profile(bound, first.feature, split) or first)
+    return ProfileConclusions(first, tuple(results[1 : 1 + _MOST_OTHERS]), by, len(main_features(bound)), disclosure)
+
+
+def with_safe_marks(result: Profile) -> tuple[Profile, Disclosure]:
+    """The profile without the observed averages from which, with the errors' tables, a few outcomes would follow."""
+    bound = result.bound
+    disclosure, is_shown = shown_with_errors(bound.whole).showing(
+        bound.counted.positions, result.cells, result.counts.size
+    )
+    return replace(
+        result, observed=np.where(is_shown.reshape(*result.counts.shape, 1), result.observed, np.nan)
+    ), disclosure
 
 
 def shareable_profile(bound: BoundModel, feature: str, split: str | None = None) -> Profile | None:

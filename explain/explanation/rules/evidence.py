@@ -40,6 +40,9 @@ def measured(bound: BoundModel, drafts: Drafts, rows: Predictions, pairs: tuple[
         units = judged.unit[np.cumsum(rows.has_outcome)[row] - 1]
         found = rates(hits, rule, size, units, rows.weight[row], widening=judged.widening)
         hit_rates = [None if np.isnan(rate.value) else rate for rate in found]
+    judged_rows = np.split(
+        rows.positions[row[np.argsort(rule, kind="stable")]], np.bincount(rule, minlength=size).cumsum()
+    )
     is_high = drafts.predictions[:, 0] >= np.average(rows.scores[:, 0], weights=rows.weight)
     return [
         Rule(
@@ -52,6 +55,7 @@ def measured(bound: BoundModel, drafts: Drafts, rows: Predictions, pairs: tuple[
             None if drafts.n_train is None else int(drafts.n_train[place]),
             observed[place],
             hit_rates[place],
+            judged_rows[place],
         )
         for place, conditions in enumerate(drafts.conditions)
     ]

@@ -39,6 +39,8 @@ class Rule:
     """For each output, the mean outcome; NaN where unknown."""
     hit_rate: Estimate | None
     """How often the decision was right. None for regression, and without outcomes."""
+    judged: Ints = field(repr=False)
+    """The positions of the rows behind `observed` and `hit_rate`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,18 @@ from dataclasses import replace
 from functools import partial
 
 from explain.checks.conclusions.errors import ErrorConclusions
-from explain.evaluation.errors import Errors
-from explain.evaluation.slices import Segment, Slices
-from explain.figures.bars import Bar, bar_chart
-from explain.figures.by_feature import bias_chart, mistakes_chart
-from explain.figures.style import CONTEXT
-from explain.report.blocks import Block, Exhibit, Field, Paragraph, Chapter, Table, notes
 from explain.evaluation.deviations import can_be_tested
-from explain.report.sections.faults import fault_sentence, levels_exhibit, nothing_found, period_blocks, places_by_side, segment_blocks
+from explain.evaluation.errors import Errors
+from explain.figures.by_feature import bias_chart, mistakes_chart
+from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
+from explain.report.sections.faults import (
+    fault_sentence,
+    levels_exhibit,
+    nothing_found,
+    period_blocks,
+    places_by_side,
+    segment_blocks,
+)
 from explain.wording.conditions import conditions_text
 from explain.wording.language import decimals_for
 from explain.wording.words import Words
@@ -44,7 +48,9 @@ def errors_section(w: Words, found: ErrorConclusions) -> Chapter:
         "searched": found.slices.searched,
         "detectable": found.slices.detectable,
     }
-    return Chapter("errors", w("section.errors"), blocks + notes(w("errors.hidden") if is_hidden else None), data, unshown=unshown)
+    return Chapter(
+        "errors", w("section.errors"), blocks + notes(w("errors.hidden") if is_hidden else None), data, unshown=unshown
+    )
 
 
 def error_blocks(w: Words, result: Errors) -> list[Block]:
@@ -57,8 +63,12 @@ def error_blocks(w: Words, result: Errors) -> list[Block]:
 def weakness_sentences(w: Words, found: ErrorConclusions) -> list[str]:
     """For page one."""
     if found.faults:
-        return [" ".join([*_overall(w, found), *(fault_sentence(w, fault) for fault in found.faults[:_MOST_ON_PAGE_ONE])])]
-    sentences = [_for_target(w, r.output or 0, _bias_title(w, r, 0)) + "." for r in found.errors if r.table["biased"].any()]
+        return [
+            " ".join([*_overall(w, found), *(fault_sentence(w, fault) for fault in found.faults[:_MOST_ON_PAGE_ONE])])
+        ]
+    sentences = [
+        _for_target(w, r.output or 0, _bias_title(w, r, 0)) + "." for r in found.errors if r.table["biased"].any()
+    ]
     sentences = sentences[:1] or list(filter(None, [_weak(w, found.errors[0])]))
     return [" ".join([*_overall(w, found), *(sentences or [nothing_found(w, found.slices)])])]
 
@@ -84,7 +94,10 @@ def _hard_cases(w: Words, result: Errors) -> Exhibit:
         title = w("mistakes.title", where=w.columns.where(by, list(table.index), table["hard"], most=5))
     else:
         title = w("mistakes.title.none" if result.is_tested else "errors.title.unknown", feature=w.columns.name(by))
-    title, fields = _for_target(w, output, title), [entry for entry in _table(w, result) if entry.key not in _BIAS_KEYS[2:]]
+    title, fields = (
+        _for_target(w, output, title),
+        [entry for entry in _table(w, result) if entry.key not in _BIAS_KEYS[2:]],
+    )
     numbers = Table(f"mistakes_{output}" if output else "mistakes", fields, title)
     return Exhibit(title, w(f"mistakes.how.{w.task.kind}"), numbers, lambda: mistakes_chart(w, by, table, output))
 
@@ -96,7 +109,11 @@ def _by_value(w: Words, result: Errors) -> Table:
 
 def _weak(w: Words, result: Errors) -> str | None:
     table = result.table
-    return w("bias.weak", where=w.columns.where(result.by, list(table.index), table["weak"])) if table["weak"].any() else None
+    return (
+        w("bias.weak", where=w.columns.where(result.by, list(table.index), table["weak"]))
+        if table["weak"].any()
+        else None
+    )
 
 
 def _bias_title(w: Words, result: Errors, overall: int) -> str:
@@ -140,9 +157,14 @@ def _table(w: Words, result: Errors) -> list[Field]:
         interval("bias", change),
     ]
     if w.task.kind == "regression":
-        return [*fields, *(Field(name, w.metrics.name(name), table[name], level) for name in ("mae", "rmse"))]
+        names = ("mae",) if w.task.own_loss == "pinball" else ("mae", "rmse")
+        return [*fields, *(Field(name, w.metrics.name(name), table[name], level) for name in names)]
     fields += [Field("loss", w.metrics.name("log_loss"), table["loss"], loss), interval("loss", loss)]
     if w.task.kind == "multiclass":
         return [*fields, Field("error_rate", w("column.error_rate"), table["error_rate"], w.percent)]
     fields += [Field(name, w(f"column.{name}"), table[name], w.count) for name in ("misses", "false_alarms")]
-    return [*fields, Field("cost", w("column.cost"), table["cost"], w.exact)] if w.problem.costs else fields
+    return (
+        [*fields, Field("cost", w("column.cost"), table["cost"], partial(w.exact, digits=7))]
+        if w.problem.costs
+        else fields
+    )

@@ -41,7 +41,13 @@ class _Measure:
             names = w("column.confidence"), w("column.right")
             return cls("confidence", w("levels.axis.confidence"), names, w.percent, True)
         kind, names = "output" if len(w.task.outputs) > 1 else "level", (w("column.predicted"), w("column.observed"))
-        return cls(kind, w.outputs.level_name(output or 0), names, partial(w.outputs.level, output=output or 0), bool(w.task.classes))
+        return cls(
+            kind,
+            w.outputs.level_name(output or 0),
+            names,
+            partial(w.outputs.level, output=output or 0),
+            bool(w.task.classes),
+        )
 
     def levels(self, name: str, table: pd.DataFrame, flag: str) -> Levels:
         predicted = table["predicted"].to_numpy() if self.aimed is None else np.full(len(table), self.aimed)
@@ -101,7 +107,9 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
         Field("segment", w("column.segment"), places),
         *[Field("output", w("column.class" if w.task.classes else "column.target"), outputs)] * has_several,
         Field("n", w.nouns["Rows"], [segment.n for segment in result], w.count),
-        Field("predicted" if first.aimed is None else "aimed", first.names[0], pairs[:, 0], texts=[a for a, _ in texts]),
+        Field(
+            "predicted" if first.aimed is None else "aimed", first.names[0], pairs[:, 0], texts=[a for a, _ in texts]
+        ),
         Field("observed" if first.aimed is None else "below", first.names[1], pairs[:, 1], texts=[b for _, b in texts]),
         *_error_fields(w, result),
     ]
@@ -114,7 +122,14 @@ def segment_blocks(w: Words, result: Slices, *, with_chart: bool = True) -> list
         for s, place, output in zip(result, places, outputs, strict=True)
     ]
     axis = first.axis if len({measure.axis for measure in measures}) == 1 else ""
-    return [Exhibit(table.title, note, table, partial(gaps_chart, w, names, pairs, texts, axis, first.names, percent=first.is_share))]
+    return [
+        Exhibit(
+            table.title,
+            note,
+            table,
+            partial(gaps_chart, w, names, pairs, texts, axis, first.names, percent=first.is_share),
+        )
+    ]
 
 
 def _error_fields(w: Words, result: Slices) -> list[Field]:
@@ -122,10 +137,17 @@ def _error_fields(w: Words, result: Slices) -> list[Field]:
         return Field(key, heading, [getattr(segment, name) for segment in result], show)
 
     error, heading = ("error_rate", w("column.error_rate")) if w.task.classes else ("mae", w.metrics.name("mae"))
-    fields = [field("error", heading, error, w.outputs.level), field("error_elsewhere", w("column.elsewhere"), f"rest_{error}", w.outputs.level)]
+    fields = [
+        field("error", heading, error, w.outputs.level),
+        field("error_elsewhere", w("column.elsewhere"), f"rest_{error}", w.outputs.level),
+    ]
     if not w.task.classes:
         return [*fields, Field("bias", w("column.bias"), [s.predicted - s.observed for s in result], w.outputs.change)]
-    return [*fields, field("loss", w.metrics.name("log_loss"), "loss", w.number), field("loss_elsewhere", w("column.elsewhere"), "rest_loss", w.number)]
+    return [
+        *fields,
+        field("loss", w.metrics.name("log_loss"), "loss", w.number),
+        field("loss_elsewhere", w("column.elsewhere"), "rest_loss", w.number),
+    ]
 
 
 def period_blocks(w: Words, result: OverTime) -> list[Block]:
@@ -138,17 +160,31 @@ def period_blocks(w: Words, result: OverTime) -> list[Block]:
     places = places_by_side(w, time, keys, table["biased"])
     verdict = "both" if len(places) == 2 else next(iter(places), "none" if result.is_tested else "unknown")
     levels = measure.levels("", table, "biased")
-    fields = [Field("period", w.columns.name(time), [w.columns.value(time, key) for key in keys]), *measure.fields(w, table)]
+    fields = [
+        Field("period", w.columns.name(time), [w.columns.value(time, key) for key in keys]),
+        *measure.fields(w, table),
+    ]
     if levels.bounds is not None:
-        fields.append(Field("interval", w("column.interval"), levels.bounds.T, lambda ends: w.span(*map(measure.show, ends))))
-    fields.append(Field("biased", w("periods.off"), table["biased"], lambda sign: w("value.yes" if sign else "value.no")))
+        fields.append(
+            Field("interval", w("column.interval"), levels.bounds.T, lambda ends: w.span(*map(measure.show, ends)))
+        )
+    fields.append(
+        Field("biased", w("periods.off"), table["biased"], lambda sign: w("value.yes" if sign else "value.no"))
+    )
     undated = w("periods.undated", count=w.rows(result.n_without_time)) if result.n_without_time else ""
 
     def draw() -> Chart:
         axis, titles = ColumnAxis.of_keys(w, time, keys), (measure.axis, w.columns.name(time))
         return levels_chart(w, axis, [levels], titles, measure.show, percent=measure.is_share)
 
-    return [Exhibit(w(f"periods.title.{verdict}", **places), f"{w('periods.how')} {undated}".strip(), Table("over_time", fields), draw)]
+    return [
+        Exhibit(
+            w(f"periods.title.{verdict}", **places),
+            f"{w('periods.how')} {undated}".strip(),
+            Table("over_time", fields),
+            draw,
+        )
+    ]
 
 
 def places_by_side(w: Words, column: str, keys: list[object], signs: "pd.Series[int]") -> dict[str, str]:
@@ -161,7 +197,11 @@ def levels_exhibit(w: Words, result: Errors, title: str, key: str) -> Exhibit:
     """Along the column, in one panel for each value of the split."""
     table, measure, by = result.table, _Measure.of(w, result.output), result.by
     values = [w.columns.value(by, value, unit=False) for value in table.index]
-    groups = [""] * len(table) if result.split is None else [w.columns.value(result.split, group) for group in table["group"]]
+    groups = (
+        [""] * len(table)
+        if result.split is None
+        else [w.columns.value(result.split, group) for group in table["group"]]
+    )
     # Every panel has the same slots, though some may be empty.
     slots = table.index[np.unique(table["position"], return_index=True)[1]] if result.split else table.index
     fields = [Field("value", w.columns.titled(by), values), *measure.fields(w, table)]
