@@ -30,7 +30,11 @@ def observed_means(data):
 
 def solved_rows(model, rows):
     """Match each published mean to a run of rows in some order, and see whose outcome the matches pin down."""
-    data = Explainer(model, rows, "salary", by="age").report(sections=["performance", "profiles", "errors", "rules"]).to_dict()
+    data = (
+        Explainer(model, rows, "salary", by="age")
+        .report(sections=["performance", "profiles", "errors", "rules"])
+        .to_dict()
+    )
     rows = rows.dropna().assign(predicted=lambda known: model.predict(known[["age", "grade"]])).reset_index(drop=True)
     means, sets = np.array(list(observed_means(data))), []
     grades = [chosen for size in (1, 2, 3) for chosen in combinations(range(3), size)]
