@@ -6,10 +6,11 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 import pandas as pd
 
+from explain.arrays import Floats
 from explain.evaluation.comparison import relative_excess
 from explain.evaluation.gaps import GapVerdict, gap_verdict
 from explain.evaluation.group_means import UNKNOWN
-from explain.evaluation.metrics import drawn_metrics, listed_metrics, main_metric
+from explain.evaluation.metrics import METRICS, drawn_metrics, listed_metrics, main_metric
 from explain.evaluation.predictions import Predictions, sharing_draws
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.threshold import Threshold, capacity_threshold
@@ -65,15 +66,23 @@ def beside_practice(judged: Predictions) -> BesidePractice | None:
     threshold = _threshold(rows, practice)
     today = replace(rows, problem=replace(problem, threshold=threshold), scores=practice.scores[rows.positions])
     model, today = sharing_draws([replace(rows, problem=problem), today])
-    own, other = drawn_metrics(model), drawn_metrics(today)
+    own, other = _drawn(model), _drawn(today)
     names = [name for name in listed_metrics(problem) if name in _OF_DECISIONS or not practice.is_decision]
     figures = {
         name: Paired(float(own[name][0]), float(other[name][0]), model.bootstrap.estimate(own[name] - other[name]))
         for name in dict.fromkeys([metric, main_metric(rows.task), *names])
     }
-    verdict = gap_verdict(relative_excess(today, model, metric), 1, is_tested=model.bootstrap.supports_claims)
+    pair, is_tested = figures[metric], model.bootstrap.supports_claims
+    excess = (relative_excess(today, model, metric), 1.0) if metric in drawn_metrics(model) else (pair.difference, pair.baseline)
+    verdict = gap_verdict(*excess, is_tested=is_tested)
     used = None if threshold is None or practice.is_decision else threshold.value
     return BesidePractice(metric, verdict, figures, *sizes, used)
+
+
+def _drawn(rows: Predictions) -> dict[str, Floats]:
+    """With several classes the errors are not among the metrics, but are what baselines are compared on."""
+    drawn, main = drawn_metrics(rows), main_metric(rows.task)
+    return drawn if main in drawn else {**drawn, main: METRICS[main].draws(rows)}
 
 
 def _deciding_metric(rows: Predictions, practice: Practice) -> str:

@@ -1,12 +1,12 @@
 """Today's practice: what is predicted or decided without the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats
+from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
 from explain.inputs.per_row import numbers_per_row, per_row
 from explain.inputs.task import Task, find_label, yes_or_no
@@ -22,6 +22,9 @@ class Practice:
     column: str | None
     scores: Floats
     is_decision: bool
+
+    def take(self, positions: Ints) -> "Practice":
+        return replace(self, scores=self.scores[positions])
 
 
 def read_practice(given: Any, frame: pd.DataFrame, task: Task) -> Practice | None:
