@@ -73,7 +73,11 @@ def beside_practice(judged: Predictions) -> BesidePractice | None:
         for name in dict.fromkeys([metric, main_metric(rows.task), *names])
     }
     pair, is_tested = figures[metric], model.bootstrap.supports_claims
-    excess = (relative_excess(today, model, metric), 1.0) if metric in drawn_metrics(model) else (pair.difference, pair.baseline)
+    excess = (
+        (relative_excess(today, model, metric), 1.0)
+        if metric in drawn_metrics(model)
+        else (pair.difference, pair.baseline)
+    )
     verdict = gap_verdict(*excess, is_tested=is_tested)
     used = None if threshold is None or practice.is_decision else threshold.value
     return BesidePractice(metric, verdict, figures, *sizes, used)

@@ -35,6 +35,7 @@ def bind_folds(results: Any, X: Any, y: Any, options: Options, display: Callable
     problem = replace(
         whole.problem,
         grouping=replace(whole.problem.grouping, codes=data.groups),
+        practice=whole.problem.practice and whole.problem.practice.take(tested),
         score_some_rows=partial(some_scores, model, whole.task, data.frame),
     )
     folds = tuple(

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, mean_squared_error
+from sklearn.model_selection import TimeSeriesSplit, cross_validate
+from sklearn.tree import DecisionTreeRegressor
 
-from explain import Costs, InputError
+from explain import Costs, Explainer, InputError
 from tests.samples import FEATURES, explainer, fitted, splits
 
 TEST = splits()[2]
@@ -73,3 +75,12 @@ def test_a_few_answers_show_no_figure():
 def test_an_unusable_baseline_is_refused(kind, given, message):
     with pytest.raises(InputError, match=message):
         explainer(kind, baseline=given)
+
+
+def test_cross_validation_that_leaves_rows_untested_keeps_each_rows_own_answer():
+    tree, X = DecisionTreeRegressor(max_depth=2, random_state=0), TEST[FEATURES]
+    results = cross_validate(tree, X, TEST["sales"], cv=TimeSeriesSplit(2), return_estimator=True, return_indices=True)
+    ex = Explainer.from_cv(results, X, TEST["sales"], baseline=TEST["sales"] + 1, protected={"evening": EVENING})
+    assert ex.baselines().practice.figures["rmse"].baseline == pytest.approx(1)
+    assert ex.fairness().frame()["n"].sum() == 800
+    assert ex.monotonicity().exact

@@ -81,11 +81,13 @@ def _column_blocks(w: Words, column: ProtectedColumn, output: int, suffix: str) 
         if not np.isnan(e.value)
     ]
     title = w("fairness.title.none" if column.is_tested else "fairness.title.untested", column=groups[0].heading)
+    unit = "%" if w.task.classes and lead != "bias" else w.outputs.change_unit(output)
+    axis = w("fairness.axis", measure=drawn.heading, unit=unit)
     exhibit = Exhibit(
         gap_sentence(w, column, lead, output) if column.unequal else title,
         w("fairness.chart.how"),
         Table(f"lead_{suffix}", [*groups, drawn]),
-        lambda: bar_chart(w, bars, drawn.heading, factor=w.outputs.change_factor),
+        lambda: bar_chart(w, bars, axis, factor=w.outputs.change_factor),
     )
     remarks = [w("fairness.hidden", SMALLEST_SHOWN)] if column.is_hidden.any() else []
     remarks += [w("fairness.more-groups", len(column.n) - len(shown))] if len(shown) < len(column.n) else []
