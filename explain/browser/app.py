@@ -21,7 +21,7 @@ from explain.report.blocks import Block, Paragraph
 from explain.report.pages import fill
 from explain.report.sections.case import case_cautions, case_details, case_name, case_tiles
 from explain.report.sections.shared import model_line, rows_line
-from explain.report.sections.waterfall import waterfall_exhibit
+from explain.report.sections.waterfall import shown_level, waterfall_exhibit
 from explain.wording.language import printable
 from explain.wording.words import Words
 
@@ -181,8 +181,8 @@ class _Pages:
         figures = {
             "true": w.outputs.quoted(true),
             "chosen": w.outputs.quoted(result.decision),
-            "true_level": w.outputs.level(result.scores[true]),
-            "chosen_level": w.outputs.level(result.scores[result.decision]),
+            "true_level": shown_level(w, result, result.scores[true]),
+            "chosen_level": shown_level(w, result, result.scores[result.decision]),
         }
         blocks: list[Block] = [Paragraph(w("browser.why-not", **figures), "heading")]
         blocks.append(Paragraph(w("browser.why-not.levels", **figures)))

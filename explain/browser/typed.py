@@ -42,10 +42,14 @@ def read_time(w: Words, text: str) -> pd.Timestamp:
 
 def read_duration(w: Words, text: str) -> pd.Timedelta:
     text = plain(text)
-    if not re.search(r"[^\W\d]|:", text):
+    if not re.search(r"[^\W\d]|:|^0$", text):
         raise ValueError("a duration needs a unit")
     for n in (2, 1):
         text = re.sub(rf"{w('duration.days', n).split()[-1]}\b", "days", text)
-    if ":" not in text:
-        text = re.sub(r"\d[\d.,]*", lambda number: f"{read_number(w, None, number[0]):.15g}", text)
-    return pd.Timedelta(text)
+    if ":" in text:
+        return pd.Timedelta(text)
+    parts = re.findall(r"([\d.,]+)([^\d.,]*)", text)
+    if not re.match(r"-?[\d.,]", text):
+        raise ValueError(f"{text!r} is no duration")
+    total = sum((read_number(w, None, size) * pd.Timedelta(f"1{unit}") for size, unit in parts), pd.Timedelta(0))
+    return -total if text.startswith("-") else total

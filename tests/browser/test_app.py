@@ -201,7 +201,7 @@ def test_a_wrongly_classified_row_says_why_not_its_true_class_and_any_class_can_
     own = dict(zip(model.classes_, model.predict_proba(test[FEATURES])[row], strict=True))
     true = test["level"].iloc[row]
     text = " ".join(visible_text(get(f"/case/{row}").text).split())
-    assert f"Why not “{true}”? The true class is “{true}”. The model gave it {own[true]:.0%}" in text
+    assert f"Why not “{true}”? The true class is “{true}”. The model gave it {own[true]:.1%}" in text
     assert f"Prediction {own[true]:.1%}" in text
     assert "Why not" not in get(f"/case/{is_wrong.argmin()}").text
     for place, name in enumerate(model.classes_):
