@@ -1,5 +1,6 @@
 """Turn the files and options on the command line into the arguments of the Python interface."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,11 +16,13 @@ from explain.inputs.offsets import offset_names
 from explain.inputs.protected import protected_names
 from explain.inputs.schema import ColumnSchema
 from explain.inputs.tables import ReadOptions, find_column, open_table, parse_value
+from explain.inputs.tables.numbers import parse_number
 from explain.models import classes_of, column_schema, respelled
 from explain.models.calling.file_types import typed_for
 from explain.models.files.opening import read_model
 from explain.output import check_destination, output_format
 from explain.report.config import Config, read_config
+from explain.wording.language import Language
 
 _ONLY_IN_A_MODEL_REPORT = ("title", "sections", "cases", "fixed")
 _NAME_A_COLUMN = ("by", "baseline", "groups", "time", "sample_weight")
@@ -46,13 +49,20 @@ class Loaded:
     def column(self, name: str) -> str:
         return _spelled(name, self.frame.columns)
 
-    def values(self, texts: Mapping[str, str]) -> dict[str, object]:
-        """Each typed value in the type of its column."""
+    def values(self, texts: Mapping[str, str], *, lang: str | None = None) -> dict[str, object]:
+        """Each typed value in the type of its column. With `lang`, a number is first read as reports print it."""
         columns = [self._describe(self.column(name)) for name in texts]
         return {
-            column.name: parse_value(text, column, options=self.reading)
+            column.name: parse_value(text, column, options=self._reading_of(text, lang))
             for column, text in zip(columns, texts.values(), strict=True)
         }
+
+    def _reading_of(self, text: str, lang: str | None) -> ReadOptions:
+        if lang is None:
+            return self.reading
+        mark = Language(lang).decimal_mark
+        is_as_printed = self.reading.decimal is None and not math.isnan(parse_number(text.strip(), mark))
+        return replace(self.reading, decimal=mark) if is_as_printed else self.reading
 
     def _describe(self, name: str) -> ColumnSchema:
         for column in self.schema:

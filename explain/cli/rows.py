@@ -63,7 +63,7 @@ def trace(
     case = loaded.explainer.trace(
         row,
         where=loaded.values(where) or None,
-        inputs=loaded.values(changes) or None,
+        inputs=loaded.values(changes, lang=job.report_options["lang"]) or None,
         fixed=job.fixed(fixed, loaded),
         output=subject,
         direction=job.report_options.get("direction", "both"),

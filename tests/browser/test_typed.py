@@ -5,7 +5,9 @@ from explain.browser.typed import read_duration, read_time
 from explain.wording.language import Language
 from explain.wording.times import duration_text, time_text
 
-pytestmark = pytest.mark.parametrize("say", [Language("en"), Language("es"), Language("es_MX")], ids=lambda say: say.lang)
+pytestmark = pytest.mark.parametrize(
+    "say", [Language("en"), Language("es"), Language("es_MX")], ids=lambda say: say.lang
+)
 
 
 def test_a_time_is_read_as_it_is_shown(say):

@@ -26,3 +26,9 @@ def test_a_section_file_without_a_heading_or_a_file_for_a_folder_is_refused(run)
     Path("notes.md").write_text("No heading")
     assert "notes.md does not begin with a heading" in run("report tree.skops test.csv --extra notes.md", 1).stderr
     assert "not a folder" in run("report tree.skops test.csv --figures notes.md", 1).stderr
+
+
+@pytest.mark.parametrize(("lang", "typed"), [("es", "1.200"), ("es", "115,375"), ("en", "1,200")])
+def test_a_changed_input_is_read_as_reports_print_it(run, lang, typed):
+    text = run(f"trace tree.skops test.csv --row 3 --lang {lang} --set income={typed}").stdout
+    assert f" {typed} (" in text
