@@ -16,6 +16,7 @@ from explain.explanation.bound_model import BoundModel
 from explain.explanation.importance import PermutationImportance
 from explain.explanation.main_features import affordable_sample, by_column, main_features
 from explain.explanation.model_changes import model_changes
+from explain.explanation.pooling import pooled_for_profile
 from explain.explanation.profiles import Profile, profile
 from explain.explanation.training_range import trained_on_rows
 
@@ -66,10 +67,11 @@ def compared_profiles(models: Models) -> dict[str, Profile]:
     if shown is None:
         return {}
     grid = tuple(shown.grid)
-    return {
-        name: with_safe_marks(profile(affordable_sample(bound), shown.feature, grid=grid))[0]
+    pooled = {
+        name: pooled_for_profile(affordable_sample(bound), shown.feature, shown.grid, None)
         for name, bound in models.items()
     }
+    return {name: with_safe_marks(profile(bound, shown.feature, grid=grid))[0] for name, bound in pooled.items()}
 
 
 def compared_errors(models: Models) -> dict[str, Errors]:
