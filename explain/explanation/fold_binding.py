@@ -24,12 +24,12 @@ def bind_folds(results: Any, X: Any, y: Any, options: Options, display: Callable
     if y is None:
         raise InputError("Cross-validation needs the observed outcomes. Pass y.")
     estimators, trains, tests = _folds_in(results)
-    model, frame = _loaded(estimators, X, y, options)
+    joint, frame = _loaded(estimators, X, y, options)
     fold_of = _fold_of_rows(trains, tests, len(frame))
-    scores = np.full((len(frame), model.n_outputs), np.nan)
-    for member, test in zip(model.folds, tests, strict=True):
+    scores = np.full((len(frame), joint.n_outputs), np.nan)
+    for member, test in zip(joint.folds, tests, strict=True):
         scores[test] = member.predict(frame.iloc[test])
-    whole = bind_loaded(replace(model, checked_predictions=scores), frame, y, options, display)
+    whole = bind_loaded(replace(joint, checked_predictions=scores), frame, y, options, display)
     tested = np.flatnonzero(fold_of >= 0)
     model, data = replace(whole.model, checked_predictions=scores[tested]), whole.data.take(tested)
     problem = replace(

@@ -54,6 +54,7 @@ def test_each_row_is_explained_by_the_fold_that_never_saw_it(model, y):
         case = ex.trace(test[0])
         assert case.start + case.contributions.sum() == pytest.approx(scores[test[0]].max())
         assert not case.was_trained_on
+        assert results["estimator"][case.fold - 1] is fitted
         assert ex.trace(test[0], inputs={"a": 1}).prediction == alone.trace(test[0], inputs={"a": 1}).prediction
     if values.exact:
         np.testing.assert_allclose(ex.interactions().values.sum(axis=2), values.values, atol=1e-9)

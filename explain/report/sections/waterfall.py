@@ -48,6 +48,8 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
     note += [w("waterfall.shared")] if len(order) < len(moves) else []
     note += [w("waterfall.rescaled", scale=w(f"scale.{trace.shap.scale}.unit"))] if trace.shap.is_rescaled else []
     note += [] if trace.shap.exact else [w("waterfall.estimated")]
+    note += [w("offset.case")] if trace.shap.model.offset else []
+    note += [w("folds.case", fold=w.count(trace.fold))] if trace.fold else []
     span = [] if beside is None else _levels(w, beside, brief)
     return Exhibit(title, " ".join(note), Table(key, fields), lambda: waterfall_chart(w, trace, steps, span))
 
