@@ -8,11 +8,10 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.explanation.bound_model import BoundModel
 from explain.inputs.labels import Label, in_language
+from explain.inputs.tables.blocks import TEXT
 
 # Differences below this share of a row's largest effect are rounding, and must not decide a rank.
 _RESOLUTION = 1e-9
-TEXT: Any = pd.Series(["text"]).dtype
-"""pandas' own type for text. Before version 3 that is object, and "str" would turn a gap into "None"."""
 
 
 def reason_columns(

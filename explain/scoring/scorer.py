@@ -15,10 +15,11 @@ from explain.explanation.reasons import Direction, pointing
 from explain.explanation.shap_values import Shap, shap
 from explain.inputs.labels import in_language
 from explain.inputs.sampling import spread_sample
+from explain.inputs.tables.blocks import TEXT
 from explain.inputs.tables.header import distinct_names
 from explain.inputs.task import find_label
 from explain.models import Model, respelled
-from explain.scoring.reasons import TEXT, reason_columns
+from explain.scoring.reasons import reason_columns
 from explain.scoring.unknown_columns import Tally, UnknownColumns
 
 # A block's SHAP values then take 8 MB, and each of the few copies made on the way to the output as much.

@@ -9,6 +9,9 @@ import pandas as pd
 
 from explain.arrays import Ints
 
+TEXT: Any = pd.Series([""]).dtype
+"""Text has a type of its own from pandas 3 on. Before, astype("str") would spell out the gaps."""
+
 Role = Literal["number", "category", "inferred", "verbatim", "text", "full-text", "duration", "utc"]
 
 

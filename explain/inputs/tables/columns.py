@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
-from explain.inputs.tables.blocks import Block, Cell, Column, TextCells, as_text
+from explain.inputs.tables.blocks import TEXT, Block, Cell, Column, TextCells, as_text
 from explain.inputs.tables.categories import CategoryMatcher
 from explain.inputs.tables.dates import are_serials, from_serials, may_hold_serials
 from explain.inputs.tables.numbers import are_whole, number_advice
@@ -54,6 +54,11 @@ class _Filled:
         return distinct[self.cells.codes]
 
 
+def _is_text(cells: "pd.Series[Any]") -> bool:
+    """Whether the format has settled that the cells are text, with nothing to tidy."""
+    return bool(cells.dtype == TEXT and len(cells) and isinstance(cells.iloc[0], str))
+
+
 class ColumnReader:
     """Call `survey` on every block, then `settle`, then `convert` on every block."""
 
@@ -86,6 +91,8 @@ class ColumnReader:
             self.is_empty = False
             if cells.dtype.kind == "M":
                 self._fitting = [reading for reading in self._fitting if reading.kind == "date"]
+            elif _is_text(cells):
+                self._fitting = []
         if self.column.role == "number" and not self._fitting:
             raise InputError(self._not_numbers())
 
@@ -189,7 +196,7 @@ class ColumnReader:
         """The block's cells in the column's settled type."""
         reading = self._reading
         if not isinstance(cells, TextCells):
-            if self.column.role in ("text", "full-text"):
+            if self.column.role in ("text", "full-text") or (_is_text(cells) and self._matcher is None):
                 return cells
             if self._is_numeric(cells) and reading is not None:
                 return self._as_numbers(cells)
@@ -218,8 +225,7 @@ class ColumnReader:
         all_text = all(isinstance(category, str) for category in self.column.categories)
         distinct = pd.Series([*values, None], dtype=object)
         distinct = distinct.where(distinct.notna())
-        # Text has a type of its own from pandas 3 on. Before, astype("str") would spell out the gaps.
-        distinct = distinct.astype(pd.Series([""]).dtype) if all_text else distinct
+        distinct = distinct.astype(TEXT) if all_text else distinct
         return pd.Series(distinct.array.take(cells.codes), dtype=distinct.dtype)
 
     def _as_flags(self, values: Floats) -> "pd.Series[Any]":

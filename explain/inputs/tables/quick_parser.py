@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.inputs.tables.blocks import Column, TextCells
+from explain.inputs.tables.blocks import TEXT, Column, TextCells
 from explain.inputs.tables.dates import read_iso
 from explain.inputs.tables.numbers import parse_number
+from explain.inputs.tables.spelling import are_codes
 
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
 # Before pandas 3.1, the default converter gets the last bit of a float wrong.
@@ -31,6 +32,8 @@ class QuickParser:
     ) -> None:  # fmt: skip
         self._separator, self._skips, self._width, self._columns = separator, skips, width, columns
         self._integers: set[int] = set()
+        # pandas reads text several times faster where it is not told to, so it is told only where it would convert.
+        self._words = {at for at in range(width) if not all(_DIGITS.fullmatch(row[at]) for row in sample)}
         proven: dict[str, set[int]] = {mark: set() for mark in marks}
         for column in columns:
             texts = [row[column.position].strip() for row in sample]
@@ -43,6 +46,7 @@ class QuickParser:
                     proven[mark].add(column.position)
         self.decimal = max(proven, key=lambda mark: len(proven[mark]))
         self._floats = proven[self.decimal]
+        self._words -= self._floats
 
     def parse(self, content: bytes) -> "list[TextCells | pd.Series[Any]] | None":
         """The cells of each wanted column, or None unless every line is one full row."""
@@ -52,16 +56,18 @@ class QuickParser:
         kinds = [dtype.kind for dtype in frame.dtypes]
         failed = {position for position in self._integers if kinds[position] != "i"}
         failed |= {position for position in self._floats if kinds[position] not in "if"}
+        failed |= {position for position in self._words if not isinstance(frame[position].iloc[0], str)}
         if failed:
             self._integers -= failed
             self._floats -= failed
+            self._words -= failed
             return self.parse(content)
         if not self._rows_are_full(frame, content):
             return None
         return [_cells(frame[column.position], column) for column in self._columns]
 
     def _frame(self, content: bytes) -> pd.DataFrame | None:
-        texts = set(range(self._width)) - self._integers - self._floats
+        texts = set(range(self._width)) - self._integers - self._floats - self._words
         gaps: Any = dict.fromkeys(self._floats, _COMMON_GAPS)
         try:
             frame: pd.DataFrame = pd.read_csv(
@@ -108,9 +114,13 @@ def _cells(cells: "pd.Series[Any]", column: Column) -> "TextCells | pd.Series[An
     # Identifiers are converted at once, provided that each would print back as it was written.
     may_be_integers = column.role not in ("text", "full-text") and cells.iloc[0].isdigit()
     if may_be_integers and cells.str.fullmatch("0|[1-9][0-9]{0,14}").all():
-        return pd.Series(cells.to_numpy().astype(np.int64))
+        return cells.astype(
+            "int64[pyarrow]" if getattr(cells.dtype, "storage", None) == "pyarrow" else np.int64
+        ).astype(np.int64)
     if column.role == "inferred" and not column.model_input and (moments := read_iso(cells)) is not None:
         return moments
+    if column.role in ("inferred", "verbatim") and are_codes(cells):
+        return cells.astype(TEXT)
     codes, distinct = cells.factorize()
     return TextCells(codes.astype(np.int32), np.asarray(distinct).tolist())
 

@@ -1,6 +1,10 @@
 """The ways in which people spell the same word, a yes or no, and a missing value."""
 
+import re
 import unicodedata
+from typing import Any
+
+import pandas as pd
 
 _NEVER_A_NAME = (
     *("", "nan", "-nan", "nat", "null", "n/a", "<na>", "\\n", "(blank)", "(null)"),
@@ -12,6 +16,8 @@ _SOMETIMES_A_NAME = ("na", "none", "nil", "missing", "n.a.", "n/d", "n.d.", "nd"
 # Among numbers, dates or known categories, any of these is a gap. In free text, NA may be Namibia.
 MISSING = frozenset(_NEVER_A_NAME + _SOMETIMES_A_NAME)
 MISSING_IN_TEXT = frozenset(_NEVER_A_NAME)
+
+_CODE = "[A-Za-z][A-Za-z_-]*[0-9][A-Za-z0-9_-]*"
 
 TRUTH_WORDS = {"true": True, "false": False, "verdadero": True, "falso": False}
 FLAG_WORDS = TRUTH_WORDS | {
@@ -35,3 +41,8 @@ def tidy_all(texts: list[str]) -> list[str]:
 def fold(text: str) -> str:
     """A key that is the same whatever the letter case, the spacing or the width of the letters."""
     return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def are_codes(cells: "pd.Series[Any]") -> bool:
+    """Whether every cell is a key such as C00417 or ab12-ff, which needs no tidying and is no number, date or gap."""
+    return bool(re.fullmatch(_CODE, cells.iloc[0]) and cells.str.fullmatch(_CODE).all())

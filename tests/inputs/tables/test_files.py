@@ -252,3 +252,12 @@ def test_formulas_count_only_once_they_are_worked_out(tmp_path):
 @pytest.mark.parametrize("town", ["Ø", "½ µg", pytest.param("ñ€a" * 20_000, id="long")])
 def test_the_promised_encodings_need_no_option(write, encoding, town):
     assert read_table(write(f"a,b,town\n1,2,{town}\n".encode(encoding)), SCHEMA)["town"][0] == town
+
+
+@pytest.mark.parametrize("late", ["007", "1.50", "TRUE", " k1 ", "n/a"])
+def test_a_column_of_keys_keeps_what_its_later_blocks_hold(tmp_path, monkeypatch, late):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
+    keys = [f"k{n}" for n in range(300)] + [late] * 300
+    (tmp_path / "rows.csv").write_text("key,x\n" + "".join(f"{key},1.25\n" for key in keys))
+    read = read_table(tmp_path / "rows.csv", [ColumnSchema("x", "number")])["key"]
+    assert read.fillna("n/a").tolist() == [key.strip() for key in keys]
