@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from explain.checks.finding import Finding
+from explain.evaluation.disclosure import Disclosure
 from explain.evaluation.fairness import Fairness, fairness
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.problem import Problem
@@ -30,6 +31,11 @@ def model_fairness(bound: BoundModel, output: int | None = None) -> Fairness:
 def fairness_by_output(bound: BoundModel) -> list[Fairness]:
     """For the first targets, or the commonest classes; empty without protected columns."""
     return [model_fairness(bound, output) for output in bound.problem.main_outputs() if bound.problem.protected]
+
+
+def shown_with_groups(bound: BoundModel) -> Disclosure:
+    """The overall outcome, and that of each protected group."""
+    return model_fairness(bound).disclosure if bound.problem.protected else Disclosure.of_total(bound.data.has_outcome)
 
 
 def requirement_not_met(bound: BoundModel) -> Iterator[Finding]:

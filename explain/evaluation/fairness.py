@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Flags, Floats, Ints
+from explain.evaluation.disclosure import Disclosure
 from explain.evaluation.group_gaps import Gap, gap_between
 from explain.evaluation.group_means import UNKNOWN, GroupMeans, group_means, group_rates
 from explain.evaluation.predictions import Predictions
@@ -36,7 +37,7 @@ class ProtectedColumn:
     pooled
         The values, common enough to be named, that were pooled with rare ones to make a group that can be shown.
     is_hidden
-        The groups whose error rates would give away single rows' outcomes.
+        The groups with figures that would give away single rows' outcomes.
     proxies
         The inputs that stand in for the column, each with its strength from 0 to 1.
     """
@@ -73,10 +74,13 @@ class Fairness(Result):
         Each protected column's groups, gaps and stand-ins.
     output
         The position of the class or target that is measured. One of several classes is taken against the rest.
+    disclosure
+        The sets of rows whose outcomes these figures tell, against which a report checks its later tables.
     """
 
     columns: tuple[ProtectedColumn, ...] = field(repr=False)
     output: int
+    disclosure: Disclosure = field(repr=False)
 
     @property
     def proxies(self) -> dict[str, dict[str, float]]:
@@ -114,36 +118,58 @@ class Fairness(Result):
 @once
 def fairness(rows: Predictions, output: int) -> Fairness:
     """`rows` are the judged ones, or any where there are no outcomes."""
-    problem = rows.problem
-    risk = RISK / (len(problem.protected) * len(problem.main_outputs()))
-    return Fairness(problem, tuple(_column(rows, name, output, risk) for name in problem.protected), output)
+    problem, columns = rows.problem, []
+    chosen = rows.decided == (1 if rows.task.kind == "binary" else output) if rows.task.classes else None
+    has_outcome = np.zeros(len(problem.grouping.codes), dtype=bool)
+    has_outcome[rows.positions] = True
+    shown = Disclosure.of_total(has_outcome)
+    if chosen is not None:
+        shown = shown.showing(rows.positions, chosen.astype(np.intp), 2)[0]
+    for name in problem.protected:
+        bins, pooled = _groups(rows, name)
+        shown, hidden = _guarded(shown, rows, bins.codes, chosen)
+        figures, gaps = _measured(rows, bins.codes, output, chosen, hidden)
+        n, stand_ins = np.bincount(bins.codes), proxies(rows, name, bins.codes)
+        is_hidden = np.any([hidden[measure] for measure in figures], axis=0)
+        is_input = problem.columns.linkage.owner(name) in problem.columns.features
+        columns.append(ProtectedColumn(name, bins.keys, pooled, n, is_hidden, figures, gaps, is_input, stand_ins))
+    return Fairness(problem, tuple(columns), output, shown)
 
 
-def _column(rows: Predictions, name: str, output: int, risk: float) -> ProtectedColumn:
-    bins, pooled = _groups(rows, name)
-    n = np.bincount(bins.codes)
-    hidden = np.zeros(len(n), dtype=bool)
-    if rows.task.kind == "regression":
-        means, matters = _amounts(rows, bins.codes, output)
-    else:
-        chosen = rows.decided == (1 if rows.task.kind == "binary" else output)
-        hidden = _gives_outcomes_away(bins.codes, chosen) & rows.problem.has_outcomes
-        means, matters = _rates(rows, bins.codes, output, chosen)
-    figures = {}
-    for measure, at_risk in means.items():
-        left_out = (n < SMALLEST_SHOWN) | (hidden & (measure in _ERROR_RATES))
-        figures[measure] = tuple(
-            UNKNOWN if out else figure for figure, out in zip(at_risk(0.05), left_out, strict=True)
-        )
-    tested, risk = (n >= _FEWEST_TESTED) & rows.bootstrap.supports_claims, risk / len(matters)
-    gaps = {
-        measure: gap_between(
-            figures[measure], means[measure], tested, risk=risk, matters=size, has_ratio=measure != "bias"
-        )
-        for measure, size in matters.items()
+def _guarded(
+    shown: Disclosure, rows: Predictions, codes: Ints, chosen: Flags | None
+) -> tuple[Disclosure, dict[str, Flags]]:
+    """For each measure, the groups whose figure would give a few rows' outcomes away.
+
+    A person's decision is known, so error rates tell the outcomes of a group's flagged and unflagged rows apart.
+    """
+    n = np.bincount(codes)
+    shown, is_safe = shown.showing(rows.positions, codes, len(n))
+    hidden = dict.fromkeys(("selection_rate", "predicted"), n < SMALLEST_SHOWN)
+    hidden |= dict.fromkeys(("observed", "bias", "mae"), ~is_safe)
+    if chosen is not None:
+        cells = 2 * codes + chosen
+        shown, are_safe = shown.showing(rows.positions, cells, 2 * len(n))
+        are_safe |= np.bincount(cells, minlength=2 * len(n)) == 0
+        hidden |= dict.fromkeys(_ERROR_RATES, ~(is_safe & are_safe[::2] & are_safe[1::2]))
+    return shown, hidden
+
+
+def _measured(
+    rows: Predictions, codes: Ints, output: int, chosen: Flags | None, hidden: Mapping[str, Flags]
+) -> tuple[dict[str, tuple[Estimate, ...]], dict[str, Gap]]:
+    means, matters = _amounts(rows, codes, output) if chosen is None else _rates(rows, codes, output, chosen)
+    figures = {
+        name: tuple(UNKNOWN if out else figure for figure, out in zip(at_risk(0.05), hidden[name], strict=True))
+        for name, at_risk in means.items()
     }
-    is_input = name in rows.problem.columns.features
-    return ProtectedColumn(name, bins.keys, pooled, n, hidden, figures, gaps, is_input, proxies(rows, name, bins.codes))
+    tested = (np.bincount(codes) >= _FEWEST_TESTED) & rows.bootstrap.supports_claims
+    risk = RISK / (len(rows.problem.protected) * len(rows.problem.main_outputs()) * len(matters))
+    gaps = {
+        name: gap_between(figures[name], means[name], tested, risk=risk, matters=size, has_ratio=name != "bias")
+        for name, size in matters.items()
+    }
+    return figures, gaps
 
 
 def _rates(
@@ -185,16 +211,3 @@ def _groups(rows: Predictions, name: str) -> tuple[Bins, tuple[object, ...]]:
     in_pool = np.array([key is Rest.OTHER for key in bins.keys])[bins.codes]
     values, counts = np.unique(points[in_pool], return_counts=True)
     return bins, () if column.is_free_text else tuple(column.from_points(values[counts >= SMALLEST_SHOWN]))
-
-
-def _gives_outcomes_away(codes: Ints, chosen: Flags) -> Flags:
-    """A person's decision is known, so error rates tell the outcomes of a group's few flagged or unflagged rows.
-
-    Further groups are hidden, smallest first, until the totals less the groups shown tell nothing either.
-    """
-    counts = np.column_stack([np.bincount(codes, side) for side in (chosen, ~chosen)])
-    hidden = ((counts > 0) & (counts < SMALLEST_SHOWN)).any(axis=1)
-    for group in np.argsort(counts.sum(axis=1), kind="stable"):
-        left = counts[hidden].sum(axis=0)
-        hidden[group] |= ((left > 0) & (left < SMALLEST_SHOWN) & (counts[group] > 0)).any()
-    return np.asarray(hidden)

@@ -38,6 +38,6 @@ def proxies(rows: Predictions, column: str, codes: Ints) -> dict[str, float]:
         cells = bin_rows(described, some.points(name), most=most, ranges=10).codes
         missed = some.weight @ np.square(some.truth - cross_fitted(cells, some))
         strength = float(np.sqrt(np.fmax(1 - ratio(missed, spread), 0).max()))
-        if name != column and strength >= _STANDS_IN:
+        if name != columns.linkage.owner(column) and strength >= _STANDS_IN:
             found[name] = strength
     return dict(sorted(found.items(), key=lambda entry: -entry[1]))

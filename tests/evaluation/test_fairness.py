@@ -117,6 +117,13 @@ def test_nobodys_outcome_can_be_read_or_subtracted():
     assert (hidden["n"] * hidden["selection_rate"]).sum() >= 5
 
 
+def test_two_columns_that_differ_by_one_person_do_not_give_that_person_away():
+    other = ROWS["sex"].mask(ROWS.index == ROWS.index[ROWS["sex"] == "m"][0], "f")
+    table = judged(protected={"sex": ROWS["sex"], "other": other}).fairness().frame()
+    assert table.loc["sex", "observed"].notna().all()
+    assert table.loc["other", ["observed", "bias", "precision"]].isna().all(axis=None)
+
+
 def test_without_outcomes_there_are_selection_rates():
     table = Explainer(MODEL, ROWS, protected="sex").fairness().frame()
     assert table.loc[("sex", "m"), "selection_rate"] == pytest.approx(
