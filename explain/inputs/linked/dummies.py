@@ -161,8 +161,8 @@ def _exclusive_runs(flags: dict[str, Flags]) -> Iterator[list[str]]:
 
 def _evidence(taken: Flags, flags: Flags) -> float:
     """Minus the logarithm of the chance that so many flags, set at random, all miss the rows that are taken."""
-    count, others = np.count_nonzero(flags), np.count_nonzero(~flags)
-    return log_arrangements(count, others) - log_arrangements(count, others - np.count_nonzero(taken))
+    count, others = int(np.count_nonzero(flags)), int(np.count_nonzero(~flags))
+    return log_arrangements(count, others) - log_arrangements(count, others - int(np.count_nonzero(taken)))
 
 
 def _spelled(level: Any, is_text: bool) -> Any:
