@@ -17,7 +17,7 @@ from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
 from explain.memo import once
 
-Kind = Literal["always", "never", "commonest", "mean", "quantile", "table"]
+Kind = Literal["always", "never", "random", "commonest", "mean", "quantile", "table"]
 _TABLE_CANDIDATES = 5
 
 
@@ -85,17 +85,35 @@ def baselines(rows: Predictions, known: Predictions, features: tuple[str, ...]) 
         verdict = gap_verdict(difference, figure.value, is_tested=bootstrap.supports_claims)
         return Baseline(kind, figure, difference, bootstrap.sign(difference), verdict, features)
 
-    if rows.task.kind == "binary":
-        found = [baseline("never", np.zeros(len(rows), int)), baseline("always", np.ones(len(rows), int))]
+    threshold = rows.problem.threshold
+    capacity = None if threshold is None else threshold.capacity
+    if capacity is not None:
+        # Without costs, a capacity says that acting is worth it, which a count of errors would deny for rare outcomes.
+        found = [baseline("never", np.zeros(len(rows)))] if rows.problem.costs else []
+        found.append(baseline("random", _as_many_flagged(rows, np.zeros(len(rows)), capacity)))
+    elif rows.task.kind == "binary":
+        found = [baseline("never", np.zeros(len(rows))), baseline("always", np.ones(len(rows)))]
     elif is_regression:
         found = [baseline("quantile" if rows.task.own_loss == "pinball" else "mean", known.best_constant)]
     else:
         found = [baseline("commonest", np.full(len(rows), known.best_constant.argmax()))]
     if candidates := features[:_TABLE_CANDIDATES]:
         chosen, scores = best_table(known, rows, candidates)
-        threshold = rows.problem.unit_costs.break_even if rows.task.kind == "binary" else None
-        found.append(baseline("table", scores if is_regression else rows.task.decide(scores, threshold), chosen))
+        answers: Floats | Ints = scores
+        if capacity is not None:
+            answers = _as_many_flagged(rows, scores[:, 0], capacity)
+        elif not is_regression:
+            answers = rows.task.decide(scores, threshold and rows.problem.unit_costs.break_even)
+        found.append(baseline("table", answers, chosen))
     return Baselines(rows.problem, _figure(rows, answered), tuple(found), known is not rows, bootstrap.supports_claims)
+
+
+def _as_many_flagged(rows: Predictions, scores: Floats, capacity: float) -> Floats:
+    """Each row's chance of a flag, where the highest `scores` use as much of the capacity as the model does."""
+    size = np.ones(len(rows)) if isinstance(capacity, int) else rows.weight
+    place = np.unique(-scores.round(12), return_inverse=True)[1]
+    sizes = np.bincount(place, size)
+    return np.asarray(((size @ rows.decided - np.cumsum(sizes)) / sizes + 1).clip(0, 1)[place])
 
 
 def _figure(rows: Predictions, answers: Floats | Ints) -> Estimate:
@@ -104,8 +122,11 @@ def _figure(rows: Predictions, answers: Floats | Ints) -> Estimate:
 
 
 def _drawn(rows: Predictions, answers: Floats | Ints) -> Floats:
-    """The main metric of these predictions or decisions."""
-    if rows.task.kind != "regression":
+    """The main metric of these predictions or decisions. With two classes they may be chances of a flag."""
+    if rows.task.kind == "binary":
+        left, flagged = (rows.mistake_cost(np.full(len(rows), decision)) for decision in (0, 1))
+        return 100 * rows.bootstrap.mean((1 - answers) * left + answers * flagged)
+    if rows.task.kind == "multiclass":
         return 100 * rows.bootstrap.mean(rows.mistake_cost(answers.astype(int)))
     means = np.array(
         [rows.bootstrap.mean(loss) for loss in rows.task.target_losses(rows.truth, answers.astype(float)).T]

@@ -8,6 +8,7 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.weighted import weighted_quantile
+from explain.inputs.bins import SMALLEST_SHOWN
 from explain.memo import once
 
 _RATIO_STEPS = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 1.5, 2, 3, 4])
@@ -18,6 +19,8 @@ def cost_by_threshold(rows: Predictions) -> pd.DataFrame:
     """What the judged rows would have cost at other thresholds. It is hindsight, and chooses nothing."""
     in_force = rows.problem.threshold.value if rows.problem.threshold else 0.5
     thresholds = np.unique(np.append(np.linspace(0, 1, 51).round(2), in_force))
+    if rows.costs is not None:
+        thresholds = _far_enough_apart(rows, thresholds, in_force)
     truth = rows.truth[:, 0]
     misses, false_alarms = _mistakes_per_100(rows, thresholds, truth, 1 - truth)
     cost = np.add(*_mistakes_per_100(rows, thresholds, *_costs_of_never_and_always(rows)))
@@ -34,6 +37,20 @@ def cost_by_ratio(rows: Predictions) -> pd.DataFrame:
     )
     table = {"model": _RATIO_STEPS * missed + alarmed, "always": always_total, "never": _RATIO_STEPS * never_total}
     return pd.DataFrame(table).assign(ratio=_RATIO_STEPS * costs.miss / costs.false_alarm)
+
+
+def _far_enough_apart(rows: Predictions, thresholds: Floats, in_force: float) -> Floats:
+    """A step that passes only a few rows of one class would give away what those rows cost."""
+    sides = [np.sort(rows.scores[rows.observed_class == side, 0]) for side in (0, 1)]
+    below = np.column_stack([np.searchsorted(side, thresholds) for side in sides])
+    kept = [start := int(np.searchsorted(thresholds, in_force))]
+    for places, end in ((range(start - 1, -1, -1), [0, 0]), (range(start + 1, len(thresholds)), list(map(len, sides)))):
+        last = start
+        for place in places:
+            passed = np.abs(below[place] - np.array([below[last], end]))
+            if ((passed == 0) | (passed >= SMALLEST_SHOWN)).all():
+                kept.append(last := place)
+    return thresholds[sorted(kept)]
 
 
 def _costs_of_never_and_always(rows: Predictions) -> tuple[Floats, Floats]:

@@ -108,3 +108,23 @@ def test_amounts_given_as_values_stay_out_of_the_report():
     ex = explainer(costs=Costs(miss=priced(TEST)["amount"].to_numpy(), false_alarm=5), threshold=0.3)
     assert ex.performance().metrics["cost_per_100"] == pytest.approx(100 * cost_at(0.3, priced(TEST)))
     assert ex.report(sections=["summary"]).to_dict()["costs"]["miss"] == "one value per row"
+
+
+def test_the_baselines_keep_to_the_capacity():
+    ex, rate = explainer(capacity=100, costs=Costs(miss=3)), TEST["busy"].mean()
+    share, figures = ex.flagged.mean(), ex.baselines().frame()["value"]
+    assert list(figures.index) == ["model", "never", "random", "table"]
+    assert figures["random"] == pytest.approx(100 * (3 * rate * (1 - share) + (1 - rate) * share))
+    assert 100 * 3 * (rate - share) <= figures["table"] < figures["random"]
+
+
+def test_no_step_of_the_cost_curve_gives_away_one_rows_amount():
+    test = priced(TEST)
+    ex = Explainer(fitted("boosting")[0], test, "busy", costs=Costs(miss="amount", false_alarm=5))
+    curve = pd.DataFrame(
+        ex.report(sections=["performance"]).to_dict()["performance"]["tables"]["cost_by_threshold"]["rows"]
+    )
+    steps = (curve["misses"].diff().dropna() * len(test) / 100).round()
+    assert len(curve) > 15
+    assert not steps.between(1, 4).any()
+    assert curve["cost"].tolist() == pytest.approx([100 * cost_at(each, test) for each in curve["threshold"]])

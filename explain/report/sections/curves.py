@@ -58,6 +58,8 @@ def _by_threshold(w: Words, found: ThresholdConclusions) -> Exhibit:
         ],
     )
     note = f"{w('threshold.how')} {_ratio_title(w, found)}." if w.problem.costs else w("threshold.how")
+    if w.problem.threshold and w.problem.threshold.capacity:
+        note = w("threshold.how.capacity")
     return Exhibit(title, note, table, lambda: charts.cost_by_threshold_chart(w, curve, threshold))
 
 
