@@ -103,7 +103,7 @@ def baselines(rows: Predictions, known: Predictions, features: tuple[str, ...]) 
         if capacity is not None:
             answers = _as_many_flagged(rows, scores[:, 0], capacity)
         elif not is_regression:
-            answers = rows.task.decide(scores, threshold and rows.problem.unit_costs.break_even)
+            answers = rows.task.decide(scores, None if threshold is None else rows.problem.unit_costs.break_even)
         found.append(baseline("table", answers, chosen))
     return Baselines(rows.problem, _figure(rows, answered), tuple(found), known is not rows, bootstrap.supports_claims)
 

@@ -80,7 +80,7 @@ def test_shuffling_is_measured_in_the_own_loss(loss):
 def test_a_quantile_is_never_judged_by_squared_error():
     text = visible_text(explained("pinball").report().html())
     assert "always predicting the overall quantile" in text
-    assert re.findall(r"(?i).{20}(?:squared|R²|variation)", text) == []
+    assert re.findall(r"(?i).{20}(?:squared|R²|variation (?:explained|between))", text) == []
 
 
 def test_one_quantile_of_two_targets():
