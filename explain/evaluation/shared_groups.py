@@ -55,11 +55,11 @@ def by_key(rows: Dataset, others: Dataset, mine: Ints, theirs: Ints, columns: tu
     both = own.index.intersection(known.index)
     if len(both) < 4:
         return Sharing(columns, share, 0.0)
-    places, outcomes = known.index.get_indexer(both), known.to_numpy(float)
+    places, outcomes = known.index.get_indexer(both), np.asarray(known, float)
     strangers = outcomes[np.where(places + 1 < len(known), places + 1, places - 1)]
     means = (pd.Series(p.outcomes[:, 0]).groupby(keys).mean()[both] for p, keys in ((rows, mine), (others, theirs)))
-    correlates = clear_correlation(*(part.to_numpy(float) for part in means)) > 0
-    return Sharing(columns, share, _likeness(own[both].to_numpy(float), outcomes[places], strangers), correlates)
+    correlates = clear_correlation(*(np.asarray(part, float) for part in means)) > 0
+    return Sharing(columns, share, _likeness(np.asarray(own[both], float), outcomes[places], strangers), correlates)
 
 
 def key_codes(rows: Dataset, others: Dataset, columns: Sequence[str], *, daily: bool = False) -> tuple[Ints, Ints]:
@@ -151,7 +151,7 @@ def _candidate_keys(problem: Problem, rows: Dataset, others: Dataset) -> Iterato
 
 def _likeness(own: Floats, fellows: Floats, strangers: Floats) -> float:
     # Ranks tame heavy tails, and leave two classes as they are.
-    own, fellows, strangers = pd.Series(np.r_[own, fellows, strangers]).rank().to_numpy(float).reshape(3, -1)
+    own, fellows, strangers = np.asarray(pd.Series(np.r_[own, fellows, strangers]).rank(), float).reshape(3, -1)
     near, far = np.square(own - fellows), np.square(own - strangers)
     is_clear = (far - near).sum() > 3.5 * np.sqrt(np.square(far - near).sum())
     # Where strangers agree as well, the outcome simply follows the values.

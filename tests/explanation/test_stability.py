@@ -34,7 +34,7 @@ def test_the_moves_add_up_to_the_change_in_the_mean_prediction(kind):
 def test_weights_count_as_repeated_rows():
     random = np.random.default_rng(0)
     train, rows = (pd.DataFrame({"x": random.normal(size=n), "k": random.integers(3, size=n)}) for n in (900, 400))
-    model, weight = DecisionTreeRegressor(max_depth=3).fit(train, train.x + train.k), 1 + 3 * (rows.x > 0)
+    model, weight = DecisionTreeRegressor(max_depth=3).fit(train, train.x + train.k), np.where(rows.x > 0, 4, 1)
     weighted = Explainer(model, rows, train=train, sample_weight=weight).stability().frame()
     repeated = Explainer(model, rows.loc[rows.index.repeat(weight)], train=train).stability().frame()
     assert np.allclose(weighted[["psi", "moved"]], repeated[["psi", "moved"]], atol=1e-3)
