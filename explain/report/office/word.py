@@ -54,6 +54,8 @@ class Place:
     def picture(self, png: bytes, width: float, description: str) -> None:
         shape = self.paragraph().add_run().add_picture(io.BytesIO(png), width=Pt(min(width, self.width)))
         shape._inline.docPr.set("descr", description)
+        # LibreOffice would otherwise add margins, and push the picture past the text's edge.
+        shape._inline.attrib.update({"distL": "0", "distR": "0"})
 
     def grid(self, n_rows: int, widths: Sequence[float], style: str, *, headed: bool = False) -> list[list["Place"]]:
         """A table's cells. Each needs a paragraph before the document is valid."""

@@ -34,7 +34,7 @@ _STYLES = {
     "Table Text": (8, INK, False, 0, 0, False),
     "Table Number": (8, INK, False, 0, 0, False),
     "After Table": (4, INK, False, 0, 2, False),
-    "Footer": (7.5, QUIET, False, 0, 0, False),
+    "Footer": (7.5, QUIET, False, 8, 0, False),
 }
 
 
