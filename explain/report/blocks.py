@@ -278,9 +278,6 @@ class Chapter:
     """Blocks whose tables only the JSON has."""
 
 
-Section = Chapter
-
-
 def unpaired(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield from (block.left, block.right) if isinstance(block, Pair) else (block,)

@@ -137,8 +137,9 @@ def _agreement_notes(w: Words, rules: Rules) -> list[str]:
 def _rule_figures(w: Words, rules: list[Rule]) -> list[Field]:
     has_enough = [rule.n >= (SMALLEST_SHOWN if w.discreet else 1) for rule in rules]
     heading = w("column.predicted") if w.task.kind == "regression" else w("column.decision")
+    levels = [rule.prediction[0] for rule in rules] if w.task.kind == "regression" else []
     fields = [
-        Field("then", heading, [rule_outcome(w, rule) for rule in rules], str if w.task.kind == "regression" else None),
+        Field("then", heading, [rule_outcome(w, rule) for rule in rules], str if levels else None, numbers=levels),
         Field("coverage", w("column.coverage"), [rule.coverage for rule in rules], w.percent),
     ]
     if not w.problem.has_outcomes:
