@@ -26,6 +26,8 @@ _MOST_PAIRS = 200
 _MOST_SEGMENTS = 60_000
 _MOST_ROUNDS = 6
 _RESOLUTIONS = (N_BINS, 24, 20, 16, 12, 10, 8, 6, 4, 2)
+_OVERLAP = 0.65
+"""Segments overlap, so their number to this power is about that of the independent tests they are worth."""
 _OFF_OVERALL = 4.0
 _LARGEST_SHARE = 0.9
 _USUAL_FIT = 0.85
@@ -133,8 +135,8 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     # The paired axes were chosen by their outcomes, so the pairs that were left out count as tried.
     left_out = 2 * log(max(1, comb(len(singles), 2)) / max(1, len(pairs)))
     n_tested = len(scans) * sum(prod(map(len, family.conditions)) for family in families)
-    # Flips understate what skewed errors do by chance. Overlapping segments count as the root of their number.
-    least = float(-ndtri(SEGMENT_RISK / 2 / sqrt(n_tested)))
+    # Flips understate what skewed errors do by chance. So the normal curve sets a floor.
+    least = float(-ndtri(SEGMENT_RISK / 2 / n_tested**_OVERLAP))
     boxes: list[tuple[Box, int, float]] = []
     detectable = inf
     for round_number in range(_MOST_ROUNDS):

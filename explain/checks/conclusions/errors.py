@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Flags, Ints
+from explain.checks.sign_off import shown_with_groups
 from explain.evaluation.calibration import band_codes, calibration
 from explain.evaluation.disclosure import Disclosure
 from explain.evaluation.errors import Errors, errors, value_cells
@@ -119,9 +120,9 @@ def _most_values(bound: BoundModel) -> int:
 
 
 def _shown_before(bound: BoundModel) -> Disclosure:
-    """The overall figures, and the bands of the calibration."""
+    """The overall figures, the protected groups, and the bands of the calibration."""
     rows = bound.judged
-    disclosure = Disclosure.of_total(bound.data.has_outcome)
+    disclosure = shown_with_groups(bound)
     for output in bound.problem.main_outputs() if bound.task.kind == "regression" else [None]:
         codes = band_codes(rows, rows.compared(output)[1])
         disclosure = disclosure.showing(rows.positions, codes, int(codes.max()) + 1)[0]
