@@ -22,6 +22,7 @@ MOST_PREDICTIONS = 4e9
 _ESTIMATE_COST = 2_000
 _ESTIMATED_POINTS = 50
 _FEWEST_ROWS = 200
+_SHORT_GRID = 256
 _COLUMNS = [
     "direction", "declared", "trend", "share_reversed", "low", "high", "largest_reversal",
     "share_rising", "largest_rise", "share_falling", "largest_fall",
@@ -103,8 +104,9 @@ def _moves(bound: BoundModel, rows: Predictions, grids: dict[str, Floats], outpu
     # A library's own sums are often in single precision.
     noise = np.abs(rows.scores[:, output]).max() * (1e-11 if bound.model.ensembles else 1e-6)
     # Features that are swept together are padded to the longest grid, so those of like length go together.
-    for size in {len(grid).bit_length() // 2 for grid in grids.values()} - {0}:
-        alike = {name: grid for name, grid in grids.items() if len(grid).bit_length() // 2 == size}
+    sizes = {name: (len(grid) // _SHORT_GRID).bit_length() for name, grid in grids.items() if len(grid) > 1}
+    for size in set(sizes.values()):
+        alike = {name: grids[name] for name in sizes if sizes[name] == size}
         for name, positions, _, predictions in what_ifs(bound, rows, list(alike), alike, 0):
             curves = predictions[:, :, output]
             found = np.column_stack([swings(curves), curves[:, -1] - curves[:, 0]])
