@@ -88,7 +88,7 @@ class Trace(Result):
     def reasons(self) -> "pd.Series[float]":
         """The contributions that point in `direction`, largest first."""
         is_decided = self.decision == (self.output if self.flagged is None else 1)
-        kept = pointing(self.contributions.to_numpy(dtype=np.float64)[None], self.direction, is_decided)[0]
+        kept = pointing(np.array([self.contributions], dtype=float), self.direction, is_decided)[0]
         return self.contributions.iloc[np.flatnonzero(kept)]
 
     def frame(self) -> pd.DataFrame:
