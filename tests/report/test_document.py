@@ -60,7 +60,10 @@ def test_a_table_on_paper_keeps_its_words_and_rows_whole(n_columns):
     fields = [Field(f"c{n}", words[n % 4], [n * 1111, 0], str) for n in range(n_columns)]
     made = replace(report(), sections=[Chapter("table", "", [Table("table", fields)])])
     lines = PdfReader(io.BytesIO(made.pdf())).pages[0].extract_text().splitlines()
-    assert [str(n * 1111) for n in range(n_columns)] in [line.split() for line in lines]
+    rows = [line.split() for line in lines if line.startswith("0 ") and line.strip("0 ")]
+    # Fourteen such columns are wider than the paper, so the table continues below, after its first column.
+    assert len(rows) == (2 if n_columns == 14 else 1)
+    assert [cell for row in rows for cell in row[1:]] == [str(n * 1111) for n in range(1, n_columns)]
     assert " ".join(lines).split().count("Überschuß") == (n_columns + 2) // 4
 
 
