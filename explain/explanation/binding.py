@@ -24,7 +24,7 @@ from explain.inputs.linked import find_linkage
 from explain.inputs.offsets import holds_offsets, offset_names, with_offset_columns
 from explain.inputs.outcomes import class_positions, outcome_table, target_names, target_values
 from explain.inputs.overlap import shared_rows
-from explain.inputs.per_row import for_other_rows, row_weights
+from explain.inputs.per_row import for_other_rows, row_weights, truly_named
 from explain.inputs.practice import read_practice
 from explain.inputs.protected import add_protected, protected_names
 from explain.inputs.requirements import as_requirements
@@ -105,6 +105,7 @@ def bind_loaded(
     model: Model, frame: pd.DataFrame, y: Any, options: Options, display: Callable[[Any, str], Any] | None
 ) -> BoundModel:
     check_decision_options(options.threshold, options.costs, options.capacity, is_classifier=model.classes is not None)
+    options = _truly_named(options, frame)
     table = _outcomes(model, y, frame, "y")
     grouping = replace(find_grouping(frame, options.groups, model.features), is_named=options.groups is not None)
     weight = row_weights(options.sample_weight if options.judges else None, frame)
@@ -172,6 +173,13 @@ def _linked(model: Model, splits: list[Any], options: Options) -> tuple[Model, l
     added = tuple(own.name for own in linkage.combined if own.name not in frames[0].columns)
     splits = [split and replace(split, frame=linkage.with_features(split.frame)) for split in splits]
     return with_linkage(model, replace(linkage, added=added)), splits
+
+
+def _truly_named(options: Options, frame: pd.DataFrame) -> Options:
+    costs = options.costs
+    costs = costs and replace(costs, **{name: truly_named(given, frame) for name, given in costs.by_row.items()})
+    weight, time = (truly_named(given, frame) for given in (options.sample_weight, options.time))
+    return replace(options, sample_weight=weight, time=time, costs=costs)
 
 
 def _check_size(X: Any, name: str) -> None:

@@ -50,6 +50,15 @@ def numbers_per_row(
     return numbers
 
 
+def truly_named(given: Any, frame: pd.DataFrame) -> Any:
+    """`given` without a name that it only inherited, as `1 + rows["age"]` does, which would pick the wrong column."""
+    name = for_other_rows(given, frame)
+    if name is None or isinstance(given, str) or np.shape(given) != (len(frame),):
+        return given
+    values, column = (pd.Series(np.asarray(each), dtype=object) for each in (given, lookup(frame, name)))
+    return given if values.equals(column) else pd.Series(given).rename(None)
+
+
 def for_other_rows(given: Any, frame: pd.DataFrame) -> str | None:
     """What stands for `given` in training or validation rows: the column of the same name.
 

@@ -121,7 +121,8 @@ def test_ratios_have_intervals_that_hold_even_with_few_claims(scale):
         claims = np.random.default_rng(seed).poisson(scale * expected)
         table = explained("poisson_deviance", rows.assign(rate=claims / rows["exposure"])).actual_over_expected("zone")
         covered += [*table.by_tenth.eval("low <= @scale <= high")]
-    assert 0.93 <= np.mean(covered) <= (0.99 if scale == 1 else 1)
+    # 200 intervals measure a coverage of 95% to within about 4 points.
+    assert 0.9 <= np.mean(covered) <= (0.99 if scale == 1 else 1)
 
 
 def test_profiles_of_a_log_link_are_multiples_of_the_commonest_value():

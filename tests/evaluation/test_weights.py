@@ -122,3 +122,12 @@ def test_out_of_bag_error_is_weighted():
     found = Explainer(model, rows, "sales", sample_weight="w").diagnostics().out_of_bag
     expected = metrics.root_mean_squared_error(rows["sales"], model.oob_prediction_, sample_weight=rows["w"])
     assert (found.error, found.curve["error"].iloc[-1]) == pytest.approx((expected, expected))
+
+
+def test_weights_worked_out_from_a_column_do_not_take_that_column_from_train():
+    train, _, test = splits()
+    for weight, other in ((1 + 3 * (test["hour"] > 12), None), (test["hour"], train["hour"])):
+        ex = Explainer(fitted("regression")[0], test, "sales", train=train, sample_weight=weight)
+        guess = np.full(len(test), np.average(train["sales"], weights=other))
+        expected = metrics.root_mean_squared_error(test["sales"], guess, sample_weight=weight)
+        assert ex.baselines().best_constant.figure.value == pytest.approx(expected)
