@@ -77,7 +77,7 @@ def test_every_importance_figure_carries_the_statement():
 def test_the_json_holds_the_figures_and_the_statement():
     data = json.loads(report().json())
     assert data["performance"]["metrics"] == dict(study().performance().metrics)
-    assert data["threshold"] == {"value": 0.25, "source": "costs"}
+    assert data["threshold"] == {"value": 0.25, "source": "costs", "capacity": None, "n_tied": 0}
     assert all(point in data["not_causal"] for point in POINTS)
     assert [row["misses"] for row in data["errors"]["values"]] == list(study().errors().frame()["misses"])
 

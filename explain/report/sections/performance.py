@@ -206,15 +206,22 @@ def _metrics(w: Words, result: Performance) -> Table:
     names = listed_metrics(w.problem)
     estimates = [result.intervals[name] for name in names]
     pairs = list(zip(names, estimates, strict=True))
+    # A bias may lie next to zero, where its own digits would be noise.
+    like = {"bias": result.metrics.get("mae")}
     fields = [
         Field("metric", w("column.measure"), map(w.metrics.name, names)),
         Field(
             "value",
             w("column.value"),
             [e.value for e in estimates],
-            texts=[w.metrics.value(n, e.value) for n, e in pairs],
+            texts=[w.metrics.value(n, e.value, like=like.get(n)) for n, e in pairs],
         ),
-        Field("interval", w("column.interval"), estimates, texts=[w.metrics.interval(n, e) for n, e in pairs]),
+        Field(
+            "interval",
+            w("column.interval"),
+            estimates,
+            texts=[w.metrics.interval(n, e, like=like.get(n)) for n, e in pairs],
+        ),
         Field("meaning", w("column.meaning"), map(w.metrics.meaning, names)),
     ]
     note = [w("metrics.how")]
