@@ -11,7 +11,7 @@ import pandas as pd
 
 from explain.arrays import Flags
 from explain.checks.conclusions.comparison import Models, compare_models
-from explain.checks.conclusions.performance import ratio_columns
+from explain.checks.conclusions.totals import ratio_columns
 from explain.checks.fit import model_baselines
 from explain.checks.run import Checks, run_checks
 from explain.checks.sign_off import model_fairness, model_requirements

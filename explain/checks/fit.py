@@ -25,7 +25,9 @@ _USEFUL_AUC, _GOOD_AUC = 0.6, 0.75
 
 
 def model_baselines(bound: BoundModel) -> Baselines:
-    simple = baselines(bound.judged, known_rows(bound), main_features(bound))
+    model = bound.model
+    has_exposure = len(model.offset) == 1 and any(ensemble.scale == "log" for ensemble in model.ensembles)
+    simple = baselines(bound.judged, known_rows(bound), main_features(bound), model.offset[0] if has_exposure else None)
     practice = beside_practice(bound.judged)
     return simple if practice is None else replace(simple, practice=practice)
 

@@ -73,11 +73,11 @@ def actual_over_expected(rows: Predictions, columns: tuple[str, ...]) -> ActualO
             "Actual over expected needs a regression on one target that is never negative. Use errors() instead."
         )
     overall = performance(rows).intervals["actual_over_expected"]
-    by_column = {name: _ratios(rows, _groups(rows, name)) for name in columns}
+    by_column = {name: _ratios(rows, ratio_groups(rows, name)) for name in columns}
     return ActualOverExpected(rows.problem, overall, _ratios(rows, _tenths(rows)), by_column)
 
 
-def _groups(rows: Predictions, name: str) -> Bins:
+def ratio_groups(rows: Predictions, name: str) -> Bins:
     column, points = rows.problem.columns.describe(name), rows.points(name)
     bins = bin_rows(column, points, most=10, ranges=5, smallest=_FEWEST_ROWS)
     # Where most rows share one value, all the fifths fall on it.

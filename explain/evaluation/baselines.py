@@ -17,7 +17,7 @@ from explain.evaluation.resampling import Estimate
 from explain.evaluation.result import Result
 from explain.memo import once
 
-Kind = Literal["always", "never", "random", "commonest", "mean", "quantile", "table"]
+Kind = Literal["always", "never", "random", "commonest", "mean", "rate", "quantile", "table"]
 _TABLE_CANDIDATES = 5
 
 
@@ -73,8 +73,13 @@ class Baselines(Result):
 
 
 @once
-def baselines(rows: Predictions, known: Predictions, features: tuple[str, ...]) -> Baselines:
-    """The alternatives learn from `known`, which may be `rows` itself. `features` come most important first."""
+def baselines(
+    rows: Predictions, known: Predictions, features: tuple[str, ...], log_exposure: str | None = None
+) -> Baselines:
+    """The alternatives learn from `known`, which may be `rows` itself. `features` come most important first.
+
+    `log_exposure` is the column of a log-link model's offset, which even the simplest alternative would use.
+    """
     bootstrap = rows.bootstrap
     is_regression = rows.task.kind == "regression"
     answered = rows.scores if is_regression else rows.decided
@@ -93,6 +98,9 @@ def baselines(rows: Predictions, known: Predictions, features: tuple[str, ...]) 
         found.append(baseline("random", _as_many_flagged(rows, np.zeros(len(rows)), capacity)))
     elif rows.task.kind == "binary":
         found = [baseline("never", np.zeros(len(rows))), baseline("always", np.ones(len(rows)))]
+    elif is_regression and log_exposure is not None:
+        then, now = (np.exp(each.points(log_exposure))[:, None] for each in (known, rows))
+        found = [baseline("rate", now * (known.weight @ known.truth) / (known.weight @ then))]
     elif is_regression:
         found = [baseline("quantile" if rows.task.own_loss == "pinball" else "mean", known.best_constant)]
     else:

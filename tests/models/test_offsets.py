@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.metrics import mean_poisson_deviance
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -143,3 +144,18 @@ def test_offsets_that_cannot_be_used_are_refused():
     exposure = X.assign(exposure=np.exp(OFFSET))
     with pytest.raises(InputError, match="In train: These rows lack the offset"):
         Explainer(model, exposure, offset=np.log(exposure["exposure"]), train=exposure)
+
+
+def test_a_model_that_knows_only_the_exposure_does_not_beat_the_simplest_alternative():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"noise": random.normal(size=4000), "log_years": random.uniform(-3, 1, 4000)})
+    rows["claims"] = random.poisson(2 * np.exp(rows["log_years"]))
+    train, test = rows[:2000], rows[2000:]
+    model = lightgbm.LGBMRegressor(objective="poisson", n_estimators=60, num_leaves=2, verbose=-1)
+    model.fit(train[["noise"]], train["claims"], init_score=train["log_years"])
+    simplest = Explainer(model, test, "claims", train=train, offset="log_years").baselines().best_constant
+    rate = train["claims"].sum() / np.exp(train["log_years"]).sum()
+    assert simplest.figure.value == pytest.approx(
+        mean_poisson_deviance(test["claims"], rate * np.exp(test["log_years"]))
+    )
+    assert simplest.sign >= 0

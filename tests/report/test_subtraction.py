@@ -9,6 +9,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer
+from explain.checks.conclusions.errors import error_conclusions
+from explain.checks.conclusions.totals import shown_totals
 from explain.evaluation import disclosure
 from explain.evaluation.disclosure import Disclosure
 
@@ -77,3 +79,17 @@ def test_no_combination_of_shown_cells_involves_fewer_than_five_rows(seed):
     matrix = np.array(sets, dtype=float)
     assert 8 < len(sets) < 33
     assert np.diag(np.linalg.pinv(matrix, 1e-9) @ matrix).max() < 1 / 4
+
+
+def test_actual_over_expected_by_feature_cannot_be_subtracted_from_the_errors_by_feature():
+    def solved(seed):
+        train, rows = staff(20 + seed, 320), staff(seed, 320)
+        model = HistGradientBoostingRegressor(loss="gamma", max_iter=10).fit(train[["age", "grade"]], train["salary"])
+        ex = Explainer(model, rows, "salary", by="age")
+        ratios, shown = shown_totals(ex._bound)[0].by_column["age"], error_conclusions(ex._bound).errors[0].table
+        keys = [*ratios.index, *shown.index[shown["observed"].notna()]]
+        matrix = np.array([np.ones(len(rows)), *(rows["age"].between(k.left, k.right, "left") for k in keys)], float)
+        assert len(keys) > 8
+        return np.diag(np.linalg.pinv(matrix, 1e-9) @ matrix).max()
+
+    assert max(map(solved, range(4))) < 1 / 4

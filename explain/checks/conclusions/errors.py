@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from explain.arrays import Flags, Ints
-from explain.checks.sign_off import shown_with_groups
-from explain.evaluation.calibration import band_codes, calibration
+from explain.checks.conclusions.totals import shown_totals
+from explain.evaluation.calibration import calibration
 from explain.evaluation.disclosure import Disclosure
 from explain.evaluation.errors import Errors, errors, value_cells
 from explain.evaluation.over_time import OverTime, over_time, period_cells
@@ -64,7 +64,7 @@ class ErrorConclusions:
 def error_conclusions(bound: BoundModel) -> ErrorConclusions:
     rows, by = bound.judged, by_column(bound)
     outputs = bound.problem.main_outputs() if bound.task.kind == "regression" else [0]
-    disclosure, segments = _shown_before(bound), []
+    disclosure, segments = shown_totals(bound)[1], []
     for segment in find_slices(rows):
         disclosure, (is_shown,) = disclosure.showing(rows.positions, rows_within(rows, segment) - 1, 1)
         hidden = {name: nan for name in _OF_A_SEGMENTS_OUTCOMES if getattr(segment, name) is not None}
@@ -117,16 +117,6 @@ def shareable_errors(
 
 def _most_values(bound: BoundModel) -> int:
     return _MOST_WHOLE_VALUES if bound.columns.describe(by_column(bound)).is_whole else _MOST_OTHER_VALUES
-
-
-def _shown_before(bound: BoundModel) -> Disclosure:
-    """The overall figures, the protected groups, and the bands of the calibration."""
-    rows = bound.judged
-    disclosure = shown_with_groups(bound)
-    for output in bound.problem.main_outputs() if bound.task.kind == "regression" else [None]:
-        codes = band_codes(rows, rows.compared(output)[1])
-        disclosure = disclosure.showing(rows.positions, codes, int(codes.max()) + 1)[0]
-    return disclosure
 
 
 def _hidden(table: pd.DataFrame, is_shown: Flags) -> pd.DataFrame:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from explain.checks.calibration import calibration_finding
+from explain.checks.conclusions.totals import shown_totals
 from explain.checks.fit import model_baselines
-from explain.evaluation.actual_expected import ActualOverExpected, actual_over_expected, can_be_divided
+from explain.evaluation.actual_expected import ActualOverExpected
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.calibration import Calibration, calibration
 from explain.evaluation.curves import (
@@ -18,19 +19,15 @@ from explain.evaluation.curves import (
     scores_by_outcome,
 )
 from explain.evaluation.lift import Lift, lift
-from explain.evaluation.metrics import is_about_totals
 from explain.evaluation.performance import Performance, performance
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.ranking import shareable_curve
 from explain.evaluation.resampling import Estimate
 from explain.evaluation.weighted import weighted_quantile
 from explain.explanation.bound_model import BoundModel
-from explain.explanation.main_features import main_features
 from explain.inputs.bins import SMALLEST_SHOWN
 
 _NEAR_THE_LOWEST = 1.1
-_MOST_RATIO_COLUMNS = 5
-_FEWEST_FOR_RATIOS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +103,8 @@ class PerformanceConclusions:
 
 
 def performance_conclusions(bound: BoundModel) -> PerformanceConclusions:
-    rows, ratios = bound.judged, None
-    if is_about_totals(rows.problem) and can_be_divided(rows) and len(rows) >= _FEWEST_FOR_RATIOS:
-        ratios = actual_over_expected(rows, ratio_columns(bound))
+    rows, ratios = bound.judged, shown_totals(bound)[0]
     return PerformanceConclusions(performance(rows), model_baselines(bound), curve_conclusions(rows), ratios)
-
-
-def ratio_columns(bound: BoundModel) -> tuple[str, ...]:
-    """The main features, for actual over expected."""
-    return tuple(name for name in main_features(bound) if not bound.columns.describe(name).is_free_text)[
-        :_MOST_RATIO_COLUMNS
-    ]
 
 
 def capacity_reach(rows: Predictions) -> Reach | None:
