@@ -2,9 +2,9 @@
 
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,7 @@ from explain.explanation.sweep import N_REPEATS
 from explain.explanation.trace import Trace, trace
 from explain.inputs.arguments import known_keys, whole_number
 from explain.inputs.costs import Costs
+from explain.inputs.keywords import ExplainerKeywords, ReportKeywords, ScoreKeywords
 from explain.inputs.labels import Labels
 from explain.models.folds import needs_one_model
 
@@ -181,7 +182,7 @@ class Explainer:
         self._hold(bind(model, X, y, options, display))
 
     @classmethod
-    def from_cv(cls, results: Mapping[str, Any], X: Any, y: Any, **options: Any) -> "Explainer":
+    def from_cv(cls, results: Mapping[str, Any], X: Any, y: Any, **options: Unpack[ExplainerKeywords]) -> "Explainer":
         """Judge and explain each row by the model of the fold that never saw it.
 
         What needs one model, such as `tree`, `diagnostics`, `score` or a new case, is refused.
@@ -207,11 +208,8 @@ class Explainer:
         >>> Explainer.from_cv(results, X, y).folds().metrics["n"].tolist()
         [30, 30, 30, 30, 30]
         """
-        known_keys(
-            options,
-            [entry.name for entry in fields(Options) if entry.name not in ("judges", "is_batch")],
-            what="option",
-        )
+        # Binding refuses the last two, and says why.
+        known_keys(options, [*ExplainerKeywords.__annotations__, "train", "validation"], what="option")
         explainer = cls.__new__(cls)
         explainer._hold(bind_folds(results, X, y, Options(**options), display))
         return explainer
@@ -258,13 +256,25 @@ class Explainer:
         return model_baselines(self._bound)
 
     def lift(self, *, output: object = None) -> Lift:
-        """Gains and lift by tenth of the score, highest first. `output` picks one class or target."""
+        """Gains and lift by tenth of the score, highest first.
+
+        Parameters
+        ----------
+        output
+            The class or target. It is needed with several classes and no `positive`.
+        """
         if output is None and self._bound.task.kind == "multiclass":
             raise InputError("Lift is about one class. Name it with output=.")
         return lift(self._bound.judged, self._output(output) or 0)
 
     def actual_over_expected(self, by: str | Sequence[str] | None = None) -> ActualOverExpected:
-        """Outcomes over predictions: overall, by tenth, and by any columns (by default the main features)."""
+        """Outcomes over predictions in regression: overall, by tenth, and by columns.
+
+        Parameters
+        ----------
+        by
+            One column or several. By default the main features.
+        """
         named = None if by is None else tuple(map(self._column, [by] if isinstance(by, str) else by))
         return actual_over_expected(self._bound.judged, ratio_columns(self._bound) if named is None else named)
 
@@ -275,18 +285,39 @@ class Explainer:
         return model_requirements(self._bound)
 
     def fairness(self, *, output: object = None) -> Fairness:
-        """Rates and errors within each `protected` group. `output` picks a class (else the commonest) or target."""
+        """Rates and errors within each `protected` group. It gives no legal or ethical clearance.
+
+        Parameters
+        ----------
+        output
+            The class or target. By default the commonest class, or the first target.
+        """
         if not self._bound.problem.protected:
             raise InputError('No protected columns were given. Pass them to Explainer, as in protected=["sex"].')
         return model_fairness(self._bound, self._output(output))
 
     def monotonicity(self, *, output: object = None) -> Monotonicity:
-        """Whether the prediction ever turns back as a numeric feature rises. `output` is as in `fairness`."""
+        """Whether the prediction ever turns back as a numeric feature rises.
+
+        Parameters
+        ----------
+        output
+            The class or target. By default the commonest class, or the first target.
+        """
         position = self._output(output)
         return monotonicity(self._bound, self._bound.problem.main_outputs(1)[0] if position is None else position)
 
     def shap(self, X: Any = None, *, background: Any = None) -> Shap:
-        """SHAP values of `X`, by default the rows being judged: path-dependent, or against every `background` row."""
+        """SHAP values, with each source column as one feature.
+
+        Parameters
+        ----------
+        X
+            The rows to explain. By default those being judged.
+        background
+            Reference rows, for interventional values against every one of them. Without any, the values of a sum of
+            trees are path-dependent.
+        """
         if X is None and background is None:
             return shap_of_rows(self._bound)
         reference = None if background is None else self._table(background, "background")
@@ -294,19 +325,41 @@ class Explainer:
         return replace(found, weight=self._bound.data.weight) if X is None else found
 
     def interactions(self, X: Any = None) -> Interactions:
-        """SHAP interaction values of `X`, by default the rows being judged."""
+        """SHAP interaction values.
+
+        Parameters
+        ----------
+        X
+            The rows to explain. By default those being judged.
+        """
         if X is None:
             return interactions_of_rows(self._bound)
         return interactions(self._bound, self._table(X, "X"))
 
     def permutation_importance(self, *, n_repeats: int = N_REPEATS) -> PermutationImportance:
-        """How much the loss rises when each feature is shuffled. Importance is not causal."""
+        """How much the loss rises when each feature is shuffled. Importance is not causal.
+
+        Parameters
+        ----------
+        n_repeats
+            The number of shuffles of each feature.
+        """
         return permutation_importance(self._bound, whole_number("n_repeats", n_repeats))
 
     def profile(
         self, feature: str | int | None = None, *, split: str | None = None, grid: Iterable[Any] | None = None
     ) -> Profile:
-        """Partial dependence on a feature (by default `by`), at its own values or at `grid`."""
+        """Partial dependence: the mean prediction as one feature takes each of its values.
+
+        Parameters
+        ----------
+        feature
+            Its name or position. By default `by`, or else the most important feature.
+        split
+            A column whose groups each get a curve.
+        grid
+            The values to try. By default the feature's own, or round quantiles of them.
+        """
         bound = self._bound
         if feature is None:
             by = by_column(bound)
@@ -316,7 +369,17 @@ class Explainer:
         return profile(bound, name, split=None if split is None else self._column(split), grid=points)
 
     def errors(self, by: str | int | None = None, *, split: str | None = None, output: object = None) -> Errors:
-        """Errors within each value of any column (by default `by`) and `split`. `output` picks a class or target."""
+        """Predicted against observed, and the loss, within each value or range of a column.
+
+        Parameters
+        ----------
+        by
+            Any column of `X`. By default the explainer's `by`.
+        split
+            A second column, whose groups are taken apart.
+        output
+            One class or target.
+        """
         name = by_column(self._bound) if by is None else self._column(by)
         second = None if split is None else self._column(split)
         return errors(self._bound.judged, name, split=second, output=self._output(output))
@@ -326,19 +389,47 @@ class Explainer:
         return find_slices(self._bound.judged)
 
     def over_time(self, *, output: object = None) -> OverTime:
-        """Predicted against observed by calendar period. `output` picks one class or target."""
+        """Predicted against observed by calendar period.
+
+        Parameters
+        ----------
+        output
+            One class or target.
+        """
         return over_time(self._bound.judged, self._output(output))
 
     def rules(self, *, max_rules: int | None = None, max_conditions: int = 4) -> Rules:
-        """Every leaf of one tree, or ten short rules that say what an ensemble decides."""
+        """Every leaf of one tree, or a few short rules that say what an ensemble decides.
+
+        Parameters
+        ----------
+        max_rules
+            By default ten for an ensemble, and all for one tree.
+        max_conditions
+            The most conditions in one of an ensemble's rules.
+        """
         return find_rules(self._bound, max_rules=max_rules, max_conditions=max_conditions)
 
     def tree(self, index: int = 0, *, max_depth: int | None = 3) -> TreeView:
-        """One of the model's trees, cut at `max_depth`."""
+        """One of the model's trees.
+
+        Parameters
+        ----------
+        index
+            Its position in the model.
+        max_depth
+            The depth at which it is cut; None for the whole tree.
+        """
         return view_tree(self._one_model("Drawing a tree"), index, max_depth=max_depth)
 
     def summary_tree(self, *, max_depth: int = 3) -> TreeView:
-        """One small tree that imitates the whole model, with its agreement."""
+        """One small tree that imitates the whole model, with its agreement.
+
+        Parameters
+        ----------
+        max_depth
+            Its greatest depth.
+        """
         return summary_tree(self._bound, max_depth=max_depth)
 
     def stability(self) -> Stability:
@@ -379,25 +470,90 @@ class Explainer:
             Which contributions count as `reasons`: "both", "up", "down", or "decision" for those that point toward it.
         """
         bound = self._bound
-        way = as_direction(direction, bound.task)
+        pointing = as_direction(direction, bound.task)
         names = bound.columns.feature_names(fixed)
         found = trace(bound, select_case(bound, row, where, inputs), fixed=names, output=self._output(output))
-        return replace(found, direction=way)
+        return replace(found, direction=pointing)
 
-    def report(self, *, lang: str = "en", **options: Any) -> "Report":
-        """The whole report, to `save` as HTML, PDF or JSON. `ReportOptions` lists the options."""
+    def report(self, *, lang: str = "en", **options: Unpack[ReportKeywords]) -> "Report":
+        """The whole report, to `save` as HTML, PDF, Word, Excel or JSON.
+
+        Any text may be a mapping from language to text.
+
+        Parameters
+        ----------
+        lang
+            "en" or "es", with an optional region for number formats, such as "es_MX".
+        title, purpose, author, notes
+            The author's words on page one. `notes` is one text or several.
+        date, version, approver
+            For the appendix. None is filled in by default, so that the same inputs give the same report.
+        logo
+            A PNG, JPEG or SVG file, embedded in the report.
+        accent
+            The colour of headings and rules, as "#rrggbb". Colours in figures keep their meanings.
+        paper
+            "A4" or "Letter".
+        sections
+            Those to keep, of summary, performance, importance, profiles, errors, fairness, rules, cases and
+            appendix.
+        extra
+            The author's own sections: a list of `Section`.
+        templates
+            A folder whose files take the place of ours with the same name.
+        cases
+            Real rows to show: "examples", or a list of index labels, `where` mappings and "examples".
+            By default the report holds one constructed case and no real row.
+        fixed
+            Inputs that the cases' what-ifs leave alone.
+        direction
+            The direction of the reasons of the cases, as in `trace`.
+        progress
+            Whether to show a progress bar on standard error.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> ex = Explainer(DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y), X, y)
+        >>> ex.report(title="Irises", sections=["performance"]).to_dict()["performance"]["metrics"]["accuracy"]
+        0.96
+        """
         from explain.report.assembly import model_report
 
         return model_report(self._bound, lang=lang, **options)
 
-    def score(self, X: Any = None, **options: Any) -> Any:
-        """Predictions with reasons, at this threshold and with these labels. See `explain.score` for the options."""
+    def score(self, X: Any = None, **options: Unpack[ScoreKeywords]) -> Any:
+        """Predictions with reasons, at this explainer's threshold and with its labels.
+
+        The result is that of `explain.score`.
+
+        Parameters
+        ----------
+        X
+            A frame, an array, a path or a Dask DataFrame. By default the rows being judged.
+        **options
+            As for `explain.score`.
+        """
         from explain.scoring import score_bound
 
         return score_bound(self._one_model("Scoring"), X, **options)
 
     def serve(self, *, port: int = 0, lang: str = "en", fixed: Sequence[str] = (), open_browser: bool = True) -> None:
-        """Browse the rows and their traces on this computer only, until interrupted."""
+        """Browse the rows and their traces on this computer only, until interrupted. It needs the `serve` extra.
+
+        Parameters
+        ----------
+        port
+            By default a free one.
+        lang
+            The language of the pages.
+        fixed
+            Inputs that the what-ifs leave alone.
+        open_browser
+            Whether to open the address, besides printing it.
+        """
         from explain.browser import serve
 
         names = self._bound.columns.feature_names(fixed)

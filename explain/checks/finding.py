@@ -14,7 +14,19 @@ SEVERITIES: tuple[Severity, ...] = ("note", "warning", "serious")
 
 @dataclass(frozen=True, eq=False)
 class Finding(Result):
-    """`code` is stable. `variant` tells its cases apart, and `evidence` holds the figures behind it."""
+    """One thing that a reader should know before trusting the model.
+
+    Attributes
+    ----------
+    code, variant
+        The stable name of the check, and which of its cases was met.
+    severity
+        "note", "warning" or "serious".
+    features
+        Those concerned.
+    evidence
+        The figures behind it, by name.
+    """
 
     code: str
     variant: str
@@ -27,5 +39,6 @@ class Finding(Result):
         return self._display(lang).text()
 
     def frame(self) -> pd.DataFrame:
+        """One row, as in `Checks.frame`."""
         row = {"code": self.code, "severity": self.severity, "features": self.features, "message": self.text()}
         return pd.DataFrame([row])

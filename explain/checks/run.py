@@ -36,12 +36,21 @@ CODES = tuple(_CHECKS)
 
 @dataclass(frozen=True, eq=False)
 class Checks(Result):
-    """A sequence of findings, the most serious first. `skipped` maps each check that could not run to its need."""
+    """A sequence of findings, the most serious first.
+
+    Attributes
+    ----------
+    findings
+        Each `Finding`.
+    skipped
+        For each check that could not run, what it needs.
+    stability
+        Where features have drifted: how far, and to what effect. Otherwise None.
+    """
 
     findings: tuple[Finding, ...]
     skipped: Mapping[str, Need]
     stability: Stability | None = field(default=None, repr=False)
-    """Where features have drifted: how far, and to what effect."""
 
     @property
     def not_asked(self) -> dict[str, str]:
@@ -58,9 +67,11 @@ class Checks(Result):
         return self.findings[position]
 
     def text(self, *, lang: str = "en") -> str:
+        """The findings as sentences."""
         return self._display(lang).text()
 
     def frame(self) -> pd.DataFrame:
+        """One row per finding: `code`, `severity`, `features` and `message`."""
         rows = [finding.frame().iloc[0] for finding in self]
         return pd.DataFrame(rows, columns=["code", "severity", "features", "message"]).reset_index(drop=True)
 

@@ -12,7 +12,7 @@ from explain.errors import InputError
 from explain.output import check_destination
 
 if TYPE_CHECKING:
-    from explain.report.document import Report
+    from explain.evaluation.result import Document
 
 outputs = options.outputs(".pdf, .html, .docx, .xlsx or .json")
 extra = click.option(
@@ -46,7 +46,7 @@ def check_folder(folder: str | None) -> None:
         check_destination(Path(folder) / "figure.svg", [])
 
 
-def save_figures(document: "Report", folder: str | None, logo: str | None) -> None:
+def save_figures(document: "Document", folder: str | None, logo: str | None) -> None:
     """`logo` is the one input that a figure's name could replace."""
     from explain.report.slides import FIGURE_FORMATS
 

@@ -35,26 +35,40 @@ class Baseline:
 
 @dataclass(frozen=True, eq=False)
 class Baselines(Result):
-    """The model beside simple alternatives, on cost (or errors) per 100 rows, on its own loss, or on RMSE."""
+    """The model beside simple alternatives, on cost (or errors) per 100 rows, on its own loss, or on RMSE.
+
+    Attributes
+    ----------
+    model
+        The model's figure, as an `Estimate`.
+    baselines
+        Each alternative: its `kind`, its `figure`, the paired `difference` and a `verdict`.
+    from_training
+        Whether the alternatives were learnt from training rows, or else from other folds of the judged ones.
+    is_tested
+        Whether there are enough groups to claim a difference.
+    practice
+        With `baseline`, the model beside today's practice. Its own `frame()` has every metric.
+    """
 
     model: Estimate
     baselines: tuple[Baseline, ...]
     from_training: bool
-    """Whether the alternatives were learnt from training rows, or else from other folds of the judged ones."""
     is_tested: bool
-    """Whether there are enough groups to claim a difference."""
     practice: BesidePractice | None = None
-    """With `baseline`, the model beside today's practice. Its own `frame()` has every metric."""
 
     @property
     def best_constant(self) -> Baseline:
+        """The best alternative that reads no feature."""
         return min((entry for entry in self.baselines if entry.kind != "table"), key=lambda e: e.figure.value)
 
     @property
     def table(self) -> Baseline | None:
+        """The look-up table, if one could be made."""
         return next((entry for entry in self.baselines if entry.kind == "table"), None)
 
     def frame(self) -> pd.DataFrame:
+        """By alternative: its `value`, and the model's `difference` from it, with `low` and `high`."""
         rows: dict[str, dict[str, object]] = {
             entry.kind: {
                 "value": entry.figure.value,

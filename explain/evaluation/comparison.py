@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,9 @@ from explain.evaluation.metrics import drawn_metrics, main_metric, metrics_of
 from explain.evaluation.performance import performance
 from explain.evaluation.predictions import Predictions, sharing_draws
 from explain.evaluation.resampling import Estimate
-from explain.evaluation.result import Result
+from explain.evaluation.result import Document, Result
 from explain.inputs.arguments import known_keys
+from explain.inputs.keywords import ReportKeywords
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,20 @@ class Difference:
 class Comparison(Result):
     """Models judged on the same rows, each at its own threshold.
 
-    `metric` decides: cost where costs are given, else log loss, or the models' own loss if they share one, or RMSE.
-    `winner` is None for "no clear winner".
+    Attributes
+    ----------
+    metric
+        The one that decides: cost where costs are given, else log loss, the models' shared own loss, or RMSE.
+    ranking
+        The models' names, the best first.
+    winner
+        The model that is clearly ahead of every other, or None.
+    flattered
+        Models that are judged on their own training rows. With any, there is no winner.
+    is_tested
+        Whether there are enough groups to claim a difference.
+    margin
+        How much worse a new model may be, as a share of the old one's figure.
     """
 
     predictions: Mapping[str, Predictions] = field(repr=False)
@@ -44,12 +57,9 @@ class Comparison(Result):
     ranking: tuple[str, ...]
     winner: str | None
     flattered: tuple[str, ...]
-    """Models that are judged on their own training rows. With any, there is no winner."""
     is_tested: bool
-    """Whether there are enough groups to claim a difference."""
     pairs: tuple[Difference, ...] = field(repr=False)
     margin: float | None = None
-    """How much worse a new model may be, as a share of the old one's figure."""
     _find_changes: "Callable[[Comparison, str, str, Sequence[str]], Changes] | None" = field(default=None, repr=False)
 
     def frame(self) -> pd.DataFrame:
@@ -98,8 +108,8 @@ class Comparison(Result):
             raise TypeError("Only a comparison of explainers knows its changes.")
         return self._find_changes(self, old, new, [columns] if isinstance(columns, str) else columns)
 
-    def report(self, *, lang: str = "en", **options: Any) -> Any:
-        """The comparison as a report. It takes the options of `Explainer.report` for its look."""
+    def report(self, *, lang: str = "en", **options: Unpack[ReportKeywords]) -> Document:
+        """The comparison as a `Report`. The options are those of `Explainer.report`."""
         return self._display(lang).report(**options)
 
     def against_leader(self) -> list[Difference]:

@@ -52,6 +52,7 @@ class Performance(Result):
     predictions: Predictions = field(repr=False)
 
     def frame(self) -> pd.DataFrame:
+        """By metric: `value`, `low` and `high`."""
         table = pd.DataFrame({name: asdict(estimate) for name, estimate in self.intervals.items()}).T
         return table.rename_axis("metric")
 

@@ -1,19 +1,46 @@
 """What all results share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import pandas as pd
 
 from explain.evaluation.problem import Problem
 from explain.inputs.conditions import Condition
+from explain.inputs.keywords import ReportKeywords
 from explain.output import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Document(Protocol):
+    """What a `Report` offers, for the layers below it."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def figures(self) -> Mapping[str, Any]: ...
+
+    def save(self, path: PathLike) -> Path: ...
+
+    def text(self) -> str: ...
+
+    def html(self) -> str: ...
+
+    def pdf(self) -> bytes: ...
+
+    def docx(self) -> bytes: ...
+
+    def xlsx(self) -> bytes: ...
+
+    def json(self) -> str: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 class Display(Protocol):
@@ -29,7 +56,7 @@ class Display(Protocol):
 
     def save(self, path: PathLike) -> Path: ...
 
-    def report(self, **options: Any) -> Any: ...
+    def report(self, **options: Unpack[ReportKeywords]) -> Document: ...
 
 
 @dataclass(frozen=True, eq=False)

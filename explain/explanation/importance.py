@@ -25,6 +25,15 @@ class PermutationImportance(Result):
     `low` and `high` bound a 95% interval from resampling groups of rows. Importance is not causal: it measures
     what the model uses. Lags, and a total or ratio with its parts, are shuffled as a set: it has one row, under its
     leading feature, and `shuffled_with` lists the others.
+
+    Attributes
+    ----------
+    baseline_loss
+        The loss without any shuffle.
+    n_repeats, n_rows
+        The number of shuffles of each feature, and of rows.
+    is_tested
+        Whether there are enough groups to claim that a feature matters.
     """
 
     table: pd.DataFrame
@@ -32,10 +41,10 @@ class PermutationImportance(Result):
     n_repeats: int
     n_rows: int
     is_tested: bool
-    """Whether there are enough groups to claim that a feature matters."""
     bound: BoundModel = field(repr=False)
 
     def frame(self) -> pd.DataFrame:
+        """By feature, the most important first: `importance`, `low` and `high`."""
         linkage, table = self.problem.columns.linkage, self.table.copy()
         return table.assign(shuffled_with=table.index.to_series().map(linkage.tied_to)) if linkage.tied else table
 

@@ -28,6 +28,13 @@ class Profile(Result):
     value, and `observed` is their mean outcome. `group` appears with a split, `output` with several classes or
     targets. For a log link, `multiple` is the prediction over that at the base level, which is the commonest value,
     for all groups together.
+
+    Attributes
+    ----------
+    feature, split
+        The feature that is set, and the column that splits the rows, or None.
+    groups
+        The values of `split`.
     """
 
     feature: str
@@ -72,6 +79,7 @@ class Profile(Result):
         return "rises" if steps.sum() > 0 else "falls"
 
     def frame(self) -> pd.DataFrame:
+        """One row for each `value` (and group and output), with its mean `prediction`."""
         group, step, output = np.indices(self.predictions.shape).reshape(3, -1)
         values = self.bound.columns.describe(self.feature).from_points(self.grid)
         table = {"value": values.to_numpy()[step], "prediction": self.predictions.ravel()}

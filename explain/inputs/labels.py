@@ -26,7 +26,15 @@ def check_text(name: str, text: object) -> None:
 
 @dataclass(frozen=True)
 class Label:
-    """How one column is shown: its name, its unit, and names for its values."""
+    """How one column is shown. Any text may be given per language.
+
+    Parameters
+    ----------
+    name, unit
+        Such as "temperature" and "°C".
+    values
+        A name for each of its values, such as ``{0: "no", 1: "yes"}``.
+    """
 
     name: Text | None = None
     unit: Text | None = None
@@ -76,6 +84,7 @@ class Labels:
         object.__setattr__(self, "columns", {str(key): _label(given) for key, given in self.columns.items()})
 
     def column(self, name: str) -> Label:
+        """The `Label` of a column, which is empty if none was given."""
         return _label(self.columns.get(name))
 
 

@@ -8,29 +8,11 @@ from typing import Any
 from explain.errors import InputError
 from explain.inputs.arguments import known_keys
 from explain.inputs.costs import Costs
+from explain.inputs.keywords import ExplainerKeywords
 from explain.output import PathLike
 from explain.report.report_options import ReportOptions
 
-_EXPLAINER_KEYS = (
-    "costs",
-    "threshold",
-    "capacity",
-    "metrics",
-    "by",
-    "groups",
-    "time",
-    "sample_weight",
-    "offset",
-    "linked",
-    "protected",
-    "require",
-    "baseline",
-    "positive",
-    "objective",
-    "labels",
-    "random_state",
-    "n_jobs",
-)
+_EXPLAINER_KEYS = tuple(ExplainerKeywords.__annotations__)
 _REPORT_KEYS = tuple(entry.name for entry in fields(ReportOptions) if entry.name != "progress")
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from explain.checks.conclusions.comparison import Models
 from explain.checks.finding import Finding
 from explain.evaluation.result import Result
 from explain.inputs.conditions import Condition
+from explain.inputs.keywords import ReportKeywords
 from explain.output import PathLike
 from explain.wording.conditions import conditions_text
 from explain.wording.findings import finding_text
@@ -51,7 +52,7 @@ class ResultDisplay:
 
         return save_tree(self._words, self._result, path)
 
-    def report(self, **options: Any) -> "Report":
+    def report(self, **options: Unpack[ReportKeywords]) -> "Report":
         from explain.report.assembly import case_report, comparison_report
 
         if self._models is None:

@@ -25,7 +25,13 @@ JSON_FORMAT = 1
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """A worded report. Its figures are drawn when first needed, once for all formats."""
+    """A worded report. Its figures are drawn when first needed, once for all formats.
+
+    Attributes
+    ----------
+    title
+        As page one shows it.
+    """
 
     title: str
     subtitle: str = field(repr=False)
@@ -48,6 +54,7 @@ class Report:
 
     @property
     def byline(self) -> str:
+        """The line under the title."""
         return " · ".join(filter(None, [self.subtitle, self.author]))
 
     def html(self) -> str:
@@ -55,6 +62,7 @@ class Report:
         return self._page("screen")
 
     def pdf(self) -> bytes:
+        """The printed pages. It needs the Pango library."""
         return to_pdf(self._page("print"), fill("locked.css", footer=_css_string(self.say("not-causal.short"))))
 
     def docx(self) -> bytes:
@@ -70,6 +78,7 @@ class Report:
         return to_xlsx(self)
 
     def json(self) -> str:
+        """`to_dict` as JSON."""
         return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
     def to_dict(self) -> dict[str, Any]:

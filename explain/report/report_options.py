@@ -24,38 +24,7 @@ _MOST_LOGO_BYTES = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions:
-    """The keyword options of every `report()`. Any text may be given per language.
-
-    Parameters
-    ----------
-    lang
-        "en" or "es", with an optional region for number formats, such as "es_MX".
-    title, purpose, author, notes
-        The author's words on page one. `notes` is one text or several.
-    date, version, approver
-        For the appendix. None is filled in by default, so that the same inputs give the same report.
-    logo
-        A PNG, JPEG or SVG file, embedded in the report.
-    accent
-        The colour of headings and rules, as "#rrggbb". Colours in figures keep their meanings.
-    paper
-        "A4" or "Letter".
-    sections
-        Those to keep, of summary, performance, importance, profiles, errors, fairness, rules, cases and appendix.
-    extra
-        The author's own sections: a list of `Section`.
-    templates
-        A folder whose files take the place of ours with the same name.
-    cases
-        Real rows to show: "examples", or a list of index labels, `where` mappings and "examples".
-        By default the report holds one constructed case and no real row.
-    fixed
-        Inputs that the cases' what-ifs leave alone.
-    direction
-        Which way the reasons of the cases must point, as in `Explainer.trace`.
-    progress
-        Whether to show a progress bar on standard error.
-    """
+    """The options of `Explainer.report`, checked and with their defaults."""
 
     lang: str = "en"
     title: Text | None = None
@@ -78,6 +47,7 @@ class ReportOptions:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "ReportOptions":
+        """From a mapping. An unknown key is refused, and None stands for the default."""
         known_keys(given, [entry.name for entry in fields(cls)], what="report option")
         return cls(**{key: value for key, value in given.items() if value is not None})
 

@@ -53,7 +53,7 @@ MISTAKES = {
     "Did you mean 'rules'": lambda: explainer().report(sections=["rule"]),
     "not a colour": lambda: explainer().report(accent="red;}"),
     "logo none.png does not exist": lambda: explainer().report(logo="none.png"),
-    r"\.html, \.pdf, \.json": lambda: explainer().report(sections=[]).save("report.docx"),
+    r"\.html, \.pdf, \.docx": lambda: explainer().report(sections=[]).save("report.odt"),
     "limit is 20,000": lambda: Explainer(fitted("boosting")[0], np.zeros((1, 20_001))),
 }
 

@@ -66,7 +66,7 @@ class Options:
 
 @once
 def options_of(bound: BoundModel) -> Options:
-    columns, ensemble = [bound.columns.describe(name) for name in bound.features], bound.model.stepwise
+    columns, ensemble = [bound.columns.describe(name) for name in bound.features], bound.model.ensemble
     tried = [_tried(column, is_exact=ensemble is not None) for column in columns]
     covers = [len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)]
     n_rows = sum(len(split.frame) for split in filter(None, (bound.train, bound.data)))

@@ -23,22 +23,34 @@ class Rule:
     """Conditions that must all hold, what follows, and how the held-out rows under the rule turned out.
 
     Among "flags" a row counts for every rule that it meets; otherwise only for the first.
+
+    Attributes
+    ----------
+    conditions
+        Each on one source column.
+    decision
+        1 or 0 for flagged or not; with several classes, a class's position; None for regression.
+    prediction
+        For each output, the leaf's prediction, or the model's mean on the rows that the search saw.
+    direction
+        For regression, whether the first target is predicted above or below the model's mean.
+    n, coverage
+        The number of rows, and their share of all by weight.
+    observed
+        For each output, the mean outcome; NaN where unknown.
+    hit_rate
+        How often the decision was right. None for regression, and without outcomes.
     """
 
     conditions: tuple[Condition, ...]
     decision: int | None
-    """In the coding of `Problem.decide`; None for regression."""
     prediction: Floats
-    """For each output, the leaf's prediction, or the model's mean on the rows that the search saw."""
     direction: Literal["high", "low"] | None
-    """For regression, whether the first target is predicted above or below the model's mean."""
     n: int
     coverage: float
     n_train: int | None
     observed: Floats
-    """For each output, the mean outcome; NaN where unknown."""
     hit_rate: Estimate | None
-    """How often the decision was right. None for regression, and without outcomes."""
     judged: Ints = field(repr=False)
     """The positions of the rows behind `observed` and `hit_rate`."""
 
