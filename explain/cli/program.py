@@ -5,6 +5,8 @@ import gc
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from types import TracebackType
 from typing import Any, NoReturn
@@ -44,6 +46,17 @@ def status(message: str) -> None:
 def complain(kind: str, message: object) -> None:
     """One line on standard error."""
     click.echo(f"{kind}: {' '.join(str(message).split())}", err=True, color=False)
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """For a short command. Its objects mostly stay alive, and collecting among them would take a fifth of its time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class Program(click.Group):

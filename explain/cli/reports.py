@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from explain.cli import documents, options
-from explain.cli.program import Exit, complain, show, status
+from explain.cli.program import Exit, collecting_seldom, complain, show, status
 from explain.errors import suggestion
 
 _REMEDIES = {
@@ -51,6 +51,7 @@ Examples:
     help="Exit with 3 on a check of this severity (note, warning, serious) or worse, or with this code.",
 )
 @options.explainer
+@collecting_seldom()
 def report(
     model: str,
     outputs: tuple[str, ...],
@@ -139,6 +140,7 @@ Examples:
 @click.option("--max-rules", type=click.IntRange(1), metavar="N", help="Default: 10, or every leaf of one tree.")
 @click.option("--max-conditions", type=click.IntRange(1), metavar="N", help="In each rule. Default: 4.")
 @options.explainer
+@collecting_seldom()
 def rules(
     model: str,
     outputs: tuple[str, ...],
@@ -186,6 +188,7 @@ Examples:
 @click.option("--title", metavar="TEXT", help="The report's title.")
 @click.option("--margin", type=float, metavar="SHARE", help="How much worse the second model may be: 0.02 for 2%.")
 @options.explainer
+@collecting_seldom()
 def compare(
     models: tuple[str, ...],
     outputs: tuple[str, ...],

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from explain.cli import documents, options
-from explain.cli.program import show
+from explain.cli.program import collecting_seldom, show
 
 
 @click.command(
@@ -35,6 +35,7 @@ Examples:
 @options.direction
 @click.option("--for", "subject", metavar="NAME", help="The class or target to explain, among several.")
 @options.explainer
+@collecting_seldom()
 def trace(
     model: str,
     outputs: tuple[str, ...],

@@ -1,6 +1,7 @@
 """A chart laid out in points, with the few marks that all our charts share.
 
-`plotting` draws it as a matplotlib figure. To add a kind of chart, take a `Panel`, set its two scales and add marks.
+`svg` draws it for a page and `plotting` as a matplotlib figure. To add a kind of chart, take a `Panel`, set its two
+scales and add marks.
 """
 
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,6 @@
-"""Draw a chart as a matplotlib figure, for a page or for `plot`."""
+"""Draw a chart as a matplotlib figure, for `plot` or as a picture."""
 
 import io
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import matplotlib
@@ -11,14 +10,12 @@ from matplotlib.image import imread
 
 from explain.figures.chart import LINE, Chart, Panel
 from explain.figures.fonts import fallback_families, for_matplotlib
-from explain.figures.style import FONT_SIZE, QUIET
+from explain.figures.style import FONT_SIZE, MIDDLE, QUIET
 from explain.figures.text import wrapped
 
 _TITLE_SIZE = 9.5
 _MARGIN = 8.0
 _PRINT_DPI = 220
-_MIDDLE = 0.36
-"""From the middle of Inter's capitals to their baseline, in ems."""
 
 
 class NotebookFigure(Figure):
@@ -36,7 +33,7 @@ def chart_figure(chart: Chart, title: str, note: str = "") -> Figure:
     notes = wrapped(note, chart.width) if note else []
     title_room = 1.3 * _TITLE_SIZE * len(lines) + 4
     with _fonts_for(chart, f"{title} {note}"):
-        figure = drawn_figure(chart, for_matplotlib, _MARGIN, title_room + LINE * len(notes) + 4 * bool(notes))
+        figure = _drawn_figure(chart, _MARGIN, title_room + LINE * len(notes) + 4 * bool(notes))
         x, y = 1 / 72 / figure.get_size_inches()
         figure.suptitle(for_matplotlib("\n".join(lines)), x=_MARGIN * x, y=1 - _MARGIN * y, ha="left", size=_TITLE_SIZE)
         if notes:
@@ -49,7 +46,7 @@ def chart_png(chart: Chart) -> bytes:
     """The bare chart, sharp enough for print."""
     picture = io.BytesIO()
     with _fonts_for(chart, ""):
-        drawn_figure(chart, for_matplotlib).savefig(picture, format="png", dpi=_PRINT_DPI)
+        _drawn_figure(chart).savefig(picture, format="png", dpi=_PRINT_DPI)
     return picture.getvalue()
 
 
@@ -59,8 +56,7 @@ def _fonts_for(chart: Chart, title: str) -> AbstractContextManager[None]:
     return matplotlib.rc_context({"font.family": ["Inter", *families]})
 
 
-def drawn_figure(chart: Chart, shown: Callable[[str], str], margin: float = 0, title_room: float = 0) -> Figure:
-    """Every text passes through `shown`."""
+def _drawn_figure(chart: Chart, margin: float = 0, title_room: float = 0) -> Figure:
     width, height = chart.width + 2 * margin, chart.headroom + chart.height + 2 * margin + title_room
     figure = NotebookFigure((width / 72, height / 72), facecolor="white")
 
@@ -69,10 +65,12 @@ def drawn_figure(chart: Chart, shown: Callable[[str], str], margin: float = 0, t
 
     for panel in chart.panels:
         size = (panel.right - panel.left) / width, (panel.bottom - panel.top) / height
-        _fill(figure.add_axes((*placed(panel.left, panel.bottom), *size)), panel, shown)
+        _fill(figure.add_axes((*placed(panel.left, panel.bottom), *size)), panel)
     for note in (*chart.annotations, *chart.footer):
-        x, baseline = placed(note.x, note.y + _MIDDLE * note.size)
-        figure.text(x, baseline, shown(note.text), color=note.color, size=note.size, ha=note.ha, weight=note.weight)
+        x, baseline = placed(note.x, note.y + MIDDLE * note.size)
+        figure.text(
+            x, baseline, for_matplotlib(note.text), color=note.color, size=note.size, ha=note.ha, weight=note.weight
+        )
     return figure
 
 
@@ -85,12 +83,14 @@ def picture_figure(png: bytes) -> Figure:
     return figure
 
 
-def _fill(axes: Axes, panel: Panel, shown: Callable[[str], str]) -> None:
+def _fill(axes: Axes, panel: Panel) -> None:
     x, y = panel.x, panel.y
-    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=shown(panel.title), frame_on=panel.has_axis)
+    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=for_matplotlib(panel.title), frame_on=panel.has_axis)
     side = "right" if panel.x_slant else "center"
-    axes.set_xticks(x.marks, list(map(shown, x.labels)), rotation=panel.x_slant, rotation_mode="anchor", ha=side)
-    axes.set_yticks(y.marks, list(map(shown, y.labels)), color=panel.y_color)
+    axes.set_xticks(
+        x.marks, list(map(for_matplotlib, x.labels)), rotation=panel.x_slant, rotation_mode="anchor", ha=side
+    )
+    axes.set_yticks(y.marks, list(map(for_matplotlib, y.labels)), color=panel.y_color)
     # Given places spare matplotlib measuring every label to find its own.
     axes.set_title("", y=1)
     axes.yaxis.set_label_coords(0, 0.5)

@@ -17,6 +17,8 @@ from explain.locks import fork_safe
 
 FONTS = files("explain.templates") / "fonts"
 FONT_SIZE = 8.0
+MIDDLE = 0.36
+"""From the middle of Inter's capitals to their baseline, in ems."""
 AXIS_WIDTH, LABEL_GAP = 0.6, 3.5
 FULL, HALF = 482.0, 232.0
 """Widths in points, which are those on paper, so that text in figures keeps its size."""

@@ -1,5 +1,6 @@
 """How charts are laid out, and the names in them."""
 
+import io
 import re
 import warnings
 from functools import cache
@@ -19,6 +20,8 @@ from explain import Explainer
 from explain.figures import fonts
 from explain.figures.chart import Chart
 from explain.figures.column_axis import ColumnAxis
+from explain.figures.drawing import _placed, plain_svg
+from explain.figures.plotting import _drawn_figure
 from explain.figures.style import FULL, MISS, MODEL, NARROW, RAISES, chart_style, text_width
 from explain.figures.svg import chart_drawing
 from explain.figures.text import shortened_names, wrapped
@@ -165,6 +168,27 @@ def test_an_infinite_value_stands_apart_from_the_line():
     axis = ColumnAxis.of_grid(Words(named("a").shap().problem, "en"), "a", np.array([0, 1, 2, 3, np.inf]))
     assert 3 < axis.x[-1] == axis.marks[-1] < 4
     np.testing.assert_array_equal(axis.joined(np.ones(5)), [1, 1, 1, 1, np.nan])
+
+
+@pytest.mark.parametrize("labels", LABELS.values(), ids=LABELS)
+def test_a_page_and_a_plot_put_marks_and_texts_in_the_same_places(labels):
+    with chart_style():
+        page, source = ElementTree.fromstring(chart_drawing(chart_with(labels)).svg), io.StringIO()
+        _drawn_figure(chart_with(labels)).savefig(source, format="svg")
+    plot = ElementTree.fromstring(plain_svg(source.getvalue()))
+    ours, theirs = ([_placed(text) for text in root.iterfind(".//{*}text")] for root in (page, plot))
+    assert [text.text for text in ours] == [text.text for text in theirs]
+    for our, their in zip(ours, theirs, strict=True):
+        assert our.angle == their.angle
+        assert our.y == pytest.approx(their.y, abs=2.5)
+        if "text-anchor" in their.style:
+            assert (our.x, our.style["text-anchor"]) == (pytest.approx(their.x, abs=2), their.style["text-anchor"])
+    for colour in (MISS, RAISES, MODEL):
+        ours, theirs = (
+            [path.get("d") for path in root.iterfind(".//{*}path") if colour in path.attrib.values()]
+            for root in (page, plot)
+        )
+        assert ours == theirs != []
 
 
 def test_slanted_labels_stay_within_the_chart():
