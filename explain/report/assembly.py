@@ -24,7 +24,7 @@ from explain.explanation.folds import reported_folds
 from explain.explanation.main_features import report_importance
 from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Chapter, notes
+from explain.report.blocks import Chapter, Paragraph, notes
 from explain.report.document import Report
 from explain.report.plain_text import plain_text
 from explain.report.report_options import SECTIONS, ReportOptions
@@ -134,6 +134,11 @@ def _report(
 ) -> Report:
     """The report keeps the author's sections as blocks, and lets go of the frames and figures."""
     chapters = with_extra(w, ours, options.extra)
+    present = {"", *(chapter.key for chapter in chapters)}
+    chapters = [
+        replace(chapter, blocks=[b for b in chapter.blocks if not isinstance(b, Paragraph) or b.link in present])
+        for chapter in chapters
+    ]
     return Report(*titles, chapters, replace(options, extra=()), w, data, logo, w.own(options.author))
 
 

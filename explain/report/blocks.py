@@ -19,6 +19,7 @@ from explain.report.report_options import data_address
 
 _LONGEST_WORD = 20
 _CELL_PADDING = 8
+_SHORTEST_BAR = 40
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Paragraph:
     text: str
     style: str = "body"
     """One of "body", "note" and "heading"."""
+    link: str = ""
+    """The key of the section that it points to. A report without that section drops the paragraph."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,8 @@ class Field:
     """In place of `show`, where each row is written its own way."""
     numbers: Sequence[float | None] = ()
     """For a spreadsheet, the plain number that each text stands for, if any."""
+    bars: Sequence[Sequence[tuple[float, float]]] = ()
+    """For each cell, the stretches of a small bar to fill, each from and to a share of its length."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", list(self.values))
@@ -154,6 +159,8 @@ class Table:
     note: str = ""
     unshown: Sequence[Field] = ()
     """Columns that only the JSON gets."""
+    look: str = ""
+    """Empty, or "rules" for a grid that must stay in one piece, or "matrix" for one that a phone must not stack."""
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
@@ -168,8 +175,24 @@ class Table:
             longest_word = max(map(len, " ".join([entry.heading, *cells]).split()), default=0)
             is_prose = max(map(len, cells), default=0) > 2 * _LONGEST_WORD
             kinds = {"n": entry.is_figure, "prose": is_prose, "unbroken": longest_word > _LONGEST_WORD}
+            kinds["condition"] = bool(entry.bars)
             styles.append(" ".join(name for name, applies in kinds.items() if applies))
         return styles
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether a phone shows each row as a small card, since the columns would not fit side by side."""
+        least, most = self._column_room
+        needed = sum(max(need, min(full / 3, FULL / 4)) for need, full in zip(least, most, strict=True))
+        return self.look == "rules" or (not self.look and needed > 0.9 * NARROW)
+
+    @property
+    def least_width(self) -> float:
+        return sum(self._column_room[0])
+
+    @property
+    def percentages(self) -> list[float]:
+        return [round(100 * width / FULL, 2) for width in self.widths(FULL)]
 
     def widths(self, total: float) -> list[float]:
         """Each column gets room for its longest word. What is left goes to those whose text would wrap."""
@@ -184,7 +207,7 @@ class Table:
     def parts(self) -> list["Table"]:
         """A table too wide for paper as several, each of which repeats the first column."""
         least = self._column_room[0]
-        if sum(least) <= FULL:
+        if self.least_width <= FULL or self.look == "rules":
             return [self]
         groups = [[0]]
         for place in range(1, len(least)):
@@ -199,7 +222,8 @@ class Table:
         least, most = [], []
         for entry, *cells in zip(self.fields, *self.rows, strict=True):
             whole = [*entry.heading.split(), *(cells if entry.is_figure else " ".join(cells).split())]
-            least.append(_CELL_PADDING + min(FULL / 4, max(map(text_width, whole), default=0)))
+            longest = max([_SHORTEST_BAR * any(entry.bars), *map(text_width, whole)])
+            least.append(_CELL_PADDING + min(FULL / 4, longest))
             most.append(_CELL_PADDING + max(map(text_width, [entry.heading, *cells])))
         return least, most
 

@@ -80,16 +80,24 @@ def _pair(block: kinds.Pair) -> str:
 def _grid(table: kinds.Table) -> str:
     """Columns of text wrap, so that the figures stay in line."""
     rows = [tuple(entry.heading for entry in table.fields), *table.rows]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    columns = ["\n".join(column) for column in zip(*rows, strict=True)]
+    widths = [max(map(_width, column.split("\n"))) for column in columns]
     for position, entry in enumerate(table.fields):
         if entry.is_figure:
-            cells = [*entry.heading.split(), *(row[position] for row in table.rows)]
+            cells = [*entry.heading.split(), *(line for row in table.rows for line in row[position].split("\n"))]
             widths[position] = min(widths[position], max(12, *map(_width, cells)))
-    widest = widths.index(max(widths))
-    widths[widest] = max(min(widths[widest], 30), widths[widest] - max(0, sum(widths) + 2 * len(widths) - _WIDTH))
+    least = [
+        width if entry.is_figure else min(30, max([8, *map(_width, column.split())]))
+        for entry, column, width in zip(table.fields, columns, widths, strict=True)
+    ]
+    while sum(widths) + 2 * len(widths) > _WIDTH and (loose := [k for k, n in enumerate(least) if widths[k] > n]):
+        widths[max(loose, key=widths.__getitem__)] -= 1
     lines = []
     for row in rows:
-        wrapped = [textwrap.wrap(cell, max(1, width)) or [""] for cell, width in zip(row, widths, strict=True)]
+        wrapped = [
+            [line for part in cell.split("\n") for line in textwrap.wrap(part, max(1, width)) or [""]]
+            for cell, width in zip(row, widths, strict=True)
+        ]
         for line in range(max(map(len, wrapped))):
             cells = [
                 _padded(parts[line] if line < len(parts) else "", width, entry.is_figure)

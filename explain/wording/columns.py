@@ -46,7 +46,8 @@ class ColumnWords:
         if unit == "%":
             return self._say("number.percent", number=number)
         if unit in ("$", "£", "¥"):
-            return self._say("number.money", sign="−" * number.startswith("−"), unit=unit, number=number.lstrip("−"))
+            digits = number.lstrip("+−")
+            return self._say("number.money", sign=number.removesuffix(digits), unit=unit, number=digits)
         return f"{number}\N{NO-BREAK SPACE}{unit}" if unit else number
 
     def value(self, column: str, value: Any, *, unit: bool = True, digits: int = 7) -> str:

@@ -8,6 +8,7 @@ from explain.inputs.conditions import PART_VALUES, Condition, Part, Reading
 from explain.wording.words import Words
 
 _MOST_VALUES = 5
+_MOST_VALUES_IN_CELL = 15
 
 
 def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | None = None) -> str:
@@ -28,7 +29,18 @@ def question_text(w: Words, condition: Condition) -> str:
     return _worded(w, condition, "question")
 
 
-def _worded(w: Words, condition: Condition, mood: str) -> str:
+def values_text(w: Words, condition: Condition) -> str:
+    """What passes, for a cell under the heading `tested_name`."""
+    return _worded(w, condition, "cell", _MOST_VALUES_IN_CELL)
+
+
+def tested_name(w: Words, condition: Condition) -> str:
+    """The column that a condition tests, or the part of a timestamp."""
+    name = w.columns.name(condition.feature)
+    return name if condition.part is None else w(f"part.{condition.part}", feature=name)
+
+
+def _worded(w: Words, condition: Condition, mood: str, most: int = _MOST_VALUES) -> str:
     column = condition.feature
     reading = condition.reading(w.problem.columns.describe(column))
     if w.problem.columns.describe(column).is_free_text and reading.values:
@@ -43,11 +55,8 @@ def _worded(w: Words, condition: Condition, mood: str) -> str:
         options.append(w("value.missing"))
     elif negated and not reading.missing and w.problem.columns.describe(column).n_missing:
         form = "is-known-not"
-    values = w.join(options, either=True, most=_MOST_VALUES) if options else w("value.unseen")
-    feature = (
-        w.columns.name(column) if reading.part is None else w(f"part.{reading.part}", feature=w.columns.name(column))
-    )
-    return w(f"{mood}.{form}", feature=feature, values=values)
+    values = w.join(options, either=True, most=most) if options else w("value.unseen")
+    return w(f"{mood}.{form}", feature=tested_name(w, condition), values=values)
 
 
 def _part_range(w: Words, part: Part, low: float | None, high: float | None) -> str:

@@ -110,6 +110,10 @@ class OutputWords:
             "unit.target", target=self.name(output)
         )
 
+    def in_change_unit(self, number: str, output: int = 0) -> str:
+        """A written difference with its unit, placed as in any other amount."""
+        return self._say.columns.in_unit(self.change_unit(output), number)
+
     def _target_name(self, position: int) -> str:
         target = self.task.targets[position]
         if not self.task.objective.is_judgeable and len(self.task.targets) == 1:

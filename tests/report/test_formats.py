@@ -93,7 +93,9 @@ def test_word_and_excel_hold_the_whole_report(kind, lang):
     made, document = report(kind, lang), docx.Document(io.BytesIO(word_file(kind, lang)))
     headings = [p.text for p in document.paragraphs if p.style.name == "Heading 1"]
     assert headings == [section.heading for section in made.sections if section.heading]
-    native = [[tuple(cell.text for cell in row.cells) for row in table.rows[1:]] for table in document.tables]
+    native = [
+        [tuple(cell.text.rstrip("\n\xa0") for cell in row.cells) for row in table.rows[1:]] for table in document.tables
+    ]
     assert all(part.rows in native for s in made.sections for b in s.blocks if b.kind == "table" for part in b.parts)
     described = document.element.xpath("//wp:docPr/@descr")
     assert len(described) == len(made.figures)

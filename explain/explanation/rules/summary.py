@@ -46,10 +46,18 @@ def _summary(bound: BoundModel, max_depth: int) -> TreeView:
             answers = np.where(node.question.holds(rows.held_out.frame), node.yes or 0, node.no or 0)
             reached = np.where(reached == place, answers, reached)
     answers = np.array([node.decision if bound.task.classes else node.prediction for node in nodes])
-    share = agreement(bound, rows.held_out, answers[reached])[0]
+    share, flagged, unflagged = agreement(bound, rows.held_out, answers[reached])
     n_leaves = sum(node.question is None for node in nodes)
     return TreeView(
-        bound.problem, tuple(nodes), "summary", None, share, n_leaves, "training" if rows.is_training else "given"
+        bound.problem,
+        tuple(nodes),
+        "summary",
+        None,
+        share,
+        n_leaves,
+        "training" if rows.is_training else "given",
+        agreement_flagged=flagged,
+        agreement_unflagged=unflagged,
     )
 
 

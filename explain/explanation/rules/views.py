@@ -52,6 +52,8 @@ class TreeView(Result):
         The tree's position in the model; None for a summary.
     agreement
         How well a summary matches the model on rows that it never saw: a share, or R² for regression.
+    agreement_flagged, agreement_unflagged
+        With two classes, the same among the rows that the model flags, and among the others.
     n_leaves, n_trees
         Of the uncut tree, and of the model that it is one of.
     counted_on
@@ -68,6 +70,8 @@ class TreeView(Result):
     counted_on: Literal["training", "given"]
     output: int | None = None
     n_trees: int = 1
+    agreement_flagged: float | None = None
+    agreement_unflagged: float | None = None
 
     def path(self, frame_row: pd.DataFrame) -> tuple[int, ...]:
         """The positions of the nodes that a one-row table passes through."""

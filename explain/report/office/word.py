@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import singledispatch
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
@@ -14,7 +15,7 @@ from docx.shared import Pt
 from PIL import Image
 
 from explain.figures.plotting import chart_png
-from explain.figures.style import FULL, chart_style
+from explain.figures.style import FULL, MODEL, RULE, chart_style
 from explain.report import blocks as kinds
 from explain.report.office.word_styles import LAYOUT_STYLE, TABLE_STYLE, blank_document, element, undated_bytes
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _LONGEST_PROPERTY = 255
 _SHORT_TABLE = 14
 _INDENT = 18
+_BAR_STEPS = 28
 _LOGO_BOX = 110, 34
 
 
@@ -96,6 +98,9 @@ def to_docx(report: "Report") -> bytes:
         if chapter.heading:
             heading = body.paragraph(chapter.heading, "Heading 1")
             heading.paragraph_format.page_break_before = (number == 1 and report.sections[0].key == "summary") or None
+            heading._p.extend(
+                [element("bookmarkStart", id=number, name=chapter.key), element("bookmarkEnd", id=number)]
+            )
         body.write(chapter.blocks)
     # Footers are lost when text is pasted into another document.
     body.paragraph(report.say.statement, "Note")
@@ -133,7 +138,11 @@ def write_block(block: kinds.Block, place: Place) -> None:
 
 @write_block.register
 def _paragraph(block: kinds.Paragraph, place: Place) -> None:
-    place.paragraph(block.text, {"heading": "Heading 2", "note": "Note"}.get(block.style))
+    paragraph = place.paragraph(block.text, {"heading": "Heading 2", "note": "Note"}.get(block.style))
+    if block.link:
+        [run] = paragraph.runs
+        run.underline = True
+        paragraph._p.append(element("hyperlink", run._r, anchor=block.link))
 
 
 @write_block.register
@@ -201,10 +210,21 @@ def _table(block: kinds.Table, place: Place) -> None:
             for cell, text, entry in zip(cells, texts, part.fields, strict=True):
                 paragraph = cell.paragraph(style="Table Number" if entry.is_figure else "Table Text")
                 paragraph.add_run(text).bold = not number or None
+                if number and entry.bars and entry.bars[number - 1]:
+                    _range_bar(cell.paragraph(style="Table Text"), entry.bars[number - 1])
                 if not number:
                     cell.container.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
                 if number < (len(rows) - 1 if len(rows) <= _SHORT_TABLE else 2):
                     paragraph.paragraph_format.keep_with_next = True
+
+
+def _range_bar(paragraph: Any, stretches: Sequence[tuple[float, float]]) -> None:
+    """Shaded spaces, which move with the table when it is edited."""
+    middles = ((step + 0.5) / _BAR_STEPS for step in range(_BAR_STEPS))
+    for is_filled, steps in groupby(any(start <= at <= end for start, end in stretches) for at in middles):
+        run = paragraph.add_run("\N{NO-BREAK SPACE}" * len(list(steps)))
+        run.font.size = Pt(4)
+        run._r.rPr.append(element("shd", val="clear", fill=(MODEL if is_filled else RULE)[1:]))
 
 
 @write_block.register

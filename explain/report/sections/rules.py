@@ -1,14 +1,17 @@
 """Which rules does it follow?"""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
+from explain.evaluation.resampling import Estimate
 from explain.explanation.rules import Rule, Rules, TreeView
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.tree import tree_chart, tree_graph
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
+from explain.report.sections.rule_grid import condition_fields
 from explain.report.sections.shared import not_shown
 from explain.wording.conditions import conditions_text, question_text
 from explain.wording.language import NO_FIGURE
@@ -22,6 +25,7 @@ _MOST_IN_DATA = 2000
 def rules_section(w: Words, rules: Rules, view: TreeView) -> Chapter:
     names = ("kind", "fidelity", "fidelity_flagged", "fidelity_unflagged", "n_held_out", "n_leaves")
     data = {name: getattr(rules, name) for name in names} | {"tree_agreement": view.agreement}
+    data |= {f"tree_{name}": getattr(view, name) for name in ("agreement_flagged", "agreement_unflagged")}
     listed = [rules[position] for position in shown_rules(w, rules, _MOST_IN_DATA)]
     when = Field("when", "", [conditions_text(w, rule.conditions) for rule in listed])
     data["rules"] = Table("rules", [when, *_rule_figures(w, listed)]).records
@@ -32,24 +36,37 @@ def rule_blocks(w: Words, rules: Rules, most: int | None = None) -> list[Block]:
     shown = shown_rules(w, rules, most)
     if not shown:
         return [Paragraph(w("rules.too-small" if len(rules) else "rules.none"))]
-    listed = [rules[position] for position in shown] + list(filter(None, [rules.default]))
-    sentences = [conditions_text(w, rule.conditions) for rule in listed[: len(shown)]]
-    otherwise = [w("rules.otherwise")] * (len(listed) - len(shown))
-    fields = [
-        Field("number", w("column.rule"), [*(str(position + 1) for position in shown), *[""] * len(otherwise)]),
-        Field("when", w("column.when"), sentences + otherwise),
-        *_rule_figures(w, listed),
-    ]
-    note = " ".join(
-        [
-            w(f"rules.how.{rules.kind}"),
-            w(f"rules.{'counted' if rules.kind == 'leaves' else 'held-out'}", count=w.rows(rules.n_held_out)),
-        ]
-    )
     return [
-        Table("rules", fields, _rules_title(w, rules), note),
+        _grid(w, rules, shown),
         *notes(not_shown(w, "leaves", len(shown), len(rules)), *_agreement_notes(w, rules)),
     ]
+
+
+def _grid(w: Words, rules: Rules, shown: list[int]) -> Table:
+    listed = [rules[position] for position in shown] + list(filter(None, [rules.default]))
+    numbers, n_default = [str(position + 1) for position in shown], len(listed) - len(shown)
+    sentences = [conditions_text(w, rule.conditions) for rule in listed[: len(shown)]]
+    figures = _rule_figures(w, listed)
+    in_data = [
+        Field("number", "", numbers + [""] * n_default),
+        Field("when", "", sentences + [w("rules.otherwise")] * n_default),
+        *figures,
+    ]
+    if figures[-1].key == "interval":
+        figures[-2:] = [Field("hit_rate", w("rules.column.right"), figures[-1].values, partial(_rate_text, w))]
+    number = Field("number", w("column.rule"), numbers + [w("rules.default")] * n_default)
+    conditions = condition_fields(w, listed, [number, *figures])
+    note = [w("rules.how.grid"), w(f"rules.how.{rules.kind}")]
+    note += [w("rules.how.bars")] if any(any(entry.bars) for entry in conditions) else []
+    note.append(w(f"rules.{'counted' if rules.kind == 'leaves' else 'held-out'}", count=w.rows(rules.n_held_out)))
+    return Table("rules", [number, *conditions, *figures], _rules_title(w, rules), " ".join(note), in_data, "rules")
+
+
+def _rate_text(w: Words, rate: Estimate | None) -> str:
+    if rate is None:
+        return NO_FIGURE
+    interval = w.span(w.percent(rate.low), w.percent(rate.high))
+    return w.percent(rate.value) + ("" if interval == NO_FIGURE else f"\n({interval})")
 
 
 def shown_rules(w: Words, rules: Rules, most: int | None) -> list[int]:
@@ -104,6 +121,9 @@ def _node_number(position: int | None) -> str:
 
 
 def _tree_title(w: Words, view: TreeView) -> str:
+    if view.agreement_flagged is not None and view.agreement_unflagged is not None:
+        shares = {"flagged": w.percent(view.agreement_flagged), "unflagged": w.percent(view.agreement_unflagged)}
+        return w("tree.title.summary.apart", **shares)
     if view.kind == "summary":
         agreement = w.percent(max(0.0, view.agreement) if view.agreement is not None else np.nan)
         return w(f"tree.title.summary.{'values' if w.task.kind == 'regression' else 'decisions'}", agreement=agreement)
