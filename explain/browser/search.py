@@ -28,7 +28,7 @@ def cells_of(bound: BoundModel, name: str) -> "pd.Series[Any]":
     return bound.problem.memo((bound, "cells", name), lambda: lookup(bound.data.frame, name))
 
 
-class Search:
+class RowSearch:
     def __init__(self, w: Words, bound: BoundModel, listed: Sequence[str], results: Mapping[str, ResultColumn]) -> None:
         self._w, self._bound, self._listed, self._results = w, bound, listed, list(results.values())
         self._columns = list(dict.fromkeys([*listed, *unique_columns(bound.data.frame)]))

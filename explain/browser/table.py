@@ -8,7 +8,7 @@ import numpy as np
 
 from explain.arrays import Flags, Ints
 from explain.browser.results import result_columns
-from explain.browser.search import Search, cells_of
+from explain.browser.search import RowSearch, cells_of
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import day_and_hour
 from explain.explanation.main_features import by_column, main_features
@@ -42,7 +42,7 @@ class RowTable:
         self.select = lru_cache(maxsize=8)(self._select)
         self._order = lru_cache(maxsize=8)(self._sorted)
         self.results = result_columns(w, bound)
-        self._search = Search(w, bound, self.columns, self.results)
+        self._search = RowSearch(w, bound, self.columns, self.results)
 
     @cached_property
     def columns(self) -> list[str]:

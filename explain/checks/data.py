@@ -99,8 +99,8 @@ def _beyond_chance(bound: BoundModel, marked: Flags, expected: int) -> bool:
 def _beta_binomial_tail(count: int, size: int, first: int, second: int) -> float:
     """As `scipy.stats.betabinom.sf(count - 1, ...)`, whose package is slow to import."""
     k = np.arange(count, size + 1)
-    ways = -np.log(size + 1) - betaln(k + 1, size - k + 1)
-    return float(np.exp(ways + betaln(k + first, size - k + second) - betaln(first, second)).sum())
+    log_combinations = -np.log(size + 1) - betaln(k + 1, size - k + 1)
+    return float(np.exp(log_combinations + betaln(k + first, size - k + second) - betaln(first, second)).sum())
 
 
 def _lone_categories(bound: BoundModel, feature: str) -> int:

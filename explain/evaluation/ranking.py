@@ -71,9 +71,9 @@ def threshold_curve(rows: Predictions) -> pd.DataFrame:
 def shareable_curve(rows: Predictions) -> pd.DataFrame:
     """Evenly spread points of `threshold_curve`, without any row's score, and never only a few rows apart."""
     curve = threshold_curve(rows)
-    way, counts = (curve["sensitivity"] + curve["false_positive_rate"]).to_numpy(), curve["n_flagged"].to_numpy()
+    distance, counts = (curve["sensitivity"] + curve["false_positive_rate"]).to_numpy(), curve["n_flagged"].to_numpy()
     kept, last = [], 0
-    for point in np.searchsorted(way, np.linspace(0, 2, _MOST_POINTS + 1)[1:-1] - 1e-10):
+    for point in np.searchsorted(distance, np.linspace(0, 2, _MOST_POINTS + 1)[1:-1] - 1e-10):
         if min(counts[point] - last, len(rows) - counts[point]) >= SMALLEST_SHOWN:
             kept.append(point)
             last = counts[point]

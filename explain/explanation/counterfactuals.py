@@ -13,7 +13,7 @@ import pandas as pd
 
 from explain.arrays import Flags, Floats, Ints
 from explain.explanation.bound_model import BoundModel
-from explain.explanation.rules.candidate_values import Options, options_of
+from explain.explanation.rules.candidate_values import CandidateValues, candidate_values
 from explain.explanation.rules.probes import source_values, with_columns
 from explain.inputs.arguments import whole_number
 from explain.kernels.counterfactuals import option_grids
@@ -29,15 +29,24 @@ _MOST_TIES = 1_000
 
 @dataclass(frozen=True)
 class Counterfactual:
-    """New values for one or two inputs, with which the model decides otherwise."""
+    """New values for one or two inputs, with which the model decides otherwise.
+
+    Attributes
+    ----------
+    changes
+        The new values, by input.
+    prediction
+        The model's own probability for the positive class, or for the newly chosen one.
+    decision
+        1 or 0 for flagged or not; with several classes, the position of the newly chosen one.
+    distance
+        Summed over the changes: the share of known rows moved past; 0.5 for a category or a missing value.
+    """
 
     changes: dict[str, object]
     prediction: float
-    """The model's own probability for the positive class, or for the newly chosen one."""
     decision: int
-    """In the coding of `Problem.decide`."""
     distance: float
-    """Summed over the changes: the share of known rows moved past; 0.5 for a category or a missing value."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +96,7 @@ def find_counterfactuals(
     frozen = set(bound.columns.feature_names(fixed)).union(*bound.model.linkage.tied)
     if not bound.task.classes:
         return Counterfactuals((), True)
-    options = options_of(bound.whole)
+    options = candidate_values(bound.whole)
     free = [place for place, name in enumerate(bound.features) if name not in frozen]
     search = _Search(bound, options, frame_row)
     candidates = search.candidates(free, most)
@@ -98,7 +107,7 @@ def find_counterfactuals(
 class _Search:
     """The search for one row. `is_exhaustive` turns false once anything is skipped."""
 
-    def __init__(self, bound: BoundModel, options: Options, row: pd.DataFrame) -> None:
+    def __init__(self, bound: BoundModel, options: CandidateValues, row: pd.DataFrame) -> None:
         read = dict.fromkeys([*bound.features, *bound.model.linkage.inputs])
         self._bound, self._options, self._row = bound, options, row[[name for name in read if name in row.columns]]
         self._ensemble = ensemble = bound.model.ensemble
@@ -134,17 +143,17 @@ class _Search:
         if not candidates:
             return ()
         halves = [(option,) for candidate in candidates for option in candidate.options]
-        trials = list(dict.fromkeys([*(candidate.options for candidate in candidates), *halves]))
-        scores = dict(zip(trials, self._own_scores(trials), strict=True))
-        decided = {trial: int(self._bound.problem.decide(score)) for trial, score in scores.items()}
+        choices = list(dict.fromkeys([*(candidate.options for candidate in candidates), *halves]))
+        scores = dict(zip(choices, self._own_scores(choices), strict=True))
+        decided = {choice: int(self._bound.problem.decide(score)) for choice, score in scores.items()}
         found: dict[tuple[int, ...], Counterfactual] = {}
-        for n_changes, distance, features, _, is_sure, trial in candidates:
-            needs_both = n_changes == 1 or all(decided[(option,)] == self._decision for option in trial)
-            if decided[trial] == self._decision or not needs_both:
+        for n_changes, distance, features, _, is_sure, choice in candidates:
+            needs_both = n_changes == 1 or all(decided[(option,)] == self._decision for option in choice)
+            if decided[choice] == self._decision or not needs_both:
                 self.is_exhaustive &= not is_sure
             elif features not in found and len(found) < most:
-                score = scores[trial][decided[trial] if self._bound.problem.threshold is None else 0]
-                found[features] = Counterfactual(self._changes(trial), float(score), decided[trial], distance)
+                score = scores[choice][decided[choice] if self._bound.problem.threshold is None else 0]
+                found[features] = Counterfactual(self._changes(choice), float(score), decided[choice], distance)
         return tuple(found.values())
 
     @cached_property
@@ -209,8 +218,8 @@ class _Search:
         """How far past the line of the row's decision each cell of each set's grid lies."""
         ensemble, options = self._ensemble, self._options
         if ensemble is None or options.sides is None:
-            trials = [trial for own in sets for trial in product(*(self._of(f, chosen).tolist() for f in own))]
-            scores = self._own_scores(trials)
+            choices = [choice for own in sets for choice in product(*(self._of(f, chosen).tolist() for f in own))]
+            scores = self._own_scores(choices)
             sizes = np.abs(self._past_the_line(scores, self._decision)) + 1e-300
             return np.where(self._bound.problem.decide(scores) == self._decision, -sizes, sizes)
         before = np.append(0, np.cumsum(chosen))
@@ -239,14 +248,14 @@ class _Search:
             distances = self._distances(sets[place], axes)
             cells = np.flatnonzero(is_past[grid] & (distances <= distances.min(where=is_sure, initial=np.inf)))
             at = np.unravel_index(cells, [len(own) for own in axes])
-            trials = np.column_stack([own[positions] for own, positions in zip(axes, at, strict=True)])
-            order = np.lexsort((*self._places[trials].T[::-1], distances[cells]))
+            choices = np.column_stack([own[positions] for own, positions in zip(axes, at, strict=True)])
+            order = np.lexsort((*self._places[choices].T[::-1], distances[cells]))
             n_unsure = int(np.append(is_sure[cells[order]], True).argmax())
             self.is_exhaustive &= n_unsure <= _MOST_TIES
             for kept in [*order[:n_unsure][:_MOST_TIES], *order[n_unsure : n_unsure + 1]]:
-                cell, trial = cells[kept], trials[kept]
-                rank = len(axes), float(distances[cell]), sets[place], tuple(self._places[trial].tolist())
-                yield _Candidate(*rank, bool(is_sure[cell]), tuple(trial.tolist()))
+                cell, choice = cells[kept], choices[kept]
+                rank = len(axes), float(distances[cell]), sets[place], tuple(self._places[choice].tolist())
+                yield _Candidate(*rank, bool(is_sure[cell]), tuple(choice.tolist()))
 
     def _distances(self, features: tuple[int, ...], axes: list[Ints]) -> Floats:
         """For each cell, one division of whole numbers, so that equal distances come out as the same float."""
@@ -254,27 +263,27 @@ class _Search:
         parts = [self._steps[own] * (prod(lengths) // length) for own, length in zip(axes, lengths, strict=True)]
         return np.asarray(reduce(np.add.outer, parts).ravel() / prod(lengths))
 
-    def _changes(self, trial: tuple[int, ...]) -> dict[str, object]:
-        values = self._values[list(trial)]
+    def _changes(self, choice: tuple[int, ...]) -> dict[str, object]:
+        values = self._values[list(choice)]
         changes: dict[str, object] = {}
         for feature, point in zip(self._options.feature_of(values), self._options.points[values], strict=True):
             column = self._options.columns[feature]
             changes[column.name] = column.values[np.flatnonzero(column.points == point)[:1]].tolist()[0]
         return changes
 
-    def _own_scores(self, trials: list[tuple[int, ...]]) -> Floats:
-        rows = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])
-        values = self._values[[option for trial in trials for option in trial]]
+    def _own_scores(self, choices: list[tuple[int, ...]]) -> Floats:
+        rows = np.repeat(np.arange(len(choices)), [len(choice) for choice in choices])
+        values = self._values[[option for choice in choices for option in choice]]
         features = self._options.feature_of(values)
         columns: dict[str, pd.Series[Any]] = {}
         for feature in np.unique(features).tolist():
             name, is_own = self._bound.features[feature], features == feature
             new = source_values(self._bound, name, self._options.points[values[is_own]])
-            picks = np.zeros(len(trials), dtype=np.intp)
+            picks = np.zeros(len(choices), dtype=np.intp)
             picks[rows[is_own]] = 1 + np.arange(len(new))
             old = self._row[name]
             if old.dtype != new.dtype:
                 old, new = old.astype(object), new.astype(object)
             columns[name] = pd.concat([old, new]).iloc[picks].infer_objects()
         row = self._bound.model.linkage.without_members(self._row, columns)
-        return self._bound.scores(with_columns(row, columns, len(trials)))
+        return self._bound.scores(with_columns(row, columns, len(choices)))

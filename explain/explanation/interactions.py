@@ -25,7 +25,16 @@ _MOST_BYTES = 4 * 2**30
 class Interactions(Result):
     """SHAP interaction values, on the scale that `scale` names.
 
-    The ranking and the full array are each computed when first asked for, since either can be costly.
+    The ranking and the full array are each computed when first asked for, since either can be slow.
+
+    Attributes
+    ----------
+    features
+        The names of the second and third axes of `values`.
+    scale
+        As in `Shap`.
+    data
+        The rows that are explained.
     """
 
     features: tuple[str, ...]

@@ -17,7 +17,7 @@ _MOST_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
+class JudgedAndTraining:
     """Judged rows and training rows.
 
     Where they `are_one_table`, a random quarter of the judged rows faces the rest, much as a row that is out of bag
@@ -30,14 +30,14 @@ class Sides:
 
 
 @once
-def sides(bound: BoundModel) -> Sides:
+def sides(bound: BoundModel) -> JudgedAndTraining:
     seed = bound.problem.seed
     rows, train = bound.data.take(spread_sample(len(bound.data), _MOST_ROWS, seed)), bound.train
     if train is not None and not is_training_data(bound):
-        return Sides(rows, train.take(spread_sample(len(train), _MOST_ROWS, seed)), False)
+        return JudgedAndTraining(rows, train.take(spread_sample(len(train), _MOST_ROWS, seed)), False)
     order = np.random.default_rng([seed, 21]).permutation(len(rows))
     cut = max(1, len(rows) // 4)
-    return Sides(rows.take(order[:cut]), rows.take(order[min(cut, len(rows) - 1) :]), True)
+    return JudgedAndTraining(rows.take(order[:cut]), rows.take(order[min(cut, len(rows) - 1) :]), True)
 
 
 @once

@@ -36,6 +36,17 @@ class Shap(Result):
     where the values are estimated from the model's predictions. `n_background` is None for path-dependent
     values, whose reference is the training data as the trees remember it. An offset is a term of its own, after
     the other features; its reference is zero, or the background's mean.
+
+    Attributes
+    ----------
+    values, base_values, output
+        The terms, their starting point and their sum.
+    scale
+        Such as "probability", "log-odds" or "target".
+    features
+        The names of the second axis of `values`.
+    data
+        The rows that are explained.
     """
 
     values: Floats = field(repr=False)

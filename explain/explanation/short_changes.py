@@ -55,11 +55,11 @@ def _rounded(column: Column, value: Any, digits: int) -> list[Any]:
     """The round values on either side, the nearer one first."""
     point = float(column.to_points(pd.Series([value]))[0])
     if column.kind == "number":
-        ways = (ROUND_HALF_EVEN, ROUND_DOWN, ROUND_UP)
-        near = [float(Context(digits, way).create_decimal(repr(point))) for way in ways]
+        roundings = (ROUND_HALF_EVEN, ROUND_DOWN, ROUND_UP)
+        near = [float(Context(digits, rounding).create_decimal(repr(point))) for rounding in roundings]
     else:
         step = _CLOCK_STEPS.get(digits, 1)
-        near = [step * float(way(point / step)) for way in (np.round, np.floor, np.ceil)]
+        near = [step * float(rounding(point / step)) for rounding in (np.round, np.floor, np.ceil)]
     inside = [each for each in dict.fromkeys(near) if column.points[0] <= each <= column.points[-1]]
     # A few more digits are better than a value outside the known range.
     return column.from_points(np.array(inside if digits < _SHORT_DIGITS else near, dtype=float)).tolist()

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from explain import kernels
 from explain.arrays import Floats
-from explain.evaluation.result import Result
+from explain.evaluation.result import Document, Result
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case
 from explain.explanation.counterfactuals import Counterfactual, find_counterfactuals
@@ -21,6 +21,7 @@ from explain.explanation.rules import Rules, Step, TreeView, find_rules, is_sing
 from explain.explanation.shap_values import Shap, shap
 from explain.explanation.short_changes import shortened
 from explain.explanation.training_range import is_outside, trained_on, trained_on_rows
+from explain.inputs.keywords import ReportKeywords
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,41 @@ class Trace(Result):
     `start + contributions.sum()` is `prediction`, a probability or a value in target units. With several classes
     or targets it is that of `output`. `shap` holds the exact values on the model's own scale. Contributions and
     counterfactuals describe the model; they are not causes, and not advice.
+
+    Attributes
+    ----------
+    prediction, threshold, flagged
+        The model's own probability or value, and the decision where there is a threshold.
+    decision
+        1 or 0 for flagged or not; with several classes, the position of the likeliest.
+    observed, cost
+        The outcome, and what the decision cost, where known.
+    was_trained_on
+        Whether the row is known to be among the training rows.
+    start, contributions
+        The model's starting point, and what each feature adds to it.
+    shap
+        The case's `Shap`.
+    votes
+        Each tree's own prediction, in a forest.
+    stages
+        The prediction after each round of boosting.
+    path, tree
+        In a single tree, the questions that the case answers, and the top of that tree.
+    rule, rules
+        The position of the rule that covers the case, and the `Rules` that it is among.
+    similar
+        How the 25 nearest other rows turned out.
+    counterfactuals
+        The smallest changes that alter the decision, each a `Counterfactual`.
+    printed_counterfactuals
+        The same in the rounded values that reports print, each confirmed by the model.
+    search_is_complete
+        Whether every change to one or two inputs was tried, so that finding none means that none exists.
+    fold
+        In a cross-validation, the fold whose model this is, from 1.
+    fingerprints
+        Digests of the model and the data, for an audit.
     """
 
     case: Case = field(repr=False)
@@ -52,7 +88,6 @@ class Trace(Result):
     threshold: float | None
     flagged: bool | None
     decision: int | None
-    """1 or 0 for flagged or not; with several classes, the position of the likeliest."""
     observed: Any
     truth: Floats | None = field(repr=False)
     cost: float | None
@@ -63,24 +98,17 @@ class Trace(Result):
     inputs: tuple[Input, ...] = field(repr=False)
     placed_among: Literal["training", "judged"]
     votes: Floats | None = field(repr=False)
-    """Each tree's own prediction, in a forest."""
     stages: Floats | None = field(repr=False)
-    """The prediction after each round of boosting."""
     path: tuple[Step, ...] = field(repr=False)
-    """In a single tree, the questions that the case answers; `tree` is the top of that tree."""
     tree: TreeView | None = field(repr=False)
     rule: int | None
-    """The position of the rule that covers the case, among `rules`."""
     rules: Rules = field(repr=False)
     similar: Similar | None = field(repr=False)
     counterfactuals: tuple[Counterfactual, ...] = field(repr=False)
     printed_counterfactuals: tuple[Counterfactual, ...] = field(repr=False)
-    """The same changes in the rounded values that reports print, each confirmed by the model."""
     search_is_complete: bool
-    """Whether every change to one or two inputs was tried, so that finding none means that none exists."""
     fixed: tuple[str, ...]
     fold: int | None
-    """In a cross-validation, the fold whose model this is, from 1."""
     fingerprints: Mapping[str, str] = field(repr=False)
     direction: Direction = "both"
 
@@ -103,10 +131,11 @@ class Trace(Result):
         return self.shap.model.prepared(self.case.frame)
 
     def text(self, *, lang: str = "en") -> str:
+        """The case in words."""
         return self._display(lang).text()
 
-    def report(self, *, lang: str = "en", **options: Any) -> Any:
-        """A one- or two-page report on this case. It takes the options of `Explainer.report` for its look."""
+    def report(self, *, lang: str = "en", **options: Unpack[ReportKeywords]) -> Document:
+        """This case as a `Report` of one or two pages. The options are those of `Explainer.report`."""
         return self._display(lang).report(**options)
 
     def __str__(self) -> str:

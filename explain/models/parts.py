@@ -33,7 +33,7 @@ def stored(value: object) -> dict[str, Any]:
 
 
 def parts_of(whole: object, is_leaf: Callable[[Any], bool] = lambda _: False) -> Iterator[tuple[str, Any]]:
-    """Everything within an object, once each and the nearest first, with the way to it, such as `.models['a']`."""
+    """Everything within an object, once each and the nearest first, with the path to it, such as `.models['a']`."""
     pending, seen = deque(_children("", whole)), {id(whole)}
     while pending:
         path, value = pending.popleft()

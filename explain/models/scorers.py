@@ -17,7 +17,7 @@ _HOW = 'Give scorers\' names, as in ["f1"], or a mapping such as {"f2": make_sco
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
+class UserScorer:
     """A user's `scorer(estimator, X, y)`, for which more is better."""
 
     name: str
@@ -81,7 +81,7 @@ class Scorer:
         return function is not None and not is_told and "pos_label" in inspect.signature(function).parameters
 
 
-def read_scorers(given: object, task: Task) -> dict[str, Scorer]:
+def read_scorers(given: object, task: Task) -> dict[str, UserScorer]:
     """`given` is a scorer's name, several names, or a mapping from the user's names to names or scorers."""
     if given is None:
         return {}
@@ -90,7 +90,7 @@ def read_scorers(given: object, task: Task) -> dict[str, Scorer]:
         given = {name: name for name in names}
     if not isinstance(given, Mapping) or not all(isinstance(s, str) or callable(s) for s in given.values()):
         raise InputError(f"metrics cannot be used as given. {_HOW}")
-    return {str(name): Scorer(str(name), _scorer(s), task, s == name) for name, s in given.items()}
+    return {str(name): UserScorer(str(name), _scorer(s), task, s == name) for name, s in given.items()}
 
 
 def _scorer(given: Any) -> Any:

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from explain.explanation.shap_values import default_background
 from explain.inputs.arguments import known_keys, thread_count, whole_number
 from explain.inputs.costs import Costs
 from explain.inputs.frames import as_frame, has_names, is_sparse, require_unique, with_flat_names
+from explain.inputs.keywords import ScoreKeywords
 from explain.inputs.labels import Labels, as_labels
 from explain.inputs.offsets import holds_offsets, offset_names, with_offset_columns
 from explain.inputs.schema import ColumnSchema
@@ -41,7 +42,19 @@ FIRST_ROWS = 2_000
 
 @dataclass(frozen=True)
 class Scored:
-    """What was written. `n_flagged` and `threshold` are None where no row is flagged or cleared."""
+    """What `score` wrote.
+
+    Attributes
+    ----------
+    path, n_rows
+        The file, and its number of rows.
+    n_flagged, threshold
+        None where no row is flagged or cleared.
+    exact
+        Whether the reasons rest on exact SHAP values.
+    n_tied
+        How many rows tied at the limit of the capacity, and were therefore not flagged.
+    """
 
     path: Path
     n_rows: int
@@ -49,7 +62,6 @@ class Scored:
     threshold: float | None
     exact: bool
     n_tied: int = 0
-    """How many rows tied at the limit of the capacity, and were therefore not flagged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,13 +236,9 @@ def _require_no_background(model: Model, first: pd.DataFrame) -> None:
         )
 
 
-def score_bound(bound: BoundModel, data: Any = None, **options: Any) -> Any:
-    """`score` with an explainer's model, threshold and labels; by default for its own rows.
-
-    The options are `output`, `ids`, `reasons`, `direction`, `shap`, `background`, `allow_unknown`, `capacity`,
-    `lang`, `read`, `scheduler` and `progress`.
-    """
-    known_keys(options, [entry.name for entry in fields(Request)], what="scoring option")
+def score_bound(bound: BoundModel, data: Any = None, **options: Unpack[ScoreKeywords]) -> Any:
+    """`score` with an explainer's model, threshold and labels; by default for its own rows."""
+    known_keys(options, ScoreKeywords.__annotations__, what="scoring option")
     request = Request(**options)
     check_decision_options(None, None, request.capacity, is_classifier=bool(bound.task.classes))
     if request.capacity is not None and (bound.task.kind != "binary" or bound.task.positive_is_guessed):

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 from string import Formatter
 
 import numpy as np
@@ -9,24 +8,31 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
-import explain
 from explain import Costs, Explainer, Label, Labels
-from explain.wording.catalogue import LOCALES, catalogue, languages
+from explain.wording.catalogue import catalogue, languages
 from explain.wording.language import Language
 from tests.samples import explainer, visible_text
+from tests.wording import keys
 
 ENGLISH = catalogue("en").forms
 NOUNS = {"row", "rows", "groups", "Row", "Rows", "Groups", "n"}
 SAME_IN_SPANISH = {"value.no", "scale.log-odds.unit"}
+# An f-string could give these keys, but the code before it takes another branch.
+RULED_OUT = {
+    "changes.lead.reclassified",
+    "column.false_alarms-interval",
+    "column.mean.multiclass",
+    "column.misses-interval",
+    "scale.probability",
+    "scale.probability.unit",
+    "scale.target",
+    "scale.target.unit",
+    "summary.drivers.few",
+}
 
 
 def fields(forms):
     return {name for form in forms for _, name, _, _ in Formatter().parse(form) if name} - NOUNS
-
-
-def source_text():
-    files = [*Path(explain.__file__).parent.rglob("*.py"), *Path(str(LOCALES)).parent.rglob("*.html")]
-    return "\n".join(path.read_text(encoding="utf-8") for path in files)
 
 
 @pytest.mark.parametrize("language", [name for name in languages() if name != "en"])
@@ -41,13 +47,20 @@ def test_every_message_is_translated(language):
 
 
 def test_the_catalogue_holds_the_keys_in_the_code_and_no_others():
-    source = source_text()
-    called = re.findall(r"""\b(?:w|say|self|plain)\(\s*["']([a-z0-9_.-]+)["']""", source)
-    assert set(called) <= set(ENGLISH)
-    stems = set(re.findall(r"""["']([a-z][a-z0-9_.-]*\.)\{""", source)) | {"condition.", "question."}
-    assert [
-        key for key in ENGLISH if f'"{key}"' not in source.replace("'", '"') and not key.startswith(tuple(stems))
-    ] == []
+    assert keys.missing(ENGLISH) - RULED_OUT == set()
+    assert keys.idle(ENGLISH) == []
+
+
+@pytest.mark.parametrize("key", ["section.errors", "waterfall.title.down", "severity.note", "check.drift.topic"])
+def test_a_key_that_is_built_is_missed(key):
+    assert key in keys.missing(set(ENGLISH) - {key})
+
+
+def test_an_idle_key_is_noticed_among_built_ones():
+    assert keys.idle([*ENGLISH, "section.epilogue", "waterfall.title.sideways"]) == [
+        "section.epilogue",
+        "waterfall.title.sideways",
+    ]
 
 
 def test_no_sentence_says_that_a_feature_causes_anything():

@@ -45,8 +45,10 @@ def _with_safe_outcomes(bound: BoundModel, rules: Rules) -> Rules:
 
 def traced_cases(bound: BoundModel, wanted: Iterable[Any], fixed: Iterable[str], direction: str) -> list[Trace]:
     """The cases that the author asks for, or else a constructed one."""
-    names, way = bound.columns.feature_names(fixed), as_direction(direction, bound.task)
-    traces = (replace(trace(bound, case, fixed=names), direction=way) for case in _chosen_cases(bound, list(wanted)))
+    names, pointing = bound.columns.feature_names(fixed), as_direction(direction, bound.task)
+    traces = (
+        replace(trace(bound, case, fixed=names), direction=pointing) for case in _chosen_cases(bound, list(wanted))
+    )
     return list(filter(None, (shareable_trace(bound, t) if t.case.kind == "typical" else t for t in traces)))
 
 

@@ -19,7 +19,7 @@ _MOST_VALUES = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
+class CandidateValues:
     """Feature `f` has options `starts[f]:starts[f + 1]`; option `o` has values `members[o]:members[o + 1]`.
 
     Of a run of values within one option, only the ends are kept, since one of them is always the nearest.
@@ -65,7 +65,7 @@ class Options:
 
 
 @once
-def options_of(bound: BoundModel) -> Options:
+def candidate_values(bound: BoundModel) -> CandidateValues:
     columns, ensemble = [bound.columns.describe(name) for name in bound.features], bound.model.ensemble
     tried = [_tried(column, is_exact=ensemble is not None) for column in columns]
     covers = [len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)]
@@ -88,7 +88,7 @@ def options_of(bound: BoundModel) -> Options:
         sizes.append(np.bincount(label[ends]))
     starts, members = np.cumsum([0, *map(len, sizes)]), np.append(0, np.cumsum(np.concatenate(sizes)))
     values = np.concatenate(points), np.concatenate(places), np.concatenate(ranks)
-    return Options(columns, starts, members, *values, sides, covers)
+    return CandidateValues(columns, starts, members, *values, sides, covers)
 
 
 def _length(column: Column) -> int:

@@ -16,7 +16,7 @@ Role = Literal["number", "category", "inferred", "verbatim", "text", "full-text"
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     """A column of the file, and what is known of it before reading.
 
     An inferred column takes whichever type fits all its cells. A verbatim one must print back as it was
@@ -80,7 +80,7 @@ def as_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-class Cell(NamedTuple):
+class QuotedCell(NamedTuple):
     """A cell to quote in a message."""
 
     place: str
@@ -111,9 +111,9 @@ class Block:
         ]
         return replace(self, columns=columns, lines=self.lines[rows])
 
-    def cell(self, row: int, text: str) -> Cell:
+    def cell(self, row: int, text: str) -> QuotedCell:
         """Locate a cell by its row within the block."""
-        return Cell(f"{self.where} {self.lines[row]}", text)
+        return QuotedCell(f"{self.where} {self.lines[row]}", text)
 
 
 class Source(Protocol):
@@ -123,5 +123,5 @@ class Source(Protocol):
     def header(self) -> list[str]:
         """The column names as written."""
 
-    def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[FileColumn]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
-from explain.inputs.tables.blocks import TEXT, Block, Cell, Column, TextCells, as_text
+from explain.inputs.tables.blocks import TEXT, Block, FileColumn, QuotedCell, TextCells, as_text
 from explain.inputs.tables.categories import CategoryMatcher
 from explain.inputs.tables.dates import are_serials, from_serials, may_hold_serials
 from explain.inputs.tables.numbers import are_whole, number_advice
 from explain.inputs.tables.read_options import ReadOptions
-from explain.inputs.tables.readings import Reading, readings_for
+from explain.inputs.tables.readings import TextReading, readings_for
 from explain.inputs.tables.spelling import MISSING, MISSING_IN_TEXT, tidy, tidy_all
 
 _FIRST_CELLS = 16
@@ -35,14 +35,14 @@ class _Filled:
             self.texts = [tidied[index] for index in self.indices.tolist()]
         self.has_gaps = len(self.texts) < len(tidied) or bool((cells.codes < 0).any())
 
-    def parse(self, reading: Reading) -> NDArray[Any]:
+    def parse(self, reading: TextReading) -> NDArray[Any]:
         values = reading.parse(self.texts)
         if self.cells.numbers and reading.kind == "number" and reading.style:
             for at, index in enumerate(self.indices.tolist()):
                 values[at] = self.cells.numbers.get(index, values[at])
         return values
 
-    def first(self, flags: NDArray[np.bool_], block: Block) -> Cell:
+    def first(self, flags: NDArray[np.bool_], block: Block) -> QuotedCell:
         """The earliest cell among the flagged texts."""
         row = int(np.isin(self.cells.codes, self.indices[flags]).argmax())
         return block.cell(row, tidy(self.cells.texts[self.cells.codes[row]]))
@@ -62,15 +62,15 @@ def _is_text(cells: "pd.Series[Any]") -> bool:
 class ColumnReader:
     """Call `survey` on every block, then `settle`, then `convert` on every block."""
 
-    def __init__(self, column: Column, options: ReadOptions) -> None:
+    def __init__(self, column: FileColumn, options: ReadOptions) -> None:
         self.column = column
         self.is_empty = True
         self._readings = readings_for(column, options)
         self._fitting = list(self._readings)
-        self._misfits: dict[Reading, Cell] = {}
-        self._doubt: Cell | None = None
-        self._reading: Reading | None = None
-        self._fractions: set[Reading] = set()
+        self._misfits: dict[TextReading, QuotedCell] = {}
+        self._doubt: QuotedCell | None = None
+        self._reading: TextReading | None = None
+        self._fractions: set[TextReading] = set()
         self._has_gaps = False
         self._serials = column.role == "inferred" and not column.model_input and may_hold_serials(column.name)
         self._gaps = frozenset([""]) if column.role == "verbatim" else MISSING
@@ -138,7 +138,7 @@ class ColumnReader:
             if reading.kind != "number" or (written and reading.style != written):
                 self._rule_out(reading, block.cell(row, str(cells.iloc[row]).replace(".", written or ".")))
 
-    def _rule_out(self, reading: Reading, cell: Cell) -> None:
+    def _rule_out(self, reading: TextReading, cell: QuotedCell) -> None:
         self._fitting.remove(reading)
         self._misfits[reading] = cell
 
@@ -166,7 +166,7 @@ class ColumnReader:
         """The decimal mark or date order that this column shows the file to use, if it does."""
         return self._fitting[0].style if len(self._fitting) == 1 and self._is_used(self._fitting[0]) else None
 
-    def _is_used(self, reading: Reading) -> bool:
+    def _is_used(self, reading: TextReading) -> bool:
         return self.column.needed or (self.column.model_input and reading.kind == "number")
 
     def settle(self, proven: Collection[str]) -> None:
@@ -181,7 +181,7 @@ class ColumnReader:
             fitting = []
         self._reading = fitting[0] if fitting else None
 
-    def _ambiguous(self, cell: Cell) -> str:
+    def _ambiguous(self, cell: QuotedCell) -> str:
         first, second = (reading.parse([cell.text])[0] for reading in self._fitting)
         start = f"{cell} ({cell.place}, column {self.column.name!r}) could be"
         if self._fitting[0].kind == "date":

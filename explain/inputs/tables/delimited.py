@@ -18,7 +18,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from explain.errors import InputError, listing
-from explain.inputs.tables.blocks import Block, Column, TextCells
+from explain.inputs.tables.blocks import Block, FileColumn, TextCells
 from explain.inputs.tables.header import HEADER_WITHIN, find_header
 from explain.inputs.tables.quick_parser import QuickParser
 from explain.inputs.tables.read_options import DECIMAL_MARKS, ReadOptions
@@ -115,7 +115,7 @@ class DelimitedFile:
                 f"This is not a table in {self._encoding} text throughout. Save it as CSV in UTF-8, or give --encoding."
             ) from error
 
-    def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[FileColumn]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
         skips = self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
         parser = QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
@@ -134,7 +134,7 @@ class DelimitedFile:
                     yield block
 
     def _read_carefully(
-        self, text: str, rest: TextIO, before: int, columns: Sequence[Column], skips: bool
+        self, text: str, rest: TextIO, before: int, columns: Sequence[FileColumn], skips: bool
     ) -> tuple[Block, int]:
         """Split `text`, reading on into `rest` if its last cell is still open. Also gives the lines read."""
         source = chain(io.StringIO(text), _lines(rest))

@@ -12,7 +12,7 @@ import pandas as pd
 from explain.errors import InputError, listing, suggestion
 from explain.inputs.frames import flat_name
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables.blocks import Column, Role
+from explain.inputs.tables.blocks import FileColumn, Role
 from explain.inputs.tables.numbers import parse_number
 from explain.inputs.tables.read_options import DECIMAL_MARKS
 from explain.inputs.tables.spelling import fold, tidy
@@ -116,7 +116,7 @@ def match_columns(
     schema: Sequence[ColumnSchema],
     extra: Sequence[ColumnSchema],
     optional: Sequence[ColumnSchema],
-) -> list[Column]:
+) -> list[FileColumn]:
     """Name and describe every column of the file. Where a column is asked for twice, the first one counts."""
     written = [name if name.strip() else f"Unnamed: {position}" for position, name in enumerate(header)]
     inputs = _positions([column.name for column in schema], written)
@@ -136,13 +136,13 @@ def match_columns(
     names = distinct_names((tidy(written[at]) for at in others), taken=[column.name for column in columns])
     # A model that keeps no names may read any column.
     columns += [
-        Column(name, at, "inferred", model_input=not schema, unnamed=not header[at].strip())
+        FileColumn(name, at, "inferred", model_input=not schema, unnamed=not header[at].strip())
         for at, name in zip(others, names, strict=True)
     ]
     return sorted(columns, key=lambda column: column.position)
 
 
-def describe(column: ColumnSchema, position: int, *, model_input: bool) -> Column:
+def describe(column: ColumnSchema, position: int, *, model_input: bool) -> FileColumn:
     """Choose how to read a wanted column."""
     categories = tuple(value for value in column.categories if not pd.isna(value))
     role: Role = "inferred"
@@ -152,7 +152,7 @@ def describe(column: ColumnSchema, position: int, *, model_input: bool) -> Colum
         role = "number" if all(isinstance(value, Real | np.bool_) for value in categories) else "category"
     elif column.kind == "category":
         role = "verbatim"
-    return Column(column.name, position, role, categories, needed=True, model_input=model_input)
+    return FileColumn(column.name, position, role, categories, needed=True, model_input=model_input)
 
 
 def _require(columns: Sequence[ColumnSchema], found: dict[str, int], header: Sequence[str], why: str) -> None:

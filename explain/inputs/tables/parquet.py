@@ -14,7 +14,7 @@ import pandas as pd
 
 from explain.errors import InputError, SetupError, listing
 from explain.inputs.frames import flat_name
-from explain.inputs.tables.blocks import Block, Column, TextCells
+from explain.inputs.tables.blocks import Block, FileColumn, TextCells
 
 try:
     import pyarrow as pa
@@ -94,7 +94,7 @@ class ParquetFiles:
         """Stretches that can be read apart from each other."""
         return [replace(self, pieces=(piece,)) for piece in self.pieces]
 
-    def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[FileColumn]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
         names = [self.names[column.position] for column in columns]
         for piece in self.pieces:
@@ -107,7 +107,7 @@ class ParquetFiles:
                     yield Block(cells, np.arange(row, row + len(batch)), where)
                     row += len(batch)
 
-    def _cells(self, piece: _Piece, batch: Any, name: str, column: Column) -> "TextCells | pd.Series[Any]":
+    def _cells(self, piece: _Piece, batch: Any, name: str, column: FileColumn) -> "TextCells | pd.Series[Any]":
         if name in piece.keys:
             value = None if piece.keys[name] == _NO_PARTITION else piece.keys[name]
             array = pa.repeat(pa.scalar(value, pa.string()), len(batch))

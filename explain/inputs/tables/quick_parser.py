@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explain.inputs.tables.blocks import TEXT, Column, TextCells
+from explain.inputs.tables.blocks import TEXT, FileColumn, TextCells
 from explain.inputs.tables.dates import read_iso
 from explain.inputs.tables.numbers import parse_number
 from explain.inputs.tables.spelling import are_codes
@@ -27,7 +27,7 @@ class QuickParser:
     """
 
     def __init__(
-        self, separator: str, skips: bool, width: int, columns: Sequence[Column],
+        self, separator: str, skips: bool, width: int, columns: Sequence[FileColumn],
         sample: list[list[str]], marks: Sequence[str],
     ) -> None:  # fmt: skip
         self._separator, self._skips, self._width, self._columns = separator, skips, width, columns
@@ -108,7 +108,7 @@ def _is_blank(cells: "pd.Series[Any]") -> "pd.Series[bool]":
     return cells.isna() | (cells.str.strip() == "") if cells.dtype.kind == "O" else cells.isna()
 
 
-def _cells(cells: "pd.Series[Any]", column: Column) -> "TextCells | pd.Series[Any]":
+def _cells(cells: "pd.Series[Any]", column: FileColumn) -> "TextCells | pd.Series[Any]":
     if cells.dtype.kind != "O":
         return cells
     # Identifiers are converted at once, provided that each would print back as it was written.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explain.arrays import Floats
-from explain.inputs.tables.blocks import Column
+from explain.inputs.tables.blocks import FileColumn
 from explain.inputs.tables.dates import read_dates, read_durations, read_utc
 from explain.inputs.tables.numbers import read_amounts, read_integers, read_numbers
 from explain.inputs.tables.read_options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
@@ -18,7 +18,7 @@ from explain.inputs.tables.spelling import FLAG_WORDS, TRUTH_WORDS
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TextReading:
     """One way to read texts. `parse` gives NaN or NaT for a text that does not fit.
 
     `style` is a decimal mark or a date order, where the reading has a rival of the same kind.
@@ -29,26 +29,26 @@ class Reading:
     parse: Callable[[list[str]], NDArray[Any]]
 
 
-def readings_for(column: Column, options: ReadOptions) -> list[Reading]:
+def readings_for(column: FileColumn, options: ReadOptions) -> list[TextReading]:
     """The readings to try, best first. A column that none of them fits is text."""
     marks = [options.decimal] if options.decimal else DECIMAL_MARKS
     if column.holds_flags:
-        return [Reading("number", "", _read_zeros_and_ones)]
+        return [TextReading("number", "", _read_zeros_and_ones)]
     if column.role == "number":
-        return [Reading("number", mark, partial(read_numbers, mark=mark)) for mark in marks]
+        return [TextReading("number", mark, partial(read_numbers, mark=mark)) for mark in marks]
     if column.role == "verbatim":
-        return [Reading("number", "", read_integers)]
+        return [TextReading("number", "", read_integers)]
     if column.role in ("duration", "utc"):
-        return [Reading("date", "", read_durations if column.role == "duration" else read_utc)]
+        return [TextReading("date", "", read_durations if column.role == "duration" else read_utc)]
     if column.role != "inferred":
         return []
     # A model that keeps no names was trained on an array, so its yes and no were numbers.
     words = FLAG_WORDS if column.model_input and not column.needed else TRUTH_WORDS
     orders = [options.dates] if options.dates else DATE_ORDERS
     return [
-        *(Reading("number", mark, partial(read_amounts, mark=mark)) for mark in marks),
-        Reading("flag", "", partial(_read_flags, words=words)),
-        *(Reading("date", order, partial(read_dates, order=order)) for order in orders),
+        *(TextReading("number", mark, partial(read_amounts, mark=mark)) for mark in marks),
+        TextReading("flag", "", partial(_read_flags, words=words)),
+        *(TextReading("date", order, partial(read_dates, order=order)) for order in orders),
     ]
 
 

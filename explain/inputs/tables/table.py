@@ -12,7 +12,7 @@ import pandas as pd
 
 from explain.errors import InputError, suggestion
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables.blocks import Block, Column, Role, Source, TextCells
+from explain.inputs.tables.blocks import Block, FileColumn, Role, Source, TextCells
 from explain.inputs.tables.columns import ColumnReader
 from explain.inputs.tables.delimited import DelimitedFile
 from explain.inputs.tables.header import find_column, match_columns
@@ -32,7 +32,7 @@ class DataFile:
 
     path: PathLike
     source: Source
-    columns: tuple[Column, ...]
+    columns: tuple[FileColumn, ...]
     options: ReadOptions
 
     @property
@@ -135,7 +135,7 @@ def _refuse_dashes(block: Block) -> None:
         raise InputError(f"The row on {block.cell(0, '').place} holds only dashes, not a case. Delete that row.")
 
 
-def _refuse_totals(columns: Sequence[Column], block: Block) -> None:
+def _refuse_totals(columns: Sequence[FileColumn], block: Block) -> None:
     """Refuse a last row whose first cell says "Total", unless that is an ordinary value of its column."""
     for column, cells in zip(columns, block.columns, strict=True):
         if not isinstance(cells, TextCells):

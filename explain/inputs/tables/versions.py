@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from explain.errors import InputError
-from explain.inputs.tables.blocks import Block, Column, Role, TextCells
+from explain.inputs.tables.blocks import Block, FileColumn, Role, TextCells
 from explain.inputs.tables.columns import ColumnReader
 from explain.inputs.tables.read_options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 from explain.inputs.tables.spelling import MISSING, TRUTH_WORDS, fold
@@ -16,7 +16,7 @@ _ROLES: tuple[Role, ...] = ("text", "inferred", "number", "duration", "utc", "fu
 
 
 def versions_of(
-    column: Column, cells: "TextCells | pd.Series[Any]", block: Block, options: ReadOptions
+    column: FileColumn, cells: "TextCells | pd.Series[Any]", block: Block, options: ReadOptions
 ) -> "dict[Role, pd.Series[Any]]":
     """An untyped input under each role that gives other values, likeliest first. Any other column has one."""
     if not column.is_untyped_input:
@@ -37,7 +37,9 @@ def versions_of(
     return found
 
 
-def _read(column: Column, cells: "TextCells | pd.Series[Any]", block: Block, options: ReadOptions) -> "pd.Series[Any]":
+def _read(
+    column: FileColumn, cells: "TextCells | pd.Series[Any]", block: Block, options: ReadOptions
+) -> "pd.Series[Any]":
     """Any doubt is settled at will here, and raised when the whole file is read."""
     reader = ColumnReader(column, options)
     reader.survey(cells, block)

@@ -13,7 +13,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from explain.errors import InputError, listing, suggestion
-from explain.inputs.tables.blocks import Block, Column, TextCells, as_text
+from explain.inputs.tables.blocks import Block, FileColumn, TextCells, as_text
 from explain.inputs.tables.formulas import uncalculated_cells
 from explain.inputs.tables.header import HEADER_WITHIN, HeaderRow, find_header
 from explain.inputs.tables.numbers import are_whole
@@ -49,7 +49,7 @@ class Workbook:
             if any(not isinstance(cell, str) or cell.strip() for cell in row)
         }
 
-    def blocks(self, columns: Sequence[Column]) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[FileColumn]) -> Iterator[Block]:
         """The whole sheet as one block, since the format cannot be read in part."""
         used = {column.position: column.name for column in columns if column.needed or column.model_input}
         for row, at in self._formulas:
@@ -87,7 +87,7 @@ def _choose_sheet(book: CalamineWorkbook, names: Sequence[str], asked: str | Non
     return best[0], headers[best[0]]
 
 
-def _cells(values: list[Any], column: Column) -> "TextCells | pd.Series[Any]":
+def _cells(values: list[Any], column: FileColumn) -> "TextCells | pd.Series[Any]":
     """A spreadsheet types each cell, so one column can hold both the number 1.727 and the text "1.727"."""
     if column.role not in ("text", "full-text") and all(type(value) in (int, float) or value == "" for value in values):
         amounts = pd.Series([np.nan if value == "" else value for value in values], dtype=np.float64)

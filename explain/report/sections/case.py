@@ -174,9 +174,9 @@ def _reasons(w: Words, result: Trace) -> list[Fact]:
         w("reasons.entry", feature=w.columns.name(name), value=w.columns.value(name, values[name], digits=4))
         for name in reasons.index
     )
-    way = "none" if reasons.empty else "up" if reasons.iloc[0] > 0 else "down"
+    side = "none" if reasons.empty else "up" if reasons.iloc[0] > 0 else "down"
     return [
-        Fact(w("reasons.term"), [w(f"reasons.{way}", reasons=named, subject=w.outputs.level_phrase(result.output))])
+        Fact(w("reasons.term"), [w(f"reasons.{side}", reasons=named, subject=w.outputs.level_phrase(result.output))])
     ]
 
 

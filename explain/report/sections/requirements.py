@@ -67,19 +67,19 @@ def requirement_blocks(w: Words, result: Requirements) -> list[Block]:
 def monotonicity_table(w: Words, result: Monotonicity, ranked: Sequence[str]) -> Table:
     table = result.table.loc[list(ranked[:_MOST_FEATURES])]
 
-    def ways(key: str) -> Field:
-        texts = [NO_FIGURE if pd.isna(way) else w(f"monotonic.way.{way}") for way in table[key]]
+    def direction_field(key: str) -> Field:
+        texts = [NO_FIGURE if pd.isna(direction) else w(f"monotonic.direction.{direction}") for direction in table[key]]
         return Field(key, w(f"monotonic.column.{key}"), texts)
 
     size = partial(w.outputs.change, output=result.output, signed=False)
     heading = w("monotonic.column.largest", unit=w.outputs.change_unit(result.output))
     directions = [
-        w(f"monotonic.way.mostly-{trend}" if way == "both" else f"monotonic.way.{way}")
-        for way, trend in zip(table["direction"], table["trend"], strict=True)
+        w(f"monotonic.direction.mostly-{trend}" if direction == "both" else f"monotonic.direction.{direction}")
+        for direction, trend in zip(table["direction"], table["trend"], strict=True)
     ]
     fields = [
         Field("feature", w("column.feature"), map(w.columns.name, table.index)),
-        *([ways("declared")] if table["declared"].notna().any() else []),
+        *([direction_field("declared")] if table["declared"].notna().any() else []),
         Field("direction", w("monotonic.column.direction"), directions),
         Field("share_reversed", w("monotonic.column.share"), table["share_reversed"], w.percent),
         Field("largest_reversal", heading, table["largest_reversal"], size),
