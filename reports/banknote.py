@@ -19,7 +19,7 @@ from explain import Explainer, Labels, compare
 OUT = Path(__file__).parent / "out"
 FEATURES = ["variance", "skewness", "curtosis", "entropy"]
 LABELS = Labels(row="note", rows="notes", columns={"curtosis": "kurtosis"}, classes={0: "class 0", 1: "class 1"})
-VOICE = {
+FRONT_PAGE = {
     "purpose": "The model tells two classes of banknote apart by four statistics of a wavelet-transformed image.",
     "notes": "Data: Lohweg (2012), Banknote Authentication, UCI Machine Learning Repository, CC BY 4.0.",
 }
@@ -52,9 +52,11 @@ def main(path=None, out=OUT):
     X, y = load(path)
     forests = explain_forests(X, y)
     reports = {
-        "banknote.pdf": forests["Forest"].report(title="Banknotes: the forest", cases="examples", **VOICE),
-        "banknote-boosting.pdf": explain_boosting(X, y).report(title="Banknotes: boosting", cases="examples", **VOICE),
-        "banknote-comparison.pdf": compare(forests).report(title="Banknotes: bagging or forest?", **VOICE),
+        "banknote.pdf": forests["Forest"].report(title="Banknotes: the forest", cases="examples", **FRONT_PAGE),
+        "banknote-boosting.pdf": explain_boosting(X, y).report(
+            title="Banknotes: boosting", cases="examples", **FRONT_PAGE
+        ),
+        "banknote-comparison.pdf": compare(forests).report(title="Banknotes: bagging or forest?", **FRONT_PAGE),
     }
     for name, report in reports.items():
         print("Wrote", report.save(out / name))

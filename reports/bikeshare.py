@@ -68,11 +68,11 @@ def main(out=OUT):
         for name in names:
             print("Wrote", report.save(out / name))
 
-    voice = {"title": TITLE, "purpose": PURPOSE, "notes": NOTES}
+    front_page = {"title": TITLE, "purpose": PURPOSE, "notes": NOTES}
     cases = [{"day": 298, "hour": 17}, "examples"]
     boosting = explainers["Boosting"]
-    save(boosting.report(cases=cases, **voice), "bikeshare.html", "bikeshare.pdf", "bikeshare.json")
-    save(boosting.report(cases=cases, lang="es", **voice), "bikeshare-es.html", "bikeshare-es.pdf")
+    save(boosting.report(cases=cases, **front_page), "bikeshare.html", "bikeshare.pdf", "bikeshare.json")
+    save(boosting.report(cases=cases, lang="es", **front_page), "bikeshare-es.html", "bikeshare-es.pdf")
     save(boosting.trace(where={"day": 298, "hour": 17}).report(), "bikeshare-case.pdf")
     save(explain_regression_tree(train, test).report(cases="examples", **REGRESSION), "bikeshare-tree.pdf")
     save(compare(explainers).report(**COMPARISON), "bikeshare-comparison.pdf")

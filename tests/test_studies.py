@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "reports"))
 
 import banknote
 import bikeshare
+import retention
 
 pytestmark = pytest.mark.xdist_group("studies")
 
@@ -91,3 +92,18 @@ def test_the_banknote_script_judges_its_forests_out_of_bag(tmp_path):
     pd.DataFrame(X, columns=banknote.FEATURES).assign(**{"class": y}).to_csv(tmp_path / "notes.csv")
     banknote.main(tmp_path / "notes.csv", tmp_path)
     assert "does not replace a test on later data" in pdf_pages((tmp_path / "banknote.pdf").read_bytes())[0]
+
+
+def test_the_retention_study_finds_what_was_simulated(tmp_path):
+    old, new, comparison = retention.main(tmp_path)
+    changes = comparison.changes()
+    assert old.flagged.sum() == new.flagged.sum() == retention.CALLS
+    assert changes.n_newly_flagged == changes.n_no_longer_flagged == (new.flagged & ~old.flagged).sum()
+    assert (changes.margin_verdict, changes.features["size"].idxmax()) == ("within", "complaints")
+    assert (old.requirements().are_met, new.requirements().are_met) == (False, True)
+    assert {name: list(inputs) for name, inputs in new.fairness().proxies.items()} == {
+        "sex": [],
+        "age_band": ["data_used"],
+    }
+    for name in ("retention.pdf", "retention-retraining.pdf"):
+        assert "simulated" in pdf_pages((tmp_path / name).read_bytes())[0]
