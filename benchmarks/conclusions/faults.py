@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.conclusions import Claim
 from benchmarks.conclusions.real_tables import as_numbers, real_table
+from explain.evaluation.calibration import calibration
 from explain.evaluation.errors import errors
 from explain.evaluation.over_time import over_time
 from explain.evaluation.predictions import Predictions
@@ -22,6 +23,7 @@ from explain.inputs.objective import Objective
 from explain.memo import Memo
 
 N_ROWS = 3000
+_OFF = ("high", "low", "uneven")
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ def accusations(rows: Predictions) -> dict[str, bool]:
         "weak": by_value["weak"].any(),
         "segment": any(not segment.is_period for segment in found),
         "period": bool(found.periods),
+        "calibration": calibration(rows, 0 if rows.task.kind == "regression" else None).verdict in _OFF,
     }
 
 
@@ -162,7 +165,7 @@ _FAULTY = [
 CLAIMS = [
     *(
         Claim(
-            "It is off for a value, a segment or a period",
+            "It is off overall, or for a value, segment or period",
             f"Flawless, {outcome}; {name} table",
             "false alarm",
             0.05,
