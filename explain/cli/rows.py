@@ -154,7 +154,7 @@ def score(
     if scored.n_tied:
         summary += f" The next {scored.n_tied:,} rows share one score and do not all fit, so none of them is flagged."
     if not scored.exact and (reasons or shap):
-        summary += " The reasons are estimated from the model's predictions."
+        summary += " The reasons are estimated: they add up to each prediction, but are not exact SHAP values."
     show(summary)
 
 

@@ -110,7 +110,7 @@ class _Search:
     def __init__(self, bound: BoundModel, options: CandidateValues, row: pd.DataFrame) -> None:
         read = dict.fromkeys([*bound.features, *bound.model.linkage.inputs])
         self._bound, self._options, self._row = bound, options, row[[name for name in read if name in row.columns]]
-        self._ensemble = ensemble = bound.model.ensemble
+        self._ensemble = ensemble = bound.model.stepwise
         self._tolerance = 0.0 if ensemble is None else 4 * ensemble.max_error + 1e-9
         self._values, self._steps = options.nearest(row)
         self._places = options.places[self._values]
@@ -174,7 +174,7 @@ class _Search:
     def _budget(self) -> int:
         if self._ensemble is None:
             return min(_MOST_ROWS_ASKED, _MOST_CELLS_ASKED // len(self._sizes))
-        return _MOST_GRID_CELLS // self._bound.model.n_outputs
+        return _MOST_GRID_CELLS // len(self._ensemble.trees.base)
 
     def _counts(self, chosen: Flags) -> Ints:
         return np.diff(np.append(0, np.cumsum(chosen))[self._options.starts])

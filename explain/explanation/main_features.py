@@ -28,7 +28,7 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
     ensemble, n_features = bound.model.members[0].ensemble, max(1, len(bound.features))
     if ensemble is None:
         return bound.sampled(int(np.clip(_ESTIMATED_CELLS / n_features, 200, _ALWAYS_AFFORDABLE)))
-    size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * bound.model.n_outputs))
+    size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * len(ensemble.trees.base)))
     return bound.sampled(int(np.clip(size, _ALWAYS_AFFORDABLE, _MOST_ROWS)))
 
 
@@ -44,7 +44,7 @@ def report_importance(bound: BoundModel) -> PermutationImportance:
 
 
 def report_interactions(bound: BoundModel) -> Interactions | None:
-    return None if not bound.model.ensembles else interactions_of_rows(affordable_sample(bound))
+    return interactions_of_rows(affordable_sample(bound)) if bound.model.has_exact_shap else None
 
 
 @once

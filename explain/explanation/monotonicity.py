@@ -78,16 +78,18 @@ def monotonicity(bound: BoundModel, output: int, most_predictions: float = MOST_
     names = [name for name in names if name not in bound.model.offset]
     grids = {name: spread_points(bound, name, _ESTIMATED_POINTS) for name in names}
     declared = _declared(bound, grids)
-    if by_model := [threshold_grids(bound, ensemble, names) for ensemble in ensembles]:
+    steps = [ensemble for ensemble in ensembles if not ensemble.has_linear_terms]
+    if by_model := [threshold_grids(bound, ensemble, names) for ensemble in steps]:
         grids = {name: np.unique(np.concatenate([own[name] for own in by_model])) for name in names}
-    per_row = sum(map(len, grids.values())) * bound.model.n_outputs * (1 if ensembles else _ESTIMATE_COST)
+    cost = len(ensembles[0].trees.base) if ensembles else bound.model.n_outputs * _ESTIMATE_COST
+    per_row = sum(map(len, grids.values())) * cost
     scanned = bound.sampled(max(_FEWEST_ROWS, int(most_predictions / max(1, per_row))))
     rows = scanned.rows.where(scanned.rows.weight > 0)
     moves = _moves(scanned, rows, grids, output)
     table = pd.DataFrame(
         [_summary(rows, moves[name], declared.get(name)) for name in names], pd.Index(names, name="feature"), _COLUMNS
     )
-    return Monotonicity(bound.problem, table, output, bool(ensembles), len(rows), rows.sample)
+    return Monotonicity(bound.problem, table, output, bool(steps), len(rows), rows.sample)
 
 
 def _declared(bound: BoundModel, grids: dict[str, Floats]) -> dict[str, int]:

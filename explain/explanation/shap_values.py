@@ -12,6 +12,7 @@ from explain import kernels
 from explain.arrays import Floats, in_order
 from explain.evaluation.result import Result
 from explain.explanation.bound_model import BoundModel
+from explain.explanation.carrying import carried
 from explain.inputs.sampling import Sample, spread_sample
 from explain.inputs.task import Task
 from explain.kernels.threads import map_blocks, row_blocks
@@ -33,7 +34,8 @@ class Shap(Result):
     """SHAP values: `base_values + values.sum(axis=1)` is `output`, on the scale that `scale` names.
 
     `values` is shaped (rows, features), with a third axis only for several classes or targets. `exact` is false
-    where the values are estimated from the model's predictions. `n_background` is None for path-dependent
+    where they are not the whole model's exact Shapley values: they are estimated from its predictions, or carried
+    from its members' exact values through a calibration, vote or stack. `n_background` is None for path-dependent
     values, whose reference is the training data as the trees remember it. An offset is a term of its own, after
     the other features; its reference is zero, or the background's mean.
 
@@ -152,12 +154,16 @@ def with_offset_centred(bound: BoundModel, result: Shap) -> Shap:
 def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None) -> _Raw:
     if bound.folds:
         return _out_of_fold(bound, frame, background)
-    model = bound.model
-    if model.ensemble is not None and (found := _from_trees(bound, model.ensemble, frame, background)):
-        return _Raw(*found, model.ensemble.scale, True, None if background is None else len(background))
+    model, scale = bound.model, "probability" if bound.task.classes else "target"
+    if background is None and model.needs_background:
+        background = default_background(bound)
+    if (ensemble := model.ensemble) is not None and (found := _from_trees(bound, ensemble, frame, background)):
+        n_background = None if background is None else len(background)
+        if ensemble.is_combined:
+            return _Raw(*carried(ensemble.link, *found), scale, False, n_background)
+        return _Raw(*found, ensemble.scale, True, n_background)
     background = default_background(bound) if background is None else background
     values, base, _ = estimated_shap(model, frame, background, random_state=bound.problem.seed)
-    scale = "probability" if bound.task.classes else "target"
     return _Raw(values, base, base + values.sum(axis=1), scale, False, len(background))
 
 

@@ -170,7 +170,7 @@ def _from_the_trees(
     donors = np.vstack(encoded if n_repeats else grid_inputs)
     steps = np.arange(len(inputs) if n_repeats else 0, len(donors))
     picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), len(steps)))])
-    for batch, runs in _batches(list(lengths), (len(own), picks.shape[1]), bound.model.n_outputs):
+    for batch, runs in _batches(list(lengths), (len(own), picks.shape[1]), len(ensemble.trees.base)):
         what_if = kernels.WhatIf(ensemble.trees, donors, [bound.features.index(name) for name in batch])
         for run in (own[places] for places in runs):
             some = rows if len(run) == len(rows) else rows.take(run)
@@ -202,10 +202,11 @@ def grid_frame(bound: BoundModel, rows: Predictions, grids: Mapping[str, Floats]
 
 
 def _used_features(bound: BoundModel) -> list[str]:
-    used = set(bound.model.offset)
+    used: set[str] = set()
     for trees in (ensemble.trees for ensemble in bound.model.ensembles):
         tested = np.flatnonzero(np.bincount(trees.column[trees.left >= 0], minlength=1))
-        used.update(bound.features[position] for position in trees.owner[tested])
+        linear = len(trees.owner) - 1 - np.arange(0 if trees.offset is None else len(trees.offset))
+        used.update(bound.features[position] for position in trees.owner[np.append(tested, linear)])
     return [name for name in bound.features if name in used or not bound.model.ensembles]
 
 

@@ -42,7 +42,7 @@ class Trace(Result):
     """One prediction, end to end.
 
     `start + contributions.sum()` is `prediction`, a probability or a value in target units. With several classes
-    or targets it is that of `output`. `shap` holds the exact values on the model's own scale. Contributions and
+    or targets it is that of `output`. `shap` holds the values on the model's own scale. Contributions and
     counterfactuals describe the model; they are not causes, and not advice.
 
     Attributes
@@ -216,7 +216,7 @@ def _place(bound: BoundModel, feature: str, cell: "pd.Series[Any]") -> Input:
 def _votes_and_stages(bound: BoundModel, frame: pd.DataFrame, output: int) -> tuple[Floats | None, Floats | None]:
     """A forest's votes, or boosting's score by stage."""
     ensemble, family = bound.model.ensemble, bound.model.family
-    if ensemble is None or family not in ("forest", "boosting"):
+    if ensemble is None or ensemble.is_combined or family not in ("forest", "boosting"):
         return None, None
     trees = ensemble.trees
     inputs = ensemble.encode(frame)

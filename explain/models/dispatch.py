@@ -12,7 +12,7 @@ from explain.models.readers.catboost import CatBoostReader
 from explain.models.readers.histogram import HistogramReader
 from explain.models.readers.lightgbm import LightGBMReader
 from explain.models.readers.xgboost import XGBoostReader
-from explain.models.wrappers import committees, holders, single
+from explain.models.wrappers import committees, holders, linear, single
 
 _READERS: tuple[tuple[str, tuple[str, ...], type[Reader]], ...] = (
     ("xgboost", ("XGBModel", "Booster"), XGBoostReader),
@@ -95,7 +95,7 @@ def _committee_for(model: Any, reader_for: single.ReaderFor) -> Reader | None:
 def _holder_for(model: Any, within: tuple[object, ...]) -> Reader:
     """An object of an unknown class may hold fitted trees anywhere."""
     if is_unaltered(model, "sklearn"):
-        return Reader(model)
+        return linear.Linear(model) if linear.is_linear(model) else Reader(model)
     outer = set(map(id, within))
     parts = dict(parts_of(model, lambda part: _is_known(part) or id(part) in outer))
     known = {way: reader_for(part, within) for way, part in parts.items() if _is_known(part) and id(part) not in outer}

@@ -17,7 +17,7 @@ class Ensemble:
     Attributes
     ----------
     trees : Trees
-        `owner` indexes `Model.features`. Only tested inputs are kept, so a feature may own none.
+        `owner` indexes `Model.features`. Only inputs in use are kept, so a feature may own none.
     encode : callable
         From a frame with the feature columns to the trees' inputs, float64 (rows, inputs).
     link : callable
@@ -36,6 +36,12 @@ class Ensemble:
         For each input, the column of the innermost estimator that it is; None if there are several of those.
     all_stages : Ensemble or None
         The same with the further rounds that early stopping left unused. It takes the same inputs.
+    is_combined : bool
+        Whether the raw outputs are several members' sums side by side, of which only `link` makes the model's.
+    has_linear_terms : bool
+        Whether `trees.offset` holds a linear member, so that predictions also change between thresholds.
+    needs_background : bool
+        Whether some linear member keeps no trace of its inputs' usual values.
     """
 
     trees: Trees
@@ -49,3 +55,6 @@ class Ensemble:
     rows_verified: int
     core_columns: Ints | None = None
     all_stages: "Ensemble | None" = None
+    is_combined: bool = False
+    has_linear_terms: bool = False
+    needs_background: bool = False

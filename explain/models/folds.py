@@ -46,7 +46,7 @@ def cross_validated(models: Sequence[Model]) -> CrossValidated:
     schema = _joint_schema(models)
     # Values on different scales could not be set side by side.
     why = next((model.why_estimated for model in models if model.why_estimated), None)
-    if why is None and len({model.ensemble and model.ensemble.link for model in models}) > 1:
+    if why is None and len({model.is_combined or (model.ensemble and model.ensemble.link) for model in models}) > 1:
         why = "calibrated" if models[0].classes else "voted"
     aligned = [_aligned(replace(model, ensemble=None, why_estimated=why) if why else model, schema) for model in models]
     shared = {entry.name: getattr(aligned[0], entry.name) for entry in fields(Model)}

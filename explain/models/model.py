@@ -87,8 +87,27 @@ class Model:
 
     @property
     def ensembles(self) -> list[Ensemble]:
-        """The verified trees of all `members`, which share a link; or of none."""
+        """The verified trees of all `members`, which share a link unless `is_combined`; or of none."""
         return [member.ensemble for member in self.members if member.ensemble is not None]
+
+    @property
+    def stepwise(self) -> Ensemble | None:
+        """The ensemble, if predictions change only at its trees' thresholds."""
+        return None if self.ensemble is None or self.ensemble.has_linear_terms else self.ensemble
+
+    @property
+    def is_combined(self) -> bool:
+        """Whether it is a function of several sums, whose SHAP values are exact for each sum but not for the whole."""
+        return any(ensemble.is_combined for ensemble in self.ensembles)
+
+    @property
+    def has_exact_shap(self) -> bool:
+        return bool(self.ensembles) and not self.is_combined
+
+    @property
+    def needs_background(self) -> bool:
+        """Whether SHAP values need reference rows, because the model does not remember its own."""
+        return not self.ensembles or any(ensemble.needs_background for ensemble in self.ensembles)
 
     @property
     def unlinked(self) -> "Model":

@@ -12,9 +12,9 @@ from explain.kernels.trees import LEAF, Trees
 from explain.models.links import Link, Scale, chained, identity, sigmoid, softmax
 
 WhyEstimated = Literal[
-    "stacked",  # a final model that is not a weighted sum of its members' trees
-    "voted",  # an average or vote of members that are not plain sums of trees
-    "calibrated",  # an average of separately calibrated models
+    "stacked",  # a final model that is not linear, or a member that is neither trees nor linear
+    "voted",  # an average or vote with a member that is neither trees nor linear
+    "calibrated",  # a calibration of scores that are not sums of trees, or one for each fold of a cross-validation
     "median",
     "linear-leaves",
     "target-statistics",
@@ -53,6 +53,8 @@ class TreeSum:
     """The relative rounding error of one of the library's own additions."""
     n_used: int | None = None
     """How many of the trees predict, where early stopping left more."""
+    is_combined: bool = False
+    needs_background: bool = False
 
     def in_use(self) -> "TreeSum":
         """Without the trees that early stopping left over."""
@@ -72,22 +74,21 @@ class TreeSum:
     def scaled(self, factor: float, shift: float | Floats = 0.0) -> "TreeSum":
         """The sum times `factor`, plus `shift`."""
         trees = self.trees._replace(value=self.trees.value * factor, base=self.trees.base * factor + shift)
+        if trees.offset is not None:
+            trees = trees._replace(offset=trees.offset * factor)
         return replace(self, trees=trees, tree_weight=self.tree_weight * factor)
 
     def mapped(self, matrix: Floats) -> "TreeSum":
         """The sum whose outputs are this one's times `matrix`, shaped (outputs, new outputs)."""
         if matrix.shape == (1, 1):
             return self.scaled(float(matrix[0, 0]))
-        trees = self.trees
-        value = np.zeros((len(trees.value), len(trees.base)))
-        first = np.repeat(trees.output, np.diff(trees.starts))
-        np.put_along_axis(value, first[:, None] + np.arange(trees.value.shape[1]), trees.value, axis=1)
-        trees = trees._replace(value=value @ matrix, base=trees.base @ matrix, output=trees.output * 0)
-        return replace(self, trees=trees)
+        trees = _widened(self.trees, len(self.trees.base))
+        offset = None if trees.offset is None else trees.offset @ matrix
+        return replace(self, trees=trees._replace(value=trees.value @ matrix, base=trees.base @ matrix, offset=offset))
 
     def two_classes_as_one(self, classes: Sequence[object] | None) -> "TreeSum":
         """For two classes with a score each, the one sum that gives the second's probability."""
-        if len(classes or ()) != 2 or len(self.trees.base) != 2:
+        if len(classes or ()) != 2 or len(self.trees.base) != 2 or self.is_combined:
             return self
         weights = [[-1.0], [1.0]] if self.link is softmax else [[0.0], [1.0]]
         return replace(self.mapped(np.array(weights)), link=sigmoid, scale="log-odds")
@@ -99,9 +100,11 @@ class TreeSum:
 
     def placed(self, first: int, n_outputs: int) -> "TreeSum":
         """The same sum as outputs `first` onwards of a wider one."""
-        base = np.zeros(n_outputs)
-        base[first : first + len(self.trees.base)] = self.trees.base
-        return replace(self, trees=self.trees._replace(output=self.trees.output + first, base=base))
+        trees = self.trees
+        margins = first, n_outputs - first - len(trees.base)
+        offset = None if trees.offset is None else np.pad(trees.offset, [(0, 0), margins])
+        trees = trees._replace(output=trees.output + first, base=np.pad(trees.base, margins), offset=offset)
+        return replace(self, trees=trees)
 
 
 _NODE_FIELDS = ("left", "right", "column", "threshold", "missing_left", "category_set", "cover", "value")
@@ -117,23 +120,43 @@ def added(parts: Sequence[TreeSum]) -> TreeSum:
     if len(parts) == 1:
         return parts[0]
     parts = [part.in_use() for part in parts]
-    if len({part.trees.value.shape[1] for part in parts}) > 1:
-        parts = [part.mapped(np.eye(len(part.trees.base))) for part in parts]
+    width = max(part.trees.value.shape[1] for part in parts)
     rows = [part.node_rows for part in parts if part.node_rows is not None]
     return replace(
         parts[0],
-        trees=_joined([part.trees for part in parts]),
-        encode=partial(_side_by_side, [part.encode for part in parts]),
+        trees=_joined([_widened(part.trees, width) for part in parts]),
+        encode=partial(_side_by_side, [(part.encode, _n_tested(part.trees)) for part in parts]),
         tree_weight=np.concatenate([part.tree_weight for part in parts]),
         stage=None,
         core_columns=None,
         node_rows=np.concatenate(rows) if len(rows) == len(parts) else None,
         precision=max(part.precision for part in parts),
+        needs_background=any(part.needs_background for part in parts),
     )
 
 
-def _side_by_side(encoders: Sequence[Callable[[Any], Floats]], data: Any) -> Floats:
-    return np.hstack([encode(data) for encode in encoders])
+def _widened(trees: Trees, width: int) -> Trees:
+    """The same sum with `width` values at each leaf."""
+    if trees.value.shape[1] == width:
+        return trees
+    output = np.minimum(trees.output, len(trees.base) - width).astype(np.int32)
+    value, first = np.zeros((len(trees.value), width)), np.repeat(trees.output - output, np.diff(trees.starts))
+    np.put_along_axis(value, first[:, None] + np.arange(trees.value.shape[1]), trees.value, axis=1)
+    return trees._replace(value=value, output=output)
+
+
+def _n_tested(trees: Trees) -> int:
+    """How many inputs come before the linear terms."""
+    return len(trees.owner) - (0 if trees.offset is None else len(trees.offset))
+
+
+def _side_by_side(encoders: Sequence[tuple[Callable[[Any], Floats], int]], data: Any) -> Floats:
+    return np.asarray(_tested_first([(encode(data), n_tested) for encode, n_tested in encoders]))
+
+
+def _tested_first(parts: Sequence[tuple[Any, int]]) -> Any:
+    """Join along the inputs, with all linear terms last, where the kernels expect them."""
+    return np.hstack([part[..., :count] for part, count in parts] + [part[..., count:] for part, count in parts])
 
 
 def _joined(parts: Sequence[Trees]) -> Trees:
@@ -152,8 +175,11 @@ def _joined(parts: Sequence[Trees]) -> Trees:
                 category_words=np.pad(trees.category_words, [(0, 0), (0, words - trees.category_words.shape[1])]),
             )
         )
-        nodes, inputs, sets = nodes + len(leaf), inputs + len(trees.owner), sets + len(trees.category_words)
-    fields = (*_NODE_FIELDS, "starts", "output", "category_words", "owner")
+        nodes, inputs, sets = nodes + len(leaf), inputs + _n_tested(trees), sets + len(trees.category_words)
+    fields = (*_NODE_FIELDS, "starts", "output", "category_words")
     arrays = {name: np.concatenate([getattr(trees, name) for trees in shifted]) for name in fields}
     arrays["starts"] = np.append(arrays["starts"], np.int32(nodes))
+    arrays["owner"] = _tested_first([(trees.owner, _n_tested(trees)) for trees in parts])
+    if offsets := [trees.offset for trees in parts if trees.offset is not None]:
+        arrays["offset"] = np.vstack(offsets)
     return Trees(**arrays, base=np.sum([trees.base for trees in parts], axis=0), n_features=parts[0].n_features)

@@ -229,7 +229,7 @@ def _bound_scorer(model: object, options: Options, labels: Any, request: Request
 
 
 def _require_no_background(model: Model, first: pd.DataFrame) -> None:
-    if model.ensemble is None or needs_more_labels(model, first):
+    if model.needs_background or needs_more_labels(model, first):
         raise InputError(
             "This model's reasons need reference rows. Give 50 to 100 ordinary ones, such as a sample of the training "
             "rows, as background= (--background FILE), or ask for no reasons with reasons=0 (--reasons 0)."
@@ -248,7 +248,7 @@ def score_bound(bound: BoundModel, data: Any = None, **options: Unpack[ScoreKeyw
     if (background := _background(bound.model.estimator, request)) is not None:
         with _naming_background():
             reference = background = bound.model.table(background)
-    elif bound.model.ensemble is None:
+    elif bound.model.needs_background:
         background = bound.model.linkage.with_inputs(default_background(bound))
     scorer = _scorer(
         bound, request, background=background, reference=reference, per_class=bound.task.kind == "multiclass"
@@ -435,7 +435,7 @@ def _deliver(scorer: Scorer, blocks: Iterable[pd.DataFrame], n_rows: int, reques
         if request.output is None:
             return pd.concat(counted())
         write_blocks(counted(), request.output)
-    exact = scorer.bound.model.ensemble is not None
+    exact = scorer.bound.model.has_exact_shap
     if threshold is None:
         return Scored(Path(request.output), n_rows, None, None, exact)
     n_tied = 0 if request.capacity is None else threshold.n_tied

@@ -84,7 +84,8 @@ class Scorer:
     def block_rows(self) -> int:
         """How many rows to score at once."""
         model = self.bound.model
-        rows = max(1, BLOCK_VALUES // (max(30, len(model.unlinked.features)) * model.n_outputs))
+        width = model.n_outputs if model.ensemble is None else len(model.ensemble.trees.base)
+        rows = max(1, BLOCK_VALUES // (max(30, len(model.unlinked.features)) * width))
         return rows if model.ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
 
     def batches(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -143,7 +144,8 @@ class Scorer:
         gap = np.abs(explained.start + np.einsum("rfo->ro", effects) - scores)
         size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(effects))
         wrong = ~(gap <= _TOLERANCE * size + (0 if ensemble is None else 10 * ensemble.max_error) + 1e-12)
-        if wrong.any() or explained.exact != (ensemble is not None):
+        made_up_background = self.background is None and explained.n_background is not None
+        if wrong.any() or made_up_background or explained.exact != self.bound.model.has_exact_shap:
             row = explained.data.index[int(wrong.any(axis=1).argmax())]
             raise ModelError(
                 f"The reasons for row {row} do not add up to the model's own prediction. "

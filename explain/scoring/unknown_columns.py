@@ -88,8 +88,8 @@ class UnknownColumns:
     def _is_tested(self, name: str, first: pd.DataFrame) -> bool:
         """For a model whose trees cannot be read, whether other values change a prediction; if in doubt, yes."""
         position = self.model.features.index(name)
-        if self.model.ensemble is not None:
-            trees = self.model.ensemble.trees
+        if self.model.stepwise is not None:
+            trees = self.model.stepwise.trees
             return bool((trees.owner[trees.column[trees.left >= 0]] == position).any())
         column = self.model.schema[position]
         values = pd.Series(column.categories or (_NUMBERS if column.kind == "number" else ()))

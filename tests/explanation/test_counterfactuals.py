@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain.errors import InputError
 from explain.explanation.counterfactuals import find_counterfactuals
+from tests.estimated import by_estimate
 from tests.explanation.rules.cases import FEATURES, HOSTILE, bound_model, piped, weather
 
 DATA = weather().assign(load=weather().load.round())
@@ -87,9 +88,19 @@ def assert_smallest(bound, model, known, rows, fixed=()):
         ("ordinal", RandomForestClassifier(10, random_state=0), "alarm", {"threshold": 0.3}),
         ("ordinal", RandomForestClassifier(4, random_state=0), "grade", {}),
         ("one-hot", DecisionTreeClassifier(max_depth=6, random_state=0), "grade", {"positive": "b"}),
-        ("ordinal", CalibratedClassifierCV(DecisionTreeClassifier(max_depth=5), cv=2), "alarm", {}),
+        ("ordinal", CalibratedClassifierCV(DecisionTreeClassifier(max_depth=5), cv=2, method="isotonic"), "grade", {}),
+        ("ordinal", by_estimate(DecisionTreeClassifier(max_depth=5)), "alarm", {}),
     ],
-    ids=["boosting", "multiclass", "ties", "ties in tenths", "ties between classes", "one class", "estimated"],
+    ids=[
+        "boosting",
+        "multiclass",
+        "ties",
+        "ties in tenths",
+        "ties between classes",
+        "one class",
+        "combined",
+        "estimated",
+    ],
 )
 def test_no_smaller_change_exists(kind, estimator, outcome, options):
     model = piped(kind, estimator, outcome, DATA)
@@ -110,7 +121,7 @@ def test_of_equally_near_changes_the_earlier_input_and_the_lower_value_win(n_val
     X = pd.DataFrame(list(product(range(n_values), repeat=2)) * 4, columns=["b", "a"])
     middle = {"b": 2, "a": n_values - 3}
     model = DecisionTreeClassifier(random_state=0)
-    model = CalibratedClassifierCV(model, cv=2, method="isotonic") if is_estimated else model
+    model = by_estimate(model) if is_estimated else model
     model.fit(X, ((X - middle).abs() > 1).any(axis=1))
     result = find_counterfactuals(bound_model(model, X), pd.DataFrame([middle]))
     assert [one.changes for one in result] == [{"b": 0}, {"a": n_values - 5}]
@@ -133,7 +144,7 @@ def test_a_bounded_search_says_so_and_still_flips_the_model(is_estimated):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 40)).astype(np.float32)).add_prefix("x")
     y = (X.x3 > 0) & (X.x20 > 0) | (np.arange(500) % 17 == 0)
     model = RandomForestClassifier(12, max_features=12, random_state=0)
-    model = (CalibratedClassifierCV(model, cv=2) if is_estimated else model).fit(X, y)
+    model = (by_estimate(CalibratedClassifierCV(model, cv=2)) if is_estimated else model).fit(X, y)
     row = X[(X.x3 < -0.5) & (X.x20 < -0.5) & ~y][:1]
     result = find_counterfactuals(bound_model(model, X), row)
     assert not result.complete

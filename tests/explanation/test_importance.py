@@ -20,6 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer, InputError, ModelError
+from tests.estimated import by_estimate
 from tests.samples import FEATURES, explainer, fitted, shop, splits
 
 
@@ -44,7 +45,7 @@ def test_a_categorys_profile_by_a_second_column_equals_direct_prediction(is_exac
     inputs = ["site", "hour", "load"]
     trees = GradientBoostingClassifier(n_estimators=15, random_state=0)
     steps = make_column_transformer((OneHotEncoder(), ["site"]), remainder="passthrough")
-    model = make_pipeline(steps, trees if is_exact else CalibratedClassifierCV(trees, cv=2))
+    model = make_pipeline(steps, trees if is_exact else by_estimate(trees))
     model.fit(rows[inputs], rows["busy"] | (rows["site"] == "east") & (rows["hour"] > 11))
     table = Explainer(model, rows).profile("site", split="odd").frame()
     assert len(table) == 6

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
@@ -22,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 import explain
 from explain import Explainer, InputError
 from explain.cli import main
+from tests.estimated import by_estimate
 
 PLANS = ["basic", "plus", "pro"]
 FEATURES = ("income", "hour", "plan")
@@ -82,7 +82,7 @@ def test_shap_values_are_those_of_the_raw_columns(ex, model):
 @pytest.mark.parametrize("estimated", [False, True])
 def test_profiles_rebuild_the_linked_columns(model, estimated):
     if estimated:
-        model = CalibratedClassifierCV(DecisionTreeClassifier(max_depth=4, random_state=0), cv=2).fit(X, Y)
+        model = by_estimate(DecisionTreeClassifier(max_depth=4, random_state=0)).fit(X, Y)
     ex = Explainer(model, X, Y)
     for name, grid in (("hour", [3, 17]), ("plan", None), ("income", [0.5, 12.3, 900])):
         found = ex.profile(name, grid=grid).frame()

@@ -19,6 +19,7 @@ from xgboost import XGBClassifier
 from explain import Costs, Explainer, InputError, ModelError, score
 from explain.inputs.tables import delimited
 from explain.scoring import job, scorer
+from tests.estimated import by_estimate
 
 random = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -49,6 +50,7 @@ def catboost(**options):
 MODELS = {
     "pipeline": lambda: piped(forest()),
     "calibrated": lambda: CalibratedClassifierCV(piped(forest()), cv=2),
+    "estimated": lambda: by_estimate(piped(forest())),
     "histogram": lambda: HistGradientBoostingClassifier(max_iter=10, categorical_features="from_dtype"),
     "lightgbm": lambda: LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1),
     "xgboost": lambda: XGBClassifier(n_estimators=10, enable_categorical=True, n_jobs=1),
@@ -69,7 +71,7 @@ def exact():
 
 @pytest.fixture(scope="module")
 def estimated():
-    return MODELS["calibrated"]().fit(X, y)
+    return MODELS["estimated"]().fit(X, y)
 
 
 @pytest.fixture
@@ -129,7 +131,7 @@ def test_a_background_is_asked_for_only_where_it_is_needed(estimated):
 
 def test_an_array_is_a_background_for_a_model_without_names():
     rows = X[["income", "idle"]]
-    model = CalibratedClassifierCV(forest(), cv=2).fit(rows.to_numpy(), y)
+    model = by_estimate(forest()).fit(rows.to_numpy(), y)
     usual = rows[800:].to_numpy()
     named = score(model, rows[:9].assign(key="k"), ids="key", background=usual)
     assert_allclose(named["reason_1_effect"], score(model, rows[:9].to_numpy(), background=usual)["reason_1_effect"])

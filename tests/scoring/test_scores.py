@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Costs, Explainer, InputError, ModelError, score
 from explain.scoring import scorer
+from tests.estimated import by_estimate
 
 
 def effects(scores, suffix=""):
@@ -75,7 +75,7 @@ def test_a_feature_without_effect_is_no_reason(rides):
 def test_results_do_not_depend_on_the_blocks(fit, boosting, rides, monkeypatch, estimated):
     model = boosting
     if estimated:
-        model = fit(CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3, random_state=0), cv=2), rides["high"])
+        model = fit(by_estimate(DecisionTreeClassifier(max_depth=3, random_state=0)), rides["high"])
     options = {"shap": True, "background": rides[250:] if estimated else None}
     whole = score(model, rides[:40], **options)
     monkeypatch.setattr(scorer, "BLOCK_VALUES", 30 * 13)

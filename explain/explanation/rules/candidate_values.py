@@ -66,7 +66,7 @@ class CandidateValues:
 
 @once
 def candidate_values(bound: BoundModel) -> CandidateValues:
-    columns, ensemble = [bound.columns.describe(name) for name in bound.features], bound.model.ensemble
+    columns, ensemble = [bound.columns.describe(name) for name in bound.features], bound.model.stepwise
     tried = [_tried(column, is_exact=ensemble is not None) for column in columns]
     covers = [len(own) == np.isfinite(column.points).sum() for column, own in zip(columns, tried, strict=True)]
     n_rows = sum(len(split.frame) for split in filter(None, (bound.train, bound.data)))

@@ -100,7 +100,7 @@ def is_training_data(model: Model, frame: pd.DataFrame) -> bool | None:
     False says nothing about a partial overlap. None means that the counts cannot tell.
     """
     ensemble = model.ensemble
-    if ensemble is None or not len(frame):
+    if ensemble is None or ensemble.is_combined or not len(frame):
         return None
     trees = first_trees(ensemble.trees, min(_TREES_COUNTED, len(ensemble.trees.output)))
     is_leaf = trees.left == LEAF

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
+from explain.models.links import Link
 from explain.models.pipelines.probing import donors_for, even_rows, spliced, swap_masks
 from explain.models.sums import TreeSum
 
@@ -68,9 +69,17 @@ def largest_error(total: TreeSum, raw: Floats, own: Floats) -> float | None:
     additions = len(trees.output) * trees.value.shape[1] / len(trees.base)
     size = np.maximum(np.abs(raw), np.abs(raw).mean(axis=0) + np.abs(trees.base))
     slack = total.precision * (2 + np.sqrt(additions)) * size
-    allowed = np.maximum(np.abs(total.link(raw + slack) - ours), np.abs(total.link(raw - slack) - ours))
+    allowed = _largest_move(total.link, raw, slack)
     allowed += 4 * total.precision * (np.abs(ours) + (total.scale not in ("target", "log")))
     if total.scale == "class-score":  # a shift of all scores together cancels
         allowed += 2 * slack.max(axis=1, keepdims=True) * ours
     gap = np.abs(ours - own)
+    if total.is_combined and (doubted := (gap > allowed).any(axis=1)).any():
+        # Members round apart, so errors that would cancel in step can add up.
+        moves = (_largest_move(total.link, raw[doubted], slack[doubted] * one) for one in np.eye(len(trees.base)))
+        allowed[doubted] += sum(moves)
     return float(gap.max()) if (gap <= allowed).all() else None
+
+
+def _largest_move(link: Link, raw: Floats, slack: Floats) -> Floats:
+    return np.asarray(np.abs(link(np.stack([raw + slack, raw - slack])) - link(raw)).max(axis=0))

@@ -45,6 +45,9 @@ def verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> 
             max_error=error,
             rows_verified=len(own),
             core_columns=part.core_columns,
+            is_combined=part.is_combined,
+            has_linear_terms=part.trees.offset is not None,
+            needs_background=part.needs_background,
         )
 
     return replace(ensemble(used), all_stages=None if whole.n_used is None else ensemble(whole)), (inputs, raw)

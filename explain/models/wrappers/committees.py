@@ -11,13 +11,16 @@ from explain.arrays import Floats
 from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.pipelines.lineage import select
+from explain.models.pipelines.pipeline import last_pipeline
 from explain.models.readers.base import NUMBER, Column, Family, Reader, as_outputs, is_a
-from explain.models.sums import NotATreeSum, TreeSum, WhyEstimated, added
+from explain.models.sums import DOUBLE, NotATreeSum, TreeSum, WhyEstimated, added
+from explain.models.wrappers.combining import averaged, weighted
+from explain.models.wrappers.linear import ROWS_TRIED, Linear, linear_sum
 from explain.models.wrappers.single import merged_columns, merged_columns_read
 
 
 class Committee(Reader):
-    """Members that take the same columns, combined in a way that is no sum of trees."""
+    """Members that take the same columns, combined in a way that only subclasses can read."""
 
     def __init__(self, estimator: Any, members: Sequence[Reader], reason: WhyEstimated) -> None:
         super().__init__(estimator)
@@ -37,14 +40,22 @@ class Committee(Reader):
     def read(self, data: Any) -> TreeSum:
         raise NotATreeSum(self.reason)
 
-    def sum_of(self, member: Reader, data: Any, *, plain: bool = True) -> TreeSum:
-        """A member's trees. With `plain`, they must add up to its predictions with no link."""
-        if not any(part.has_trees for part in member.walk()):
+    def sum_of(self, member: Reader, data: Any) -> TreeSum:
+        if not isinstance(member.core, Linear) and not any(part.has_trees for part in member.walk()):
             raise NotATreeSum(self.reason)
         total = member.read(data).in_use()
-        if plain and total.link is not links.identity:
-            raise NotATreeSum(self.reason)
-        return total
+        return replace(total, needs_background=False) if _is_centred(member) else total
+
+
+def _is_centred(member: Reader) -> bool:
+    """Whether it is linear in columns whose means in training were zero."""
+    pipeline = last_pipeline(member)
+    last = pipeline and pipeline.steps[-1]
+    return (
+        isinstance(member.core, Linear)
+        and is_a(last, "sklearn", "StandardScaler")
+        and getattr(last, "with_mean", False)
+    )
 
 
 class Panel(Committee):
@@ -91,14 +102,22 @@ class Voting(Panel):
         return as_outputs((votes * self._weights[:, None]).sum(axis=1), classes=classes)
 
     def read(self, data: Any) -> TreeSum:
+        parts = [self.sum_of(member, data) for member in self.members]
         if self._is_hard:
-            raise NotATreeSum("voted")
-        parts = zip(self.members, self._weights, strict=True)
-        return added([self.sum_of(member, data).scaled(weight) for member, weight in parts])
+            parts = [replace(part, link=partial(links.chained, part.link, _vote)) for part in parts]
+        return weighted(parts, self._weights.tolist())
+
+
+def _vote(probabilities: Floats) -> Floats:
+    """A tie goes to the first class, whichever way our sum of the trees has rounded."""
+    rounded = probabilities.round(9)
+    if rounded.shape[-1] == 1:
+        return links.step(rounded - 0.5)
+    return np.asarray(np.eye(rounded.shape[-1])[rounded.argmax(axis=-1)])
 
 
 class Stacking(Panel):
-    """Exact when the final model is linear in members that are plain sums."""
+    """Read where the final model is linear."""
 
     def __init__(self, estimator: Any, members: Sequence[Reader], final: Reader) -> None:
         super().__init__(estimator, members, "stacked")
@@ -125,22 +144,29 @@ class Stacking(Panel):
         return self.final.reweighted
 
     def read(self, data: Any) -> TreeSum:
-        model, final = self.estimator, self.final.estimator
-        if self.classes is None:
-            is_linear = is_a(final, "sklearn", "LinearModel")
-        else:
-            is_linear = is_a(final, "sklearn", "LogisticRegression")
-            is_linear &= set(model.stack_method_) <= {"predict_proba", "drop"}
-        if model.passthrough or not is_linear:
+        model, final = self.estimator, self.final
+        if not isinstance(final, Linear) or not final.is_conventional:
             raise NotATreeSum("stacked")
-        parts = [self.sum_of(member, data) for member in self.members]
-        weights = np.split(np.atleast_2d(final.coef_).T, len(parts))
-        total = added([part.mapped(matrix) for part, matrix in zip(parts, weights, strict=True)])
-        total = total.scaled(1.0, final.intercept_)
-        if self.classes is None:
-            return total
-        link, scale = links.of_classes(len(total.trees.base))
-        return replace(total, link=link, scale=scale)
+        methods = [method for method in model.stack_method_ if method != "drop"]
+        parts = [self._answer(member, method, data) for member, method in zip(self.members, methods, strict=True)]
+        widths = [part.link(part.trees.base).size for part in parts]
+        *weights, passed = np.split(final.weights, np.cumsum(widths))
+        if model.passthrough:
+            parts, weights = [*parts, linear_sum(passed, DOUBLE)], [*weights, np.eye(passed.shape[1])]
+        total = weighted(parts, weights, final.estimator.intercept_)
+        link, scale = final.link_on(model.transform(data[:ROWS_TRIED]))
+        if total.is_combined:
+            link, scale = partial(links.chained, total.link, link), total.scale
+        return replace(total, link=link, scale=scale, precision=max(total.precision, final.precision))
+
+    def _answer(self, member: Reader, method: str, data: Any) -> TreeSum:
+        """What the final model is told by a member."""
+        total = self.sum_of(member, data)
+        if method == "decision_function" and not total.is_combined:
+            return replace(total.scaled(member.core.margin_per_raw), link=links.identity)
+        if self.classes is not None and method != "predict_proba":
+            raise NotATreeSum("stacked")
+        return total
 
 
 class Bagging(Committee):
@@ -160,9 +186,9 @@ class Bagging(Committee):
             if len(member.classes or ()) != len(self.classes or ()):
                 raise NotATreeSum("voted")
             choose = partial(_as_array_of, columns)
-            total = self.sum_of(member, choose(data)).scaled(1 / len(self.members))
+            total = self.sum_of(member, choose(data))
             parts.append(total.behind(choose, columns[total.trees.owner], self.estimator.n_features_in_))
-        return added(parts)
+        return averaged(parts)
 
 
 def _as_array_of(columns: Any, data: Any) -> Any:
@@ -181,10 +207,13 @@ class OnePerOutput(Panel):
         return len(self.members) if self.classes is None or getattr(self.estimator, "multilabel_", False) else 1
 
     def read(self, data: Any) -> TreeSum:
-        parts = [self.sum_of(member, data, plain=False) for member in self.members]
-        total = added([part.placed(output, len(parts)) for output, part in enumerate(parts)])
+        parts = [self.sum_of(member, data) for member in self.members]
         if len(parts) == 1:
-            return total
+            return parts[0]
+        if any(part.is_combined for part in parts):
+            total = weighted(parts, list(np.eye(len(parts))[:, None]))
+            return replace(total, link=partial(links.chained, total.link, links.shares)) if self.classes else total
+        total = added([part.placed(output, len(parts)) for output, part in enumerate(parts)])
         link = total.link
         if any(part.link is not link for part in parts):
             link = partial(_each_its_own, [part.link for part in parts])

@@ -13,6 +13,7 @@ from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import Column, Reader, as_outputs, is_a
 from explain.models.sums import NotATreeSum, TreeSum
+from explain.models.wrappers.combining import averaged
 from explain.silence import SILENCE
 
 ReaderFor = Callable[[Any], Reader]
@@ -171,7 +172,7 @@ def _by_rows(function: Callable[[Floats], Any], values: Floats) -> Floats:
 
 
 class Calibrated(Wrapper):
-    """One calibrator is a link over the trees. The usual average of one model per fold is not."""
+    """A calibrator is a link over the trees. There is usually one of each for every fold, and their mean is taken."""
 
     def __init__(self, estimator: Any, reader_for: ReaderFor) -> None:
         self.folds = [reader_for(fold.estimator) for fold in estimator.calibrated_classifiers_]
@@ -208,16 +209,18 @@ class Calibrated(Wrapper):
         return True
 
     def read(self, data: Any) -> TreeSum:
-        if len(self.folds) > 1:
-            raise NotATreeSum("calibrated")
+        pairs = zip(self.folds, self.estimator.calibrated_classifiers_, strict=True)
+        return averaged([self._calibrated(reader.read(data), copy.copy(fold)) for reader, fold in pairs])
+
+    def _calibrated(self, total: TreeSum, fold: Any) -> TreeSum:
         from explain.models.wrappers.calibration import (
             replaying,  # needs scikit-learn, which a bare booster does not load
         )
 
-        total = self.inner.read(data)
-        fold = copy.copy(self.estimator.calibrated_classifiers_[0])
         has_margin = hasattr(fold.estimator, "decision_function")
-        if has_margin and fold.method == "sigmoid" and total.scale == "log-odds":
+        if has_margin and total.is_combined:
+            raise NotATreeSum("calibrated")
+        if has_margin and fold.method == "sigmoid" and total.scale == "log-odds" and len(fold.classes) == 2:
             (calibrator,) = fold.calibrators
             return total.scaled(-calibrator.a_ * self.core.margin_per_raw, -calibrator.b_)
         fold.estimator = replaying(fold.estimator, total.link, self.core.margin_per_raw if has_margin else None)

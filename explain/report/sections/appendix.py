@@ -127,7 +127,7 @@ def common_data(w: Words, record: Record, checks: Checks) -> dict[str, Any]:
     ]
     return {
         "model": {name: getattr(model, name) for name in names}
-        | {"exact": bool(model.ensembles), "n_models": len(model.members), "steps": record.steps},
+        | {"exact": model.has_exact_shap, "n_models": len(model.members), "steps": record.steps},
         "task": {"kind": w.task.kind, "outputs": w.task.outputs},
         "data": {
             "n_rows": given.n,
@@ -184,7 +184,8 @@ def _methods(w: Words, record: Record, left_out: Mapping[str, str]) -> list[Fact
         gap = (
             w("method.gap.small") if ensemble.max_error < 1e-6 else w("method.gap", gap=w.exact(ensemble.max_error, 1))
         )
-        verified = f"{w('method.verified', count=w.rows(ensemble.rows_verified))} {gap}"
+        key = "combined.verified" if ensemble.is_combined else "method.verified"
+        verified = f"{w(key, count=w.rows(ensemble.rows_verified))} {gap} {verified}".strip()
     facts = [Fact(w("method.term.verified"), [verified])]
     if w.problem.has_outcomes:
         facts += [

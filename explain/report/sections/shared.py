@@ -27,6 +27,8 @@ def sample_note(w: Words, sample: Sample | None) -> str | None:
 
 
 def estimate_note(w: Words, model: Model) -> str | None:
+    if model.is_combined:
+        return w("combined.note")
     reason = model.why_estimated
     return None if reason is None else w("estimated.note", reason=w(f"estimated.{reason}"))
 

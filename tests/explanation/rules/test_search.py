@@ -12,6 +12,7 @@ from explain.explanation.rules import find_rules, summary_tree, view_tree
 from explain.explanation.rules.pool import pool
 from explain.inputs.conditions import all_hold
 from reports import bikeshare_data
+from tests.estimated import by_estimate
 from tests.explanation.rules.cases import FEATURES, HOSTILE, SKIES, bound_model, from_sqlite, piped, weather
 
 
@@ -43,7 +44,7 @@ def test_planted_rules_are_recovered_with_categories_and_missing_values():
         (forest(), "alarm", {"positive": "no"}, "flags"),
         (forest(), "grade", {}, "list"),
         (forest(), "grade", {"positive": "b"}, "flags"),
-        (CalibratedClassifierCV(forest(n_estimators=4), cv=2), "alarm", {}, "flags"),
+        (by_estimate(forest(n_estimators=4)), "alarm", {}, "flags"),
     ],
     ids=["threshold", "first class", "multiclass", "one against the rest", "estimated"],
 )
