@@ -11,6 +11,7 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.figures.chart import LINE, Chart, Panel
 from explain.figures.column_axis import ColumnAxis
+from explain.figures.point_labels import label_point
 from explain.figures.scales import Scale, padded_range
 from explain.figures.style import (
     CONTEXT,
@@ -50,6 +51,8 @@ class Curves:
     """Whether all lines describe the same rows, so that there is one set of observations."""
     base: float | None = None
     """The prediction of which the chart shows multiples, if it does."""
+    labels: Sequence[tuple[int, int, str]] = ()
+    """The points that the title quotes: each a line, a place on the grid and a text."""
 
     def drawn(self) -> "Curves":
         return (
@@ -65,8 +68,8 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
     values = [*curves.predicted.ravel(), *curves.observed.ravel(), *([] if individual is None else individual.ravel())]
     left = _scale_room(w, values, curves.output)
     right = full_width() - _name_room(curves.names)
-    chart = Chart(w, full_width(), 250 + axis.extra_room(right - left))
-    panel = chart.panel(left, 20, right, 220)
+    chart = Chart(w, full_width(), 200 + axis.extra_room(right - left))
+    panel = chart.panel(left, 20, right, 170)
     panel.heading(heading, indent=left)
     axis.draw(panel, w.columns.titled(curves.feature))
     _prediction_scale(w, panel, values)
@@ -82,6 +85,7 @@ def profile_chart(w: Words, curves: Curves, heading: str, *, individual: Floats 
         }
         colour = OBSERVED if len(ends) == 1 or curves.shares_rows else colour
         panel.line(axis.x + 0.12 * (not axis.is_ordered), observed, colour, linestyle="", clip_on=False, **look)
+    _label_points(panel, axis, curves)
     panel.end_labels(ends)
     panel.hover_columns(axis.x)
     return chart
@@ -98,12 +102,12 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
     rooms = [axis.extra_room(share - _GUTTER) for axis in column_axes]
     per_line = len(profiles[0].names) if full_width() >= FULL else 2
     key_height = is_keyed * (3 + LINE * np.ceil(len(profiles[0].names) / per_line))
-    tops = np.cumsum([key_height, *(134 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
+    tops = np.cumsum([key_height, *(118 + max(rooms[row : row + across]) for row in range(0, len(rooms), across))])
     chart = Chart(w, full_width(), tops[-1])
     headings = shortened_names([w.columns.titled(curves.feature) for curves in profiles], share - _GUTTER + 8)
     for position, (curves, axis) in enumerate(zip(profiles, column_axes, strict=True)):
         x, y = left + position % across * share, tops[position // across]
-        panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 116)
+        panel = chart.panel(x, y + 18, x + share - _GUTTER, y + 100)
         panel.heading(headings[position], color=INK)
         axis.draw(panel)
         _prediction_scale(w, panel, values, ticks=3)
@@ -113,6 +117,7 @@ def profile_grid(w: Words, profiles: Sequence[Curves]) -> Chart:
         density = axis.density(curves.counts)
         panel.boxes(*axis.cells(), floor, floor + 0.16 * (high - low) * density, CONTEXT)
         ends = _draw_curves(panel, axis, curves)
+        _label_points(panel, axis, curves)
         if axis.is_ordered or not position:
             key = ends
         panel.hover_columns(axis.x)
@@ -152,9 +157,9 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
     kind = w.task.kind
     left = 34 if kind != "regression" else _scale_room(w, table["mae"], output)
     has_loss = kind != "regression"
-    chart = Chart(w, full_width(), 140 + 78 * has_loss + axis.extra_room(full_width() - left))
+    chart = Chart(w, full_width(), 125 + 68 * has_loss + axis.extra_room(full_width() - left))
     heading = w(f"mistakes.axis.{kind}", unit=w.outputs.change_unit(output))
-    panel = chart.panel(left, 20, full_width() - 6, 110)
+    panel = chart.panel(left, 20, full_width() - 6, 95)
     panel.heading(heading, indent=left)
     axis.draw(panel, "" if has_loss else w.columns.titled(by), labelled=not has_loss)
     emphasis = np.where(table["hard"], MODEL, MODEL_PALE)
@@ -173,7 +178,7 @@ def mistakes_chart(w: Words, by: str, table: pd.DataFrame, output: int) -> Chart
         panel.boxes(*axis.cells(), 0, heights, emphasis)
     panel.hover_columns(axis.x)
     if has_loss:
-        below = chart.panel(left, 136, full_width() - 6, 188)
+        below = chart.panel(left, 121, full_width() - 6, 163)
         below.heading(w("mistakes.axis.loss"), indent=left)
         axis.draw(below, w.columns.titled(by))
         below.y_scale([0, *table["loss"], *table["loss_high"].clip(upper=1.6 * table["loss"].max())], ticks=2)
@@ -210,6 +215,12 @@ def _draw_curves(panel: Panel, axis: ColumnAxis, curves: Curves) -> list[tuple[f
         sample = (_SAMPLES[dashes] if axis.is_ordered else _MARKERS[line % 4][1]) if len(curves.names) > 1 else ""
         ends.append((float(values[-1]), f"{sample} {name}".strip(), colour))
     return ends
+
+
+def _label_points(panel: Panel, axis: ColumnAxis, curves: Curves) -> None:
+    heights = [float(curves.predicted[line, place]) for line, place, _ in curves.labels]
+    for (_, place, text), height in zip(curves.labels, heights, strict=True):
+        label_point(panel, axis.x[place], height, text, below=height < max(heights))
 
 
 def _prediction_scale(w: Words, panel: Panel, values: Sequence[float], ticks: int = 4) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from explain.explanation.trace import Trace
 from explain.figures.bars import AXIS
 from explain.figures.chart import Chart, Panel, name_margin
+from explain.figures.point_labels import label_point
 from explain.figures.style import CONTEXT, INK, LOWERS, MODEL, MODEL_PALE, QUIET, RAISES, full_width, text_width
 from explain.wording.words import Words
 
@@ -53,8 +54,8 @@ def waterfall_chart(w: Words, trace: Trace, steps: Sequence[WaterfallRow], span:
     return chart
 
 
-def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence[int]) -> Chart:
-    panel = _strip(w, w("votes.axis.trees"))
+def votes_chart(w: Words, trace: Trace, edges: Sequence[float], counts: Sequence[int], heading: str) -> Chart:
+    panel = _strip(w, heading)
     low, high = np.array(edges[:-1]), np.array(edges[1:])
     panel.x_scale(edges, w.outputs.level_name(trace.output), percent=w.task.kind != "regression")
     panel.y_scale([0, 1.25 * max(counts)], ticks=2)
@@ -74,6 +75,9 @@ def stages_chart(w: Words, trace: Trace, stages: Sequence[float], listed: Sequen
     panel.x_scale([0, len(stages)], w("stages.axis.round"), ticks=min(5, len(stages) - 1))
     panel.y_scale([*stages, *([0] if is_share else []), trace.threshold or stages[0]], percent=is_share, ticks=2)
     panel.line(range(1, len(stages) + 1), stages, MODEL, clip_on=False)
+    start, end = (w.outputs.level(level, trace.output) for level in (stages[0], stages[-1]))
+    label_point(panel, 1, stages[0], start)
+    label_point(panel, len(stages), stages[-1], w("stages.label", len(stages), level=end), below=True)
     if trace.threshold is not None:
         panel.segments([[(0, trace.threshold), (len(stages), trace.threshold)]], INK, 0.8, linestyle="--")
         panel.end_labels([(trace.threshold, label, INK)])

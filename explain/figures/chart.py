@@ -172,12 +172,13 @@ class Panel:
             place = self.x_of(x) + (3 if is_left else -3)
             self.chart.write(place, self.top + 5, label, ha="left" if is_left else "right", color=color)
 
-    def caption(self, y: float, text: str, color: str) -> None:
-        """Centred text at `y` points from the chart's top, on white that hides the marks behind it."""
-        reach = text_width(text) / 2 / (self.right - self.left)
+    def caption(self, y: float, text: str, color: str, *, x: float | None = None) -> None:
+        """Text centred on the panel or on `x`, `y` points from the top, on white that hides the marks behind it."""
+        x = (self.left + self.right) / 2 if x is None else x
+        at, reach = (length / (self.right - self.left) for length in (x - self.left, text_width(text) / 2))
         low, high = (self.y.value((self.bottom - y + side * LINE / 2) / (self.bottom - self.top)) for side in (-1, 1))
-        self.boxes(self.x.value(0.5 - reach), self.x.value(0.5 + reach), low, high, "white", zorder=_BACKING)
-        self.chart.write((self.left + self.right) / 2, y, text, ha="center", color=color)
+        self.boxes(self.x.value(at - reach), self.x.value(at + reach), low, high, "white", zorder=_BACKING)
+        self.chart.write(x, y, text, ha="center", color=color)
 
     def end_labels(self, ends: Sequence[tuple[float, str, str]]) -> None:
         """Name lines (height, name, colour) at their right ends, moved apart where they would collide."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.figures.chart import Chart
+from explain.figures.point_labels import label_point
 from explain.figures.scales import round_marks
 from explain.figures.style import full_width, text_width
 from explain.wording.language import Language
@@ -34,6 +35,8 @@ class StepAxis:
     marked: float | None = None
     mark_label: str = ""
     labels: Sequence[str] = ()
+    last_label: str = ""
+    """Written at the end of the first line."""
 
 
 def curve_chart(say: Language, steps: StepAxis, lines: Sequence[Line], heading: str, *, percent: bool = False) -> Chart:
@@ -53,6 +56,8 @@ def curve_chart(say: Language, steps: StepAxis, lines: Sequence[Line], heading: 
         panel.line(x, line.values, line.color, linestyle=line.dashes, clip_on=False, **look)
         if line.margin is not None and len(x) <= 200:
             panel.whiskers(x, line.values - line.margin, line.values + line.margin, line.color)
+    if steps.last_label:
+        label_point(panel, x[-1], lines[0].values[-1], steps.last_label)
     if steps.marked is not None:
         panel.vertical_line(steps.marked, steps.mark_label)
     panel.end_labels([(line.values[-1], line.name, line.color) for line in lines if line.name])

@@ -112,7 +112,8 @@ class OutputWords:
 
     def in_change_unit(self, number: str, output: int = 0) -> str:
         """A written difference with its unit, placed as in any other amount."""
-        return self._say.columns.in_unit(self.change_unit(output), number)
+        unit = self.change_unit(output)
+        return f"{number} {unit}" if " " in unit else self._say.columns.in_unit(unit, number)
 
     def _target_name(self, position: int) -> str:
         target = self.task.targets[position]

@@ -19,14 +19,15 @@ from explain.inputs.times import DAY
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table
 from explain.report.report_options import ReportOptions
 from explain.report.sections.diagnostics import diagnostic_blocks, missing_diagnostics
-from explain.report.sections.shared import estimate_note, setting_text
+from explain.report.sections.shared import estimate_note
 from explain.report.sections.stability import stability_blocks
 from explain.wording.findings import finding_text
 from explain.wording.language import NO_FIGURE, printable
+from explain.wording.settings import reads_code, settings_text
 from explain.wording.times import time_text
 from explain.wording.words import Words
 
-_MOST_SETTINGS = 20
+_MOST_IN_MATRIX = 5
 
 
 def appendix_section(
@@ -34,13 +35,18 @@ def appendix_section(
 ) -> Chapter:
     """`left_out` maps each absent section to the reason."""
     blocks: list[Block] = [Paragraph(w("appendix.checks"), "heading"), *check_blocks(w, checks)]
+    if "unequal-by-group" not in {*checks.skipped, *checks.not_asked}:
+        blocks.append(Paragraph(w("checks.measured.link", section=w("section.fairness")), "note", link="fairness"))
     blocks += [] if checks.stability is None else stability_blocks(w, checks.stability)
     blocks += [
         Paragraph(w("appendix.model"), "heading"),
         _splits(w, record),
         Facts([*model_facts(w, record), *_issue_facts(w, options)], is_small=True),
     ]
-    if diagnostics := [*diagnostic_blocks(w, training), *missing_diagnostics(w, training)]:
+    diagnostics = [*diagnostic_blocks(w, training), *missing_diagnostics(w, training)]
+    # A second matrix of many classes would fill a page.
+    unshown = [b for b in diagnostics if isinstance(b, Table) and b.look == "matrix" and len(b.rows) > _MOST_IN_MATRIX]
+    if diagnostics := [block for block in diagnostics if block not in unshown]:
         blocks += [Paragraph(w("appendix.training"), "heading"), *diagnostics]
     blocks += [Paragraph(w("appendix.methods"), "heading"), Facts(_methods(w, record, left_out), is_small=True)]
     blocks += [Paragraph(w("appendix.glossary"), "heading"), Facts(_glossary(w, record), is_small=True)]
@@ -54,12 +60,17 @@ def appendix_section(
             "version": options.version,
             "approver": w.own(options.approver),
         },
+        unshown=unshown,
     )
 
 
 def check_blocks(w: Words, checks: Checks) -> list[Block]:
     facts = [
-        Fact(w(f"severity.{found.severity}"), [f"{finding_text(w, found)} [{found.code}]"], found.severity == "serious")
+        Fact(
+            w(f"severity.{found.severity}"),
+            [finding_text(w, found) + f" [{found.code}]" * reads_code(w)],
+            found.severity == "serious",
+        )
         for found in checks
     ]
     raised = {found.code for found in checks}
@@ -80,7 +91,6 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
 
 def model_facts(w: Words, record: Record) -> list[Fact]:
     model = record.model
-    settings = [f"{printable(name)}={setting_text(value)}" for name, value in model.settings.items()][:_MOST_SETTINGS]
     description = w(
         "appendix.model.text",
         len(model.features),
@@ -91,7 +101,7 @@ def model_facts(w: Words, record: Record) -> list[Fact]:
     return [
         Fact(w("appendix.term.model"), [description]),
         *([Fact(w("record.term.steps"), [printable(" → ".join(record.steps))])] if record.steps else []),
-        Fact(w("appendix.term.settings"), [", ".join(settings) or w("appendix.settings.default")]),
+        Fact(w("appendix.term.settings"), [settings_text(w, model.settings) or w("appendix.settings.default")]),
         Fact(w("appendix.term.fingerprints"), [w("case.fingerprints", **record.fingerprints)]),
         Fact(w("appendix.term.versions"), [libraries]),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from explain.evaluation.calibration import Calibration
 from explain.figures.bars import Bar, bar_chart
 from explain.figures.performance import calibration_chart
-from explain.figures.style import HALF
+from explain.figures.style import CONTEXT, HALF
 from explain.report.blocks import Exhibit, Field, Table
 from explain.wording.words import Words
 
@@ -22,7 +22,7 @@ def calibration_exhibit(w: Words, result: Calibration, *, is_gap_small: bool) ->
         kind = "confidence"
 
     def size(gap: float) -> str:
-        return f"{w.outputs.change(gap, position, signed=False)} {w.outputs.change_unit(position)}"
+        return w.outputs.in_change_unit(w.outputs.change(gap, position, signed=False), position)
 
     aim = w.exact_percent(result.quantile or 0)
     title = w(
@@ -46,6 +46,11 @@ def calibration_exhibit(w: Words, result: Calibration, *, is_gap_small: bool) ->
         note = f"{note} {w('calibration.reach', gap=size(reach))}"
     if kind == "quantile":
         bars = [Bar(w.count(place), share, w.percent(share)) for place, share in enumerate(bands["observed"], 1)]
+        for name, share in (("all", result.observed), ("aim", result.quantile or 0)):
+            text = aim if name == "aim" else w.percent(share)
+            bars.append(Bar(w(f"calibration.bar.{name}"), share, text, color=CONTEXT))
         axis = w("calibration.axis.observed.quantile")
         return Exhibit(title, note, table, lambda: bar_chart(w, bars, axis, width=HALF, factor=100))
-    return Exhibit(title, note, table, lambda: calibration_chart(w, result, position, kind))
+    gap = w.outputs.change(abs(result.bias.value), position, signed=False)
+    label = w("calibration.label", gap=gap) if verdict in ("high", "low") else ""
+    return Exhibit(title, note, table, lambda: calibration_chart(w, result, position, kind, label))

@@ -68,7 +68,7 @@ def _counts(w: Words, result: Changes) -> str:
 
 
 def _move(w: Words, result: Changes) -> str:
-    return f"{w.exact(result.large_move or 0)} {w.outputs.change_unit()}"
+    return w.outputs.in_change_unit(w.exact(result.large_move or 0))
 
 
 def _outcomes(w: Words, result: Changes) -> Table:
@@ -127,7 +127,7 @@ def _features(w: Words, result: Changes) -> list[Block]:
     fields += [Field(each.kind, w(f"changes.set.{each.kind}"), table[each.kind], w.outputs.change) for each in shown]
     bars = [Bar(name, value, size(value)) for name, value in zip(names, table["size"], strict=True)]
     exhibit = Exhibit(
-        w("changes.features.title", feature=names[0], size=bars[0].text, unit=w.outputs.change_unit()),
+        w("changes.features.title", feature=names[0], size=w.outputs.in_change_unit(bars[0].text)),
         w("changes.features.how"),
         Table("change_features", fields),
         partial(bar_chart, w, bars, axis, caution=True, factor=w.outputs.change_factor),
@@ -141,8 +141,7 @@ def _lead(w: Words, result: Changes, changed: ChangedRows) -> str:
     feature = (moves * np.sign(moves.sum() + result.start_shift)).idxmax()
     return w(
         f"changes.lead.{changed.kind}",
-        total=w.outputs.change(moves.sum() + result.start_shift),
-        unit=w.outputs.change_unit(),
+        total=w.outputs.in_change_unit(w.outputs.change(moves.sum() + result.start_shift)),
         feature=w.columns.name(str(feature)),
         move=w.outputs.change(moves[feature]),
     )

@@ -121,13 +121,17 @@ def profiles_section(w: Words, profiles: Mapping[str, Profile]) -> Chapter | Non
     )
     gaps = np.ptp(curves.predicted, axis=0)
     at = w.columns.point(feature, first.grid[gaps.argmax()])
+    size = w.outputs.in_change_unit(w.outputs.change(gaps.max(), output, signed=False), output)
     title = w(
         "compare.profile.title" if gaps.max() > 0 else "compare.profile.same",
         feature=w.columns.name(feature),
         at=at,
-        size=w.outputs.change(gaps.max(), output, signed=False),
-        unit=w.outputs.change_unit(output),
+        size=size,
     )
+    if gaps.max() > 0:
+        place = int(gaps.argmax())
+        label = w("compare.profile.label", at=at, size=size)
+        curves = replace(curves, labels=[(int(curves.predicted[:, place].argmax()), place, label)])
     note = f"{w('profile.how', feature=w.columns.name(feature))} {w('profile.how.observed')}"
     exhibit = Exhibit(
         title, note, curves_table(w, "profiles", curves), partial(profile_chart, w, curves, level_heading(w, output))

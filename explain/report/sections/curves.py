@@ -60,7 +60,12 @@ def _by_threshold(w: Words, found: ThresholdConclusions) -> Exhibit:
     note = f"{w('threshold.how')} {_ratio_title(w, found)}." if w.problem.costs else w("threshold.how")
     if w.problem.threshold and w.problem.threshold.capacity:
         note = w("threshold.how.capacity")
-    return Exhibit(title, note, table, lambda: charts.cost_by_threshold_chart(w, curve, threshold))
+    return Exhibit(
+        title,
+        note,
+        table,
+        lambda: charts.cost_by_threshold_chart(w, curve, threshold, shows_best=not found.is_near_best),
+    )
 
 
 def _ratio_title(w: Words, found: ThresholdConclusions) -> str:
@@ -93,7 +98,7 @@ def _scores(w: Words, found: ThresholdConclusions) -> Exhibit:
         if medians is None
         else w("scores.title", yes=w.percent(medians[0]), no=w.percent(medians[1]))
     )
-    return Exhibit(title, w("scores.how"), table, lambda: charts.scores_chart(w, shares, threshold))
+    return Exhibit(title, w("scores.how"), table, lambda: charts.scores_chart(w, shares, threshold, medians or ()))
 
 
 def _residuals(w: Words, result: Residuals) -> Exhibit:

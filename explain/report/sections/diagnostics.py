@@ -13,8 +13,9 @@ from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import CONTEXT, MODEL, SERIES
 from explain.figures.training import Line, StepAxis, curve_chart
 from explain.report.blocks import Block, Exhibit, Field, Table, notes
-from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, setting_text, shown_cells
-from explain.wording.language import decimals_for, printable
+from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown, shown_cells
+from explain.wording.language import decimals_for
+from explain.wording.settings import setting_name, setting_text, setting_value
 from explain.wording.words import Words
 
 _LISTED_STEPS = 11
@@ -65,7 +66,14 @@ def _pruning(w: Words, table: pd.DataFrame) -> list[Block]:
         ]
 
     listed = _listed(len(table), chosen, most=100)
-    steps = StepAxis(w("column.splits"), splits, listed, splits[chosen], w("pruning.chosen"))
+    steps = StepAxis(
+        w("column.splits"),
+        splits,
+        listed,
+        splits[chosen],
+        f"{w('pruning.chosen')}: {w.count(splits[chosen])}",
+        last_label="" if chosen == last else w.count(splits[last]),
+    )
     lines = [
         Line(w("line.cross-validated"), table["cv_error"].to_numpy(), MODEL, margin=table["cv_std_error"].to_numpy()),
         Line(w("line.train"), table["relative_error"].to_numpy(), CONTEXT, "--"),
@@ -92,14 +100,18 @@ def _out_of_bag(w: Words, result: OutOfBag) -> list[Block]:
         Field("error", heading, errors[listed], show),
     ]
     title = w(f"oob.title.{'classes' if is_share else 'values'}", result.n_trees, error=show(result.error))
-    steps = StepAxis(w("votes.axis.trees"), trees, listed)
+    steps = StepAxis(
+        w("votes.axis.trees"), trees, listed, last_label=f"{w.count(result.n_trees)}: {show(result.error)}"
+    )
     draw = partial(curve_chart, w, steps, [Line("", errors, MODEL)], heading, percent=is_share)
     blocks: list[Block] = [Exhibit(title, w("oob.how"), Table("out_of_bag", fields), draw)]
     if result.confusion is not None:
         shown = [1, 0] if w.task.kind == "binary" else w.problem.main_outputs(MOST_CLASSES - 1)
         fields = class_fields(w, shown_cells(w, result.confusion.to_numpy()[:, :-1]), shown)
         fields.append(Field("error", w("column.error_rate"), result.confusion["error"].iloc[shown], show))
-        blocks.append(Table("out_of_bag_confusion", fields, w("oob.confusion"), w("confusion.how.classes")))
+        blocks.append(
+            Table("out_of_bag_confusion", fields, w("oob.confusion"), w("confusion.how.classes"), look="matrix")
+        )
     return blocks
 
 
@@ -108,7 +120,13 @@ def _stages(w: Words, table: pd.DataFrame, best: int | None) -> Exhibit:
     looks = {"train": (CONTEXT, "--"), "validation": (SERIES[1][0], ":"), "judged": (MODEL, "-")}
     lines = [Line(w(f"line.{name}"), table[name].to_numpy(), *looks[name]) for name in map(str, table.columns)]
     listed = _listed(len(table), *([best - 1] if best else []))
-    steps = StepAxis(w("stages.axis.round"), table.index.to_numpy(dtype=float), listed, best, w("stages.best"))
+    steps = StepAxis(
+        w("stages.axis.round"),
+        table.index.to_numpy(dtype=float),
+        listed,
+        best,
+        w("stages.best", best=w.count(best or 0), total=w.count(len(table))),
+    )
     fields = [Field("stage", steps.name, table.index[listed], w.count)]
     fields += [Field(str(name), w(f"line.{name}"), table[name].iloc[listed], w.number) for name in table.columns]
     title = w("stages.loss.title.training")
@@ -122,10 +140,10 @@ def _tuning(w: Words, table: pd.DataFrame, scorer: str) -> list[Block]:
     settings = [name for name in table.columns if name not in _TUNING_RESULTS]
     varied = [name for name in settings if table[name].astype(str).nunique() > 1] or settings
     names = table[varied].apply(
-        lambda row: ", ".join(f"{k}={setting_text(v)}" for k, v in row.items() if not _is_unset(v)), axis=1
+        lambda row: ", ".join(setting_text(w, str(k), v) for k, v in row.items() if not _is_unset(v)), axis=1
     )
     ranked = table.assign(name=names).dropna(subset="score").sort_values("rank", kind="stable")
-    score = w("tuning.score", scorer=printable(scorer))
+    score = w("tuning.score", scorer=setting_value(w, scorer))
     show = partial(w.fixed, decimals=decimals_for(*ranked["score"], digits=4))
 
     def fields(part: pd.DataFrame) -> list[Field]:
@@ -138,9 +156,9 @@ def _tuning(w: Words, table: pd.DataFrame, scorer: str) -> list[Block]:
 
     # One varied setting makes a curve along it; several are shown best first.
     drawn = ranked.sort_index() if len(varied) == 1 else ranked.head(200)
-    labels = [setting_text(value) for value in drawn[varied[0]]] if len(varied) == 1 else []
+    labels = [setting_value(w, value) for value in drawn[varied[0]]] if len(varied) == 1 else []
     x = np.arange(1.0, len(drawn) + 1)
-    axis = printable(varied[0]) if labels else w("tuning.axis")
+    axis = setting_name(w, varied[0]) if labels else w("tuning.axis")
     steps = StepAxis(axis, x, range(len(x)), x[int(drawn["chosen"].argmax())], w("tuning.chosen"), labels)
     line = Line("", drawn["score"].to_numpy(), MODEL, "-" if labels else "", drawn["score_std"].to_numpy())
     title = w("tuning.title", len(table), settings=names[table["chosen"]].iloc[0])
@@ -159,7 +177,7 @@ def _is_unset(setting: object) -> bool:
 def _impurity(w: Words, shares: "pd.Series[float]") -> Exhibit:
     shown = shares[shares > 0].head(8)
     bars = [Bar(w.columns.name(str(name)), share, w.percent(share)) for name, share in shown.items()]
-    axis = w("impurity.axis", criterion=printable(shares.name))
+    axis = w("impurity.axis", criterion=setting_text(w, "criterion", shares.name))
     fields = [Field("feature", w("column.feature"), [bar.name for bar in bars]), Field("share", axis, shown, w.percent)]
     title = w("impurity.title", feature=bars[0].name, share=bars[0].text)
     draw = partial(bar_chart, w, bars, axis, caution=True, factor=100)

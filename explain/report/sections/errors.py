@@ -123,6 +123,8 @@ def _bias_title(w: Words, result: Errors, overall: int) -> str:
         return w(f"bias.title.{verdict}", feature=w.columns.name(result.by))
     kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
     side = {1: "high", -1: "low"}.get(overall)
+    if side and (result.table["biased"] == overall).all():
+        return w(f"bias.title.{kind}.{side}", **places)
     if side in places:
         return w(f"bias.title.{kind}.{side}.overall", where=places[side])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)

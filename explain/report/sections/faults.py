@@ -85,8 +85,8 @@ def _missable(w: Words, result: Slices) -> str:
         return ""
     if _Measure.of(w, 0).is_share:
         size = w.exact(min(100.0, 100 * result.detectable), 2 if result.detectable >= 0.1 else 1)
-        return w("segments.missable", size=size, unit=w("unit.points"))
-    return w("segments.missable", size=w.exact(result.detectable, 2), unit=w.outputs.change_unit())
+        return w("segments.missable", size=f"{size} {w('unit.points')}")
+    return w("segments.missable", size=w.outputs.in_change_unit(w.exact(result.detectable, 2)))
 
 
 def _pair(segment: Segment) -> tuple[float, float]:

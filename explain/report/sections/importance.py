@@ -35,18 +35,21 @@ def importance_section(w: Words, found: ImportanceConclusions) -> Chapter:
     if found.permutation is not None:
         blocks += permutation_blocks(w, found.permutation)
         data["permutation"] = _records(found.permutation.frame())
-    blocks += shap_blocks(w, values)
+    blocks += shap_blocks(w, values, n_classes=1)
     blocks += _agreement(w, found)
     blocks += notes(w("interactions.absent")) if pairs is None else interaction_blocks(w, pairs)
     return Chapter(
-        "importance", w("section.importance"), blocks, {**data, "shap_scale": values.scale, "shap_exact": values.exact}
+        "importance",
+        w("section.importance"),
+        blocks,
+        {**data, "shap_scale": values.scale, "shap_exact": values.exact},
+        unshown=shap_blocks(w, values) if w.task.kind == "multiclass" else (),
     )
 
 
 def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     table = result.table.head(MOST_FEATURES)
-    decimals = decimals_for(*table["importance"])
-    show = partial(w.fixed, decimals=decimals)
+    show = partial(_loss_text, w, table["importance"].abs().max())
     tied = {name: len(w.problem.columns.linkage.tied_to(name)) for name in table.index}
     names = [
         w("linked.bar", n, feature=w.columns.name(name)) if n else w.columns.name(name) for name, n in tied.items()
@@ -80,6 +83,13 @@ def permutation_blocks(w: Words, result: PermutationImportance) -> list[Block]:
     return blocks
 
 
+def _loss_text(w: Words, largest: float, loss: float) -> str:
+    """With the digits that suit the largest figure. Squared errors run to many, so those are given in millions."""
+    if 1e7 <= largest < 1e15 and np.isfinite(loss):
+        return w("number.millions", number=w.fixed(loss / 1e6, decimals_for(largest / 1e6)))
+    return w.fixed(loss, decimals_for(largest))
+
+
 def importance_bars(names: Iterable[str], table: pd.DataFrame, show: Callable[[float], str]) -> list[Bar]:
     figures = table[["importance", "low", "high"]].to_numpy()
     return [Bar(name, value, show(value), low, high) for name, (value, low, high) in zip(names, figures, strict=True)]
@@ -89,10 +99,10 @@ def loss_axis(w: Words) -> str:
     return w(f"permutation.axis.{'classes' if w.task.classes else w.task.own_loss or 'regression'}")
 
 
-def shap_blocks(w: Words, result: Shap) -> list[Block]:
+def shap_blocks(w: Words, result: Shap, *, n_classes: int = 2) -> list[Block]:
     sizes = np.average(np.abs(result.effects), axis=0, weights=result.weight)
-    outputs = w.problem.main_outputs(2 if w.task.kind == "multiclass" else 3)
-    most = MOST_FEATURES if len(outputs) == 1 else 8
+    outputs = w.problem.main_outputs(n_classes if w.task.kind == "multiclass" else 3)
+    most = MOST_FEATURES if len(w.task.outputs) == 1 else 8
     blocks: list[Block] = [_by_class(w, result, sizes)] if w.task.kind == "multiclass" else []
     blocks += [_shap_exhibit(w, result, sizes[:, output], output, most) for output in outputs]
     reference = (
@@ -170,7 +180,7 @@ def _shap_exhibit(w: Words, result: Shap, sizes: Floats, output: int, most: int)
     title = w("shap.title.none", subject=subject)
     if sizes.any():
         title = w(
-            "shap.title", subject=subject, feature=bars[0].name, size=bars[0].text, unit=w.outputs.change_unit(output)
+            "shap.title", subject=subject, feature=bars[0].name, size=w.outputs.in_change_unit(bars[0].text, output)
         )
     note = w("shap.how", start=w.outputs.level(result.start[output], output))
     return Exhibit(title, note, Table(f"shap_{output}", fields), lambda: shap_chart(w, result, features, bars, output))

@@ -72,7 +72,7 @@ def ranking_exhibit(w: Words, found: RankingConclusions) -> Exhibit:
     headings = w("metric.sensitivity"), w("curves.axis.false-positives"), w("metric.precision")
     names = "sensitivity", "false_positive_rate", "precision"
     fields = [Field(name, heading, curve[name], w.percent) for name, heading in zip(names, headings, strict=True)]
-    draw = partial(charts.ranking_chart, w, curve, found.base_rate)
+    draw = partial(charts.ranking_chart, w, curve, found.base_rate, list(values.values()))
     return Exhibit(w("curves.title", **values), w("curves.how", **bounded), Table("roc", fields), draw)
 
 
@@ -99,5 +99,8 @@ def ratios_exhibit(w: Words, result: ActualOverExpected, *, is_half: bool = Fals
     ends = {"overall": result.overall.value, "low": every["ratio"].min(), "high": every["ratio"].max()}
     title = w("ratios.title", **{key: show(value) for key, value in ends.items()})
     return Exhibit(
-        title, w("ratios.how"), Table(name, fields), partial(charts.ratios_chart, w, panels, is_half=is_half)
+        title,
+        w("ratios.how"),
+        Table(name, fields),
+        partial(charts.ratios_chart, w, panels, result.overall.value, is_half=is_half),
     )

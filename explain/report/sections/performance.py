@@ -1,5 +1,6 @@
 """Does it work?"""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,12 +20,14 @@ from explain.report.sections.shared import MOST_CLASSES, class_fields, not_shown
 from explain.wording.findings import measure
 from explain.wording.words import Words
 
-_MOST_CLASS_ROWS = 15
+_MOST_CLASS_ROWS = 50
 
 
 def performance_section(w: Words, found: PerformanceConclusions) -> Chapter:
     result = found.performance
     curves, unshown = curve_blocks(w, found.curves, found.ratios)
+    if len(w.task.outputs) > MOST_CLASSES and w.task.classes:
+        unshown.append(_confusion(w, result, w.problem.main_outputs(MOST_CLASSES)))
     blocks = [*performance_blocks(w, result), *baseline_blocks(w, found.baselines), *curves]
     data = {
         "metrics": dict(result.metrics),
@@ -39,12 +42,22 @@ def performance_section(w: Words, found: PerformanceConclusions) -> Chapter:
 
 def performance_blocks(w: Words, result: Performance) -> list[Block]:
     blocks: list[Block] = [Paragraph(w("performance.out-of-bag"))] if result.out_of_bag else []
-    if w.task.classes:
-        blocks.append((_two_by_two if w.task.kind == "binary" else _class_by_class)(w, _cells(w, result)))
+    if w.task.kind == "binary":
+        blocks.append(_two_by_two(w, _cells(w, result)))
     blocks.append(_metrics(w, result))
-    if result.by_output is not None:
-        blocks.append(_by_output(w, result.by_output.reset_index(drop=True)))
-    return blocks
+    if result.by_output is None:
+        return blocks
+    table = result.by_output.reset_index(drop=True)
+    if not w.task.own_loss:
+        table = table.sort_values("sensitivity" if w.task.classes else "r2", kind="stable")
+    by_output = _by_output(w, table)
+    if not w.task.classes:
+        return [*blocks, by_output]
+    if len(table) <= MOST_CLASSES:
+        return [*blocks, by_output, _confusion(w, result, list(table.index))]
+    # A matrix of so many classes cannot be read, so each class gets its commonest mistake.
+    fields = [*by_output.fields, *_taken_for(w, _cells(w, result), list(table.index[:_MOST_CLASS_ROWS]))]
+    return [*blocks, replace(by_output, fields=fields, note=f"{w('confusion.how.taken-for')} {by_output.note}".strip())]
 
 
 def baseline_blocks(w: Words, result: Baselines) -> list[Block]:
@@ -178,8 +191,18 @@ def _two_by_two(w: Words, cells: Floats) -> Table:
     )
 
 
-def _class_by_class(w: Words, counts: Floats) -> Table:
-    shown = w.problem.main_outputs(MOST_CLASSES)
+def _taken_for(w: Words, counts: Floats, shown: list[int]) -> list[Field]:
+    wrong = (counts - np.diag(counts.diagonal()))[shown]
+    names = [w.outputs.name(int(row.argmax())) if row.any() else "" for row in wrong]
+    heading, show = w("column.taken-for.count"), w.percent if w.problem.is_weighted else w.count
+    return [
+        Field("taken_for", w("column.taken-for"), names),
+        Field("taken_for_count", heading, wrong.max(axis=1), show),
+    ]
+
+
+def _confusion(w: Words, result: Performance, shown: list[int]) -> Table:
+    counts = _cells(w, result)
     fields = class_fields(w, counts, shown)
     wrong = counts - np.diag(counts.diagonal())
     observed, decided = np.unravel_index(wrong.argmax(), wrong.shape)
@@ -199,7 +222,7 @@ def _class_by_class(w: Words, counts: Floats) -> Table:
             ],
         )
     )
-    return Table("confusion", fields, title, note)
+    return Table("confusion", fields, title, note, look="matrix")
 
 
 def _metrics(w: Words, result: Performance) -> Table:
@@ -234,8 +257,6 @@ def _metrics(w: Words, result: Performance) -> Table:
 
 def _by_output(w: Words, table: pd.DataFrame) -> Table:
     is_classes = w.task.kind == "multiclass"
-    if not w.task.own_loss:
-        table = table.sort_values("sensitivity" if is_classes else "r2", kind="stable")
     if not is_classes:
         table = table[[name for name in (w.task.own_loss, "rmse", "mae", "r2") if name in listed_metrics(w.problem)]]
     total, table = len(table), table.head(_MOST_CLASS_ROWS)

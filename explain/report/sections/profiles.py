@@ -113,7 +113,7 @@ def _times(w: Words, multiple: float) -> str:
 
 
 def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
-    curves = _with_base(w, result, output)
+    title, curves = _titled(w, result, _with_base(w, result, output), by_class=output is None)
     note = [w("profile.how", feature=w.columns.name(result.feature))]
     note += [w("profile.how.split", split=w.columns.name(result.split))] if result.split else []
     note += [] if np.isnan(curves.observed).all() else [w("profile.how.observed")]
@@ -132,40 +132,41 @@ def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
 
     note += [w("profile.how.rows")] if shows_rows else []
     table = curves_table(w, f"profile_{output or 0}", curves)
-    return Exhibit(_title(w, result, curves, by_class=output is None), " ".join(note), table, draw)
+    return Exhibit(title, " ".join(note), table, draw)
 
 
-def _title(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> str:
+def _titled(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> tuple[str, Curves]:
+    """The title, and the curves with the points that it quotes labelled."""
     feature, column = result.feature, w.problem.columns.describe(result.feature)
-    peaks = [w.columns.point(feature, curves.grid[line.argmax()]) for line in curves.predicted]
-    if result.split and len(peaks) == 2 and peaks[0] != peaks[1] and column.is_hour:
-        return w(
-            "profile.title.peaks",
-            first=peaks[0],
-            first_group=curves.names[0],
-            second=peaks[1],
-            second_group=curves.names[1],
-        )
-    output = curves.output
-    if by_class:
-        output = w.problem.main_outputs(_MOST_LINES)[int(np.ptp(curves.predicted, axis=1).argmax())]
-    line = result.mean_curve(output)
-    subject = w.outputs.level_phrase(output)
-    low, high = (
-        w.outputs.level(end, output) if curves.base is None else _times(w, end / curves.base)
-        for end in (line.min(), line.max())
-    )
-    at = {
-        "at_low": w.columns.point(feature, curves.grid[line.argmin()]),
-        "at_high": w.columns.point(feature, curves.grid[line.argmax()]),
-    }
-    if column.kind == "category" and not column.is_hour:
-        at = {end: w("noun.quoted", name=value) for end, value in at.items()}
-    is_line = (
-        column.kind != "category" and not column.is_hour and not w.columns.has_named_values(feature) and len(line) > 2
-    )
-    shape = "flat" if low == high else (is_line and result.trend(output)) or "range"
-    return w(f"profile.title.{shape}", subject=subject, feature=w.columns.name(feature), low=low, high=high, **at)
+    tops = curves.predicted.argmax(axis=1).tolist()
+    if result.split and len(tops) == 2 and tops[0] != tops[1] and column.is_hour:
+        peaks = [(line, top, w.columns.point(feature, curves.grid[top])) for line, top in enumerate(tops)]
+        groups = {"first_group": curves.names[0], "second_group": curves.names[1]}
+        return w("profile.title.peaks", first=peaks[0][2], second=peaks[1][2], **groups), replace(curves, labels=peaks)
+    line = int(np.ptp(curves.predicted, axis=1).argmax())
+    output = w.problem.main_outputs(_MOST_LINES)[line] if by_class else curves.output
+    (_, lowest, low), (_, highest, high) = labels = _extremes(w, curves, line)
+    places = [w.columns.point(feature, curves.grid[place]) for place in (lowest, highest)]
+    is_named = column.kind == "category" or column.is_hour or w.columns.has_named_values(feature)
+    own_trend = "rises" if lowest < highest else "falls"
+    has_trend = not is_named and len(curves.grid) > 2 and result.trend(output) == own_trend
+    shape = "flat" if low == high else own_trend if has_trend else "range"
+    if shape == "range" and (column.kind != "category" or column.is_hour):
+        labels = [(line, at, f"{place}: {text}") for (_, at, text), place in zip(labels, places, strict=True)]
+    elif shape == "range":
+        places = [w("noun.quoted", name=place) for place in places]
+    ends = {"low": low, "high": high, "at_low": places[0], "at_high": places[1]}
+    title = w(f"profile.title.{shape}", subject=w.outputs.level_phrase(output), feature=w.columns.name(feature), **ends)
+    if result.split:
+        title = w("profile.title.group", title=title, split=w.columns.name(result.split), group=curves.names[line])
+    return title, replace(curves, labels=labels[:1] if shape == "flat" else labels)
+
+
+def _extremes(w: Words, curves: Curves, line: int) -> list[tuple[int, int, str]]:
+    """Labels for a line's lowest and highest points."""
+    values = curves.drawn().predicted[line]
+    show = partial(w.outputs.level, output=curves.output) if curves.base is None else partial(_times, w)
+    return [(line, int(place), show(values[place])) for place in (values.argmin(), values.argmax())]
 
 
 def _small_multiples(w: Words, results: Sequence[Profile]) -> Exhibit:
@@ -186,15 +187,15 @@ def _small_multiples(w: Words, results: Sequence[Profile]) -> Exhibit:
         fields.append(
             Field(f"predicted_{line}", heading, np.concatenate([c.predicted[line] for c in every]), w.outputs.level)
         )
-    widest = max(every, key=lambda curves: np.ptp(curves.predicted, axis=1).max())
-    size = w.outputs.change(np.ptp(widest.predicted, axis=1).max(), signed=False)
-    title = w("profiles.title", feature=w.columns.name(widest.feature), size=size, unit=w.outputs.change_unit())
-    note = w("profiles.how", level=_heading(w, widest, output))
-    if widest.base is not None:
+    note = w("profiles.how", level=_heading(w, every[0], output))
+    spans = [np.ptp(curves.predicted, axis=1) for curves in every]
+    if every[0].base is not None:
         multiples = [curves.drawn().predicted[0] for curves in every]
         fields.append(Field("multiple_0", w("profile.multiple"), np.concatenate(multiples), partial(_times, w)))
-        at = int(np.argmax([line.max() / line.min() for line in multiples]))
-        ends = {"low": _times(w, multiples[at].min()), "high": _times(w, multiples[at].max())}
-        title = w("profiles.title.relative", feature=w.columns.name(every[at].feature), **ends)
+        spans = [np.array([line.max() / line.min()]) for line in multiples]
         note = f"{note} {w('profiles.how.base')}"
+    at = int(np.argmax([span.max() for span in spans]))
+    labels = _extremes(w, every[at], int(spans[at].argmax()))
+    every[at] = replace(every[at], labels=labels)
+    title = w("profiles.title", feature=w.columns.name(every[at].feature), low=labels[0][2], high=labels[1][2])
     return Exhibit(title, note, Table("other_profiles", fields), lambda: profile_grid(w, every))

@@ -4,11 +4,9 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.checks.conclusions.record import Record
-from explain.figures.style import FULL, text_width
 from explain.inputs.sampling import Sample
 from explain.models import Model
 from explain.report.blocks import Field
-from explain.wording.language import printable
 from explain.wording.words import Words
 
 MOST_CLASSES = 10
@@ -77,22 +75,14 @@ def _rows_judged(w: Words, record: Record) -> str:
     return w(key, record.n_groups, count=w.rows(record.n_judged))
 
 
-def setting_text(value: object) -> str:
-    """A model's setting as it would be typed in code, whatever the language."""
-    return f"{value:.6g}" if isinstance(value, float) else printable(value)
-
-
 def shown_cells(w: Words, confusion: Floats) -> Floats:
     """Weights are shown as shares of their total, so that no reader takes them for counts."""
     return confusion / confusion.sum() if w.problem.is_weighted else confusion.astype(int)
 
 
 def class_fields(w: Words, counts: Floats, shown: list[int]) -> list[Field]:
-    """A confusion matrix for the classes shown, with the others' columns pooled. Long names get numbers."""
+    """A confusion matrix for the classes shown, with the others' columns pooled."""
     names, headings = list(map(w.outputs.outcome, shown)), list(map(w.outputs.decision, shown))
-    if sum(text_width(heading) + 10 for heading in [max(names, key=len), *headings]) > FULL - 70:
-        headings = [f"({number})" for number in range(1, len(shown) + 1)]
-        names = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
     show = w.percent if w.problem.is_weighted else w.count
     fields = [Field("observed", w("column.observed-outcome"), names)]
     fields += [

@@ -70,15 +70,16 @@ def _votes(w: Words, result: Trace, votes: Floats, suffix: str) -> Exhibit:
     levels = [w.outputs.level(edge, result.output) for edge in edges]
     low, high = (w.outputs.level(end, result.output) for end in middle)
     title = w("votes.title.alike", level=low) if low == high else w("votes.title", low=low, high=high)
+    heading = w("votes.label", range=low if low == high else w.span(low, high))
     if result.threshold is not None:
-        title = w(
-            "votes.title.threshold", count=w.count(int((votes >= result.threshold).sum())), total=w.count(len(votes))
-        )
+        tally = {"count": w.count(int((votes >= result.threshold).sum())), "total": w.count(len(votes))}
+        title = w("votes.title.threshold", **tally)
+        heading = w("votes.label.threshold", threshold=w.exact_percent(result.threshold), **tally)
     fields = [
         Field("band", w("column.predicted"), map(w.span, levels, levels[1:])),
         Field("trees", w("votes.axis.trees"), counts, w.count),
     ]
-    draw = partial(votes_chart, w, result, edges.tolist(), counts.tolist())
+    draw = partial(votes_chart, w, result, edges.tolist(), counts.tolist(), heading)
     return Exhibit(title, w("votes.how"), Table(f"votes{suffix}", fields), draw)
 
 

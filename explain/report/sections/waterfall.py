@@ -41,7 +41,11 @@ def waterfall_exhibit(w: Words, trace: Trace, key: str, *, brief: bool = False, 
     title = w("waterfall.title.none")
     if (0,) in order:
         size = steps[1 + order.index((0,))].text.lstrip("+−")
-        title = w(f"waterfall.title.{'up' if moves[0] > 0 else 'down'}", input=inputs[0], size=size, unit=unit)
+        title = w(
+            f"waterfall.title.{'up' if moves[0] > 0 else 'down'}",
+            input=inputs[0],
+            size=w.outputs.in_change_unit(size, trace.output),
+        )
     elif order:
         title = w("waterfall.title.offset", input=inputs[0])
     note = [w("waterfall.how", unit=unit)]
