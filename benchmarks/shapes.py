@@ -47,13 +47,20 @@ def synthetic(n_rows: int, n_features: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(values, dtype=float).add_prefix("x")
 
 
-def _case(model: Any, n_features: int, *, n_classes: int = 0, spoil: Callable[..., Any] | None = None) -> Case:
-    X = synthetic(TRAINING_ROWS + TEST_ROWS, n_features)
+def fitted_case(
+    model: Any,
+    n_features: int,
+    *,
+    n_classes: int = 0,
+    spoil: Callable[..., Any] | None = None,
+    sizes: tuple[int, int] = (TRAINING_ROWS, TEST_ROWS),
+) -> Case:
+    X = synthetic(sum(sizes), n_features)
     noise = np.random.default_rng(1).normal(scale=0.5, size=len(X))
     y = X @ np.arange(1, n_features + 1) ** -0.7 + X["x0"] * X["x1"] + np.sin(2 * X["x2"]) + noise
     y = pd.qcut(y, n_classes, labels=False) if n_classes else y
     X = X if spoil is None else spoil(X)
-    train, test = slice(TRAINING_ROWS), slice(TRAINING_ROWS, None)
+    train, test = slice(sizes[0]), slice(sizes[0], None)
     return Case(model.fit(X[train], y[train]), X[train], y[train], X[test], y[test])
 
 
@@ -86,19 +93,19 @@ def _xgboost(n_trees: int, depth: int) -> Any:
 def _full_forest() -> Case:
     from sklearn.ensemble import RandomForestRegressor
 
-    return _case(RandomForestRegressor(10, max_features=0.33, random_state=0), 30)
+    return fitted_case(RandomForestRegressor(10, max_features=0.33, random_state=0), 30)
 
 
 def _multiclass() -> Case:
     from lightgbm import LGBMClassifier
 
-    return _case(LGBMClassifier(n_estimators=60, n_jobs=1, verbose=-1), 30, n_classes=5)
+    return fitted_case(LGBMClassifier(n_estimators=60, n_jobs=1, verbose=-1), 30, n_classes=5)
 
 
 def _wide() -> Case:
     from lightgbm import LGBMRegressor
 
-    return _case(LGBMRegressor(n_estimators=200, colsample_bytree=0.3, n_jobs=1, verbose=-1), 500)
+    return fitted_case(LGBMRegressor(n_estimators=200, colsample_bytree=0.3, n_jobs=1, verbose=-1), 500)
 
 
 def _pipeline() -> Case:
@@ -112,26 +119,26 @@ def _pipeline() -> Case:
         return X.assign(**{name: "kind " + pd.qcut(X[name], n, labels=False).astype(str) for name, n in sizes.items()})
 
     encoder = make_column_transformer((OneHotEncoder(sparse_output=False), list(sizes)), remainder="passthrough")
-    return _case(make_pipeline(encoder.set_output(transform="pandas"), _xgboost(200, 6)), 8, spoil=with_words)
+    return fitted_case(make_pipeline(encoder.set_output(transform="pandas"), _xgboost(200, 6)), 8, spoil=with_words)
 
 
 def _extra_trees() -> Case:
     from sklearn.ensemble import ExtraTreesClassifier
 
-    return _case(ExtraTreesClassifier(30, max_depth=10, random_state=0), 12, n_classes=3)
+    return fitted_case(ExtraTreesClassifier(30, max_depth=10, random_state=0), 12, n_classes=3)
 
 
 def _missing_values() -> Case:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     model = HistGradientBoostingClassifier(max_iter=120, max_leaf_nodes=63, random_state=0)
-    return _case(model, 60, n_classes=2, spoil=lambda X: X.mask(synthetic(*X.shape, seed=2) > 1.28))
+    return fitted_case(model, 60, n_classes=2, spoil=lambda X: X.mask(synthetic(*X.shape, seed=2) > 1.28))
 
 
 def _catboost() -> Case:
     from catboost import CatBoostRegressor
 
-    return _case(CatBoostRegressor(200, depth=6, thread_count=1, verbose=0, allow_writing_files=False), 20)
+    return fitted_case(CatBoostRegressor(200, depth=6, thread_count=1, verbose=0, allow_writing_files=False), 20)
 
 
 def _categories() -> Case:
@@ -141,7 +148,7 @@ def _categories() -> Case:
         return X.assign(**{name: pd.qcut(X[name], 15, labels=False).astype(float) for name in ("x1", "x3", "x4")})
 
     model = LGBMClassifier(n_estimators=150, num_leaves=40, categorical_column=[1, 3, 4], n_jobs=1, verbose=-1)
-    return _case(model, 16, n_classes=2, spoil=with_categories)
+    return fitted_case(model, 16, n_classes=2, spoil=with_categories)
 
 
 def _scaled_forest() -> Case:
@@ -151,15 +158,15 @@ def _scaled_forest() -> Case:
     from sklearn.preprocessing import StandardScaler
 
     forest = RandomForestRegressor(60, max_depth=9, max_features=0.5, random_state=0)
-    return _case(make_pipeline(SimpleImputer(), StandardScaler(), forest).set_output(transform="pandas"), 15)
+    return fitted_case(make_pipeline(SimpleImputer(), StandardScaler(), forest).set_output(transform="pandas"), 15)
 
 
 SHAPES = {
     "bike-forest": Shape("Bikeshare, random forest, 500 trees", "scikit-learn", _bikeshare_forest, 8),
     "bike-boosting": Shape("Bikeshare, 500 boosted trees of 3 splits", "scikit-learn", _bikeshare_boosting, 8),
-    "depth-3": Shape("300 boosted trees of depth 3", "XGBoost", lambda: _case(_xgboost(300, 3), 8), 8),
-    "depth-6": Shape("100 boosted trees of depth 6", "XGBoost", lambda: _case(_xgboost(100, 6), 30), 30),
-    "depth-8": Shape("100 boosted trees of depth 8", "XGBoost", lambda: _case(_xgboost(100, 8), 30), 30),
+    "depth-3": Shape("300 boosted trees of depth 3", "XGBoost", lambda: fitted_case(_xgboost(300, 3), 8), 8),
+    "depth-6": Shape("100 boosted trees of depth 6", "XGBoost", lambda: fitted_case(_xgboost(100, 6), 30), 30),
+    "depth-8": Shape("100 boosted trees of depth 8", "XGBoost", lambda: fitted_case(_xgboost(100, 8), 30), 30),
     "full-forest": Shape("10 fully grown trees", "scikit-learn", _full_forest, 30),
     "multiclass": Shape("5 classes, 60 rounds of 31 leaves", "LightGBM", _multiclass, 30),
     "wide": Shape("200 boosted trees of 31 leaves", "LightGBM", _wide, 500),

@@ -164,10 +164,17 @@ class BoundModel:
         return replace(rows, scores=scores, source="out-of-bag")
 
     @cached_property
-    def train_rows(self) -> Predictions | None:
-        """The training rows, scored; a seeded sample where there are very many."""
-        if self.sample is not None or self.train is None:
-            return None if self.train is None else self.whole.train_rows
+    def train_sample(self) -> Dataset | None:
+        """The training rows that count; a seeded sample where there are very many."""
+        if self.train is None:
+            return None
         counted = np.flatnonzero(self.train.weight)
-        data = self.train.take(counted[spread_sample(len(counted), MOST_REFERENCE_ROWS, self.problem.seed)])
-        return Predictions.of(self.problem, data, self.scores(data.frame))
+        return self.train.take(counted[spread_sample(len(counted), MOST_REFERENCE_ROWS, self.problem.seed)])
+
+    @cached_property
+    def train_rows(self) -> Predictions | None:
+        """`train_sample`, with the model's own scores."""
+        if self.sample is not None:
+            return self.whole.train_rows
+        data = self.train_sample
+        return None if data is None else Predictions.of(self.problem, data, self.scores(data.frame))

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from explain import kernels
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.importance import PermutationImportance, permutation_importance
-from explain.explanation.interactions import Interactions, interactions_of_rows
+from explain.explanation.interactions import Interactions, interactions_of_rows, interactions_until_settled
 from explain.explanation.shap_values import ESTIMATE_BACKGROUND, Shap, shap_of_rows, with_offset_centred
 from explain.explanation.sweep import N_REPEATS, default_grid, row_curves
 from explain.inputs.bins import bin_rows
@@ -16,6 +17,9 @@ from explain.models.estimate import affordable_rows
 _MOST_ROWS = 20_000
 _ALWAYS_AFFORDABLE = 2_000
 _NODE_VISITS = 2e9
+_SHAP_WORK, _ROUGH_WORK = 2e9, 4e8
+"""Rows times splits: for the SHAP values that a report shows, and for those that only rank features or pairs."""
+_FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
 _PARTNERS_TRIED = 5
@@ -32,19 +36,38 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
     return bound.sampled(int(np.clip(size, _ALWAYS_AFFORDABLE, _MOST_ROWS)))
 
 
+def explainable_rows(bound: BoundModel, work: float = _SHAP_WORK, fewest: int = _FEWEST_EXPLAINED) -> int:
+    """How many rows that much work gives SHAP values for. Large trees cost far more to explain than to sweep."""
+    return max(fewest, int(work / kernels.shap_work(bound.model.ensembles[0].trees)))
+
+
 @once
 def report_shap(bound: BoundModel) -> Shap:
     if not bound.model.ensembles:
         return shap_of_rows(bound.sampled(affordable_rows(bound.model, ESTIMATE_BACKGROUND)))
-    return with_offset_centred(bound, shap_of_rows(affordable_sample(bound)))
+    return with_offset_centred(bound, shap_of_rows(affordable_sample(bound).sampled(explainable_rows(bound))))
+
+
+def rough_shap(bound: BoundModel) -> Shap:
+    """As `report_shap`, but on fewer rows where that is costly: enough to tell the main features."""
+    if bound.model.ensembles:
+        rows = affordable_sample(bound)
+        if (fewer := rows.sampled(explainable_rows(bound, _ROUGH_WORK, _FEWEST_RANKED))) is not rows:
+            return with_offset_centred(bound, shap_of_rows(fewer))
+    return report_shap(bound)
 
 
 def report_importance(bound: BoundModel) -> PermutationImportance:
     return permutation_importance(affordable_sample(bound), N_REPEATS)
 
 
+@once
 def report_interactions(bound: BoundModel) -> Interactions | None:
-    return interactions_of_rows(affordable_sample(bound)) if bound.model.has_exact_shap else None
+    if not bound.model.has_exact_shap:
+        return None
+    rows, most = affordable_sample(bound), explainable_rows(bound, _ROUGH_WORK, _FEWEST_RANKED)
+    is_cheap = len(rows.data) <= 1.5 * min(most, _ALWAYS_AFFORDABLE)
+    return interactions_of_rows(rows) if is_cheap else interactions_until_settled(rows, most)
 
 
 @once

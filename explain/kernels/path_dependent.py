@@ -42,6 +42,11 @@ def path_shap(trees: Trees, inputs: Floats, *, out: Floats | None = None, n_jobs
     return values
 
 
+def shap_work(trees: Trees) -> int:
+    """The splits that `path_shap` visits for each row."""
+    return max(1, len(plan_by_output(trees).splits))
+
+
 def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """SHAP interaction values, shaped (rows, features, features, outputs).
 
@@ -60,20 +65,21 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
 
 
 def pair_strength(trees: Trees, inputs: Floats, *, weight: Floats | None = None, n_jobs: int = 1) -> Floats:
-    """The mean absolute off-diagonal cell of `pair_shap`, shaped (features, features, outputs)."""
+    """Off-diagonal cells of `pair_shap`: their mean size and mean square, shaped (2, features, features, outputs)."""
     n, (first, second, _) = trees.n_features, _pairs_of(trees)
     relative = np.ones(len(inputs)) if weight is None else weight / weight.mean()
 
     def run(rows: slice) -> Floats:
-        return np.asarray(np.einsum("r,rpo->po", relative[rows], np.abs(_pair_credit(trees, inputs[rows])[:, n:])))
+        sizes = np.abs(_pair_credit(trees, inputs[rows])[:, n:]) / 2
+        return np.stack([np.einsum("r,rpo->po", relative[rows], power) for power in (sizes, sizes**2)])
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
     blocks = _blocks(trees, len(inputs), n + len(first), _BLOCKS_AT_ONCE)
-    total = np.zeros((len(first), len(trees.base)))
+    total = np.zeros((2, len(first), len(trees.base)))
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         total += sum(map_blocks(run, blocks[start : start + _BLOCKS_AT_ONCE], n_jobs))
-    strength = np.zeros((n, n, len(trees.base)))
-    strength[first, second] = strength[second, first] = total / (2 * max(len(inputs), 1))
+    strength = np.zeros((2, n, n, len(trees.base)))
+    strength[:, first, second] = strength[:, second, first] = total / max(len(inputs), 1)
     return strength
 
 

@@ -36,7 +36,8 @@ def test_interactions_are_shapley_interaction_values(shape):
         expected = truth.pair_shap(trees, rows)
         assert_close(kernels.pair_shap(trees, rows), expected)
         off_diagonal = 1 - np.eye(trees.n_features)[..., None]
-        assert_close(kernels.pair_strength(trees, rows), np.abs(expected).mean(axis=0) * off_diagonal)
+        moments = np.stack([np.abs(expected), expected**2]).mean(axis=1)
+        assert_close(kernels.pair_strength(trees, rows), moments * off_diagonal)
 
 
 @every_shape

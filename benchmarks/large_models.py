@@ -1,0 +1,67 @@
+"""Time large models beside the Bikeshare forest: `python -m benchmarks.large_models [--keep FOLDER]`"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+from lightgbm import LGBMRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from benchmarks import table
+from benchmarks.shapes import SHAPES, fitted_case
+
+_REFERENCE = "Bikeshare forest"
+_CASES = {
+    _REFERENCE: SHAPES["bike-forest"].fit,
+    "Fully grown forest, 50,000 training rows": lambda: fitted_case(
+        RandomForestRegressor(max_features=0.2, random_state=0), 30, sizes=(50_000, 12_500)
+    ),
+    "20-class forest, 20,000 training rows": lambda: fitted_case(
+        RandomForestClassifier(random_state=0), 30, n_classes=20, sizes=(20_000, 5_000)
+    ),
+    "LightGBM, 1,000 trees of 127 leaves": lambda: fitted_case(
+        LGBMRegressor(n_estimators=1000, num_leaves=127, verbose=-1), 30, sizes=(50_000, 12_500)
+    ),
+}
+_SCRIPT = """
+import pickle, sys, time
+from explain import Explainer
+case = pickle.load(open(sys.argv[1], "rb"))
+explainer = Explainer(case.model, case.X, case.y, train=(case.X_train, case.y_train))
+if sys.argv[2] == "trace":
+    explainer.trace(case.X.index[0])
+else:
+    explainer.report().save(sys.argv[1] + ".html")
+print(time.process_time())
+"""
+
+
+def cpu_seconds(case: Path, work: str) -> float:
+    """Of a whole process, from its start."""
+    return float(subprocess.check_output([sys.executable, "-c", _SCRIPT, case, work]))
+
+
+@click.command()
+@click.option("--keep", type=click.Path(file_okay=False), help="A folder in which fitted models wait for the next run.")
+def main(keep):
+    """The goals: a report within 4 times the Bikeshare forest's, and a first trace within 1 times."""
+    times = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for number, (name, fit) in enumerate(_CASES.items()):
+            case = Path(keep or folder, f"large-{number}.pickle")
+            if not case.exists():
+                fit().save(case)
+            if name == _REFERENCE:
+                cpu_seconds(case, "report")  # compiles the kernels
+            times[name] = [cpu_seconds(case, work) for work in ("report", "trace")]
+    rows = (
+        [name, *(f"{table.seconds(seconds)} ({seconds / times[_REFERENCE][0]:.1f} times)" for seconds in own)]
+        for name, own in times.items()
+    )
+    click.echo(table.markdown("CPU time, beside the Bikeshare forest's report", ["Model", "Report", "Trace"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""What reports and traces do to stay quick on large trees."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from explain import Explainer
+from explain.explanation import main_features
+from explain.explanation.interactions import interactions_until_settled
+from explain.explanation.rules import pool
+
+
+@cache
+def planted():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (4000, 4)), columns=list("abcd"))
+    y = X["a"] + X["b"] + 3 * X["a"] * X["b"] + X["c"]
+    return RandomForestRegressor(5, max_depth=7, random_state=0).fit(X, y), X, y
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_clear_ranking_settles_early_and_agrees_with_all_rows(is_weighted):
+    model, X, _ = planted()
+    explainer = Explainer(model, X, sample_weight=0.1 + (X["a"].abs() > 0.5) if is_weighted else None)
+    found, whole = main_features.report_interactions(explainer._bound), explainer.interactions()
+    assert found.has_clear_leader
+    assert len(found.data) == len(found.sample.positions) <= 1024
+    assert found.sample.total == len(X)
+    first, truth = found.frame().iloc[0], whole.frame().iloc[0]
+    assert (first["first"], first["second"]) == ("a", "b")
+    assert first["strength"] == pytest.approx(truth["strength"], rel=0.12)
+    assert first["strength"] == pytest.approx(2 * np.average(np.abs(found.values[:, 0, 1]), weights=found.weight))
+
+
+def test_tied_pairs_are_sampled_up_to_the_limit_and_have_no_leader():
+    X = pd.MultiIndex.from_product([[0.0, 1, 2]] * 4, names=list("abcd")).to_frame(index=False)
+    model = DecisionTreeRegressor(random_state=0).fit(X, X["a"] * X["b"] + X["c"] * X["d"])
+    found = interactions_until_settled(Explainer(model, pd.concat([X] * 50, ignore_index=True))._bound, 600)
+    assert len(found.data) == 512
+    assert not found.has_clear_leader
+
+
+def test_costly_shap_values_come_from_fewer_rows(monkeypatch):
+    model, X, _ = planted()
+    assert main_features.report_shap(Explainer(model, X)._bound).sample is None
+    monkeypatch.setattr(main_features.kernels, "shap_work", lambda _: 4_000_000)
+    bound = Explainer(model, X)._bound
+    assert len(main_features.report_shap(bound).sample.positions) == 500
+    assert len(main_features.rough_shap(bound).sample.positions) == 100
+
+
+def test_rules_are_the_same_when_our_trees_score_the_training_rows(monkeypatch):
+    model, X, y = planted()
+
+    def rules():
+        return Explainer(model, X[:1000], train=(X[1000:], y[1000:])).rules(max_rules=3).frame()
+
+    usual = rules()
+    monkeypatch.setattr(pool, "_MOST_OWN_WALKS", 0)
+    pd.testing.assert_frame_equal(rules(), usual)
