@@ -13,7 +13,7 @@ from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, is_unaltered, plain_values
 from explain.models.readers.coding import Coding, Labels
-from explain.models.readers.nodes import Nodes, joined_records
+from explain.models.readers.nodes import Nodes
 from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
@@ -110,17 +110,20 @@ class TreeReader(Reader):
 
     def nodes(self) -> Nodes:
         states = [tree.tree_.__getstate__() for tree in self.trees]
-        table = joined_records([state["nodes"] for state in states])
+
+        def joined(name: str, dtype: Any = None) -> Any:
+            return np.concatenate([state["nodes"][name] for state in states], dtype=dtype)
+
         nodes = Nodes(
             sizes=np.array([state["node_count"] for state in states]),
-            left=table["left_child"].astype(np.int32),
-            right=table["right_child"].astype(np.int32),
-            column=table["feature"],
-            threshold=table["threshold"],
-            missing_left=table["missing_go_to_left"],
-            cover=table["weighted_n_node_samples"],
+            left=joined("left_child", np.int32),
+            right=joined("right_child", np.int32),
+            column=joined("feature", np.int32),
+            threshold=joined("threshold"),
+            missing_left=joined("missing_go_to_left"),
+            cover=joined("weighted_n_node_samples"),
             value=self.outputs([state["values"] for state in states]),
-            rows=table["n_node_samples"],
+            rows=joined("n_node_samples"),
         )
         return self._with_categories(nodes)
 
