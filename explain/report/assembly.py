@@ -56,8 +56,12 @@ def model_report(bound: BoundModel, **given: Any) -> Report:
     options = ReportOptions.of(given)
     w, logo = Words(bound.problem, options.lang, discreet=True), options.logo_address()
     left_out = {key: reason for key in options.sections if (reason := _why_absent(bound, key, options))}
+    title = w.own(options.title) or (
+        w("title.model.of", subject=w.outputs.subject) if w.outputs.subject else w("title.model")
+    )
+    subtitle = f"{model_line(w, bound.model)} · {rows_line(w, record(bound))}"
     builders: Builders = {
-        "summary": lambda: summary_section(w, summary_conclusions(bound), options),
+        "summary": lambda: summary_section(w, summary_conclusions(bound), options, (title, subtitle)),
         "performance": lambda: with_requirements(
             w, performance_section(w, performance_conclusions(bound)), model_requirements(bound)
         ),
@@ -77,10 +81,6 @@ def model_report(bound: BoundModel, **given: Any) -> Report:
     sections = _built(w, builders, options, left_out)
     if bound.folds:
         sections = [with_folds(w, section, reported_folds(bound), record(bound)) for section in sections]
-    title = w.own(options.title) or (
-        w("title.model.of", subject=w.outputs.subject) if w.outputs.subject else w("title.model")
-    )
-    subtitle = f"{model_line(w, bound.model)} · {rows_line(w, record(bound))}"
     return _report(w, options, (title, subtitle), sections, common_data(w, record(bound), run_checks(bound)), logo)
 
 

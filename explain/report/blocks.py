@@ -108,6 +108,18 @@ class Tiles:
 
 
 @dataclass(frozen=True)
+class Callout:
+    """A verdict. `level` is one of `checks.verdict.Level`, which `label` words; `limits` is small print."""
+
+    kind: ClassVar = "callout"
+    level: str
+    label: str
+    headline: str
+    texts: Sequence[str]
+    limits: str
+
+
+@dataclass(frozen=True)
 class Fact:
     term: str
     texts: Sequence[str]
@@ -285,7 +297,7 @@ class Pair:
     right: Exhibit | Table
 
 
-Block = Paragraph | Listing | Prose | Bullets | Quotation | Picture | Tiles | Facts | Table | Exhibit | Pair
+Block = Paragraph | Listing | Prose | Bullets | Quotation | Picture | Tiles | Callout | Facts | Table | Exhibit | Pair
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ def add_block(block: kinds.Block, data: dict[str, Any]) -> None:
 
 @add_block.register
 def _words(
-    block: kinds.Paragraph | kinds.Listing | kinds.Prose | kinds.Tiles | kinds.Facts, data: dict[str, Any]
+    block: kinds.Paragraph | kinds.Listing | kinds.Prose | kinds.Tiles | kinds.Callout | kinds.Facts,
+    data: dict[str, Any],
 ) -> None:
     """These hold no data of their own."""
 

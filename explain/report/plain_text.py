@@ -3,9 +3,11 @@
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import singledispatch
 
 from explain.report import blocks as kinds
+from explain.report.glances import Squares, Strips, Trends
 
 _WIDTH = 100
 
@@ -55,6 +57,18 @@ def _picture(block: kinds.Picture) -> str:
 def _tiles(block: kinds.Tiles) -> str:
     room = max(_width(figure) for figure, _ in block.entries)
     return "\n".join(f"{_padded(figure, room, True)}  {meaning}" for figure, meaning in block.entries)
+
+
+@block_text.register
+def _callout(block: kinds.Callout) -> str:
+    texts = filter(None, [block.label.upper(), block.headline, *block.texts, block.limits])
+    return "\n".join(_filled(text, "  ") for text in texts)
+
+
+@block_text.register
+def _glance(block: Squares | Strips | Trends) -> str:
+    """Their titles are questions, and only their notes say what the figures are."""
+    return _table(replace(block.table, title=block.title, note=block.note))
 
 
 @block_text.register

@@ -111,7 +111,7 @@ def test_readers_see_their_own_names_and_units():
     assert re.search(r"hour is \d+:00 to \d+:59", rules)
     assert re.search(r"ticket price is at most [\d.]+\xa0€", rules)
     assert "bus load" in rules
-    assert "slots with the outcome “crowded”" in ex.report(sections=["summary"]).text()
+    assert all(words in ex.report(sections=["summary"]).text() for words in ("100 slots", "chance of “crowded”"))
 
 
 def test_without_costs_a_report_speaks_of_errors():

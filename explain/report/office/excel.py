@@ -163,6 +163,14 @@ def _tiles(block: kinds.Tiles, book: Book) -> None:
 
 
 @write_block.register
+def _callout(block: kinds.Callout, book: Book) -> None:
+    book.line(block.label, bold=True)
+    book.line(block.headline, bold=True, font_size=13)
+    for text in (*block.texts, block.limits):
+        book.line(text)
+
+
+@write_block.register
 def _facts(block: kinds.Facts, book: Book) -> None:
     for fact in block.entries:
         book.line(fact.term, bold=True)

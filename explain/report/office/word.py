@@ -27,6 +27,7 @@ _SHORT_TABLE = 14
 _INDENT = 18
 _BAR_STEPS = 28
 _LOGO_BOX = 110, 34
+_VERDICT_FILLS = {"trial": "E8F1FA", "care": "FDF4DF", "unknown": "EEF1F4", "stop": "FBEAE5"}
 
 
 @dataclass(frozen=True)
@@ -188,6 +189,18 @@ def _tiles(block: kinds.Tiles, place: Place) -> None:
         for cell, (figure, meaning) in zip(cells, block.entries, strict=True):
             cell.paragraph(figure, "Key Figure")
             cell.paragraph(meaning, "Note")
+
+
+@write_block.register
+def _callout(block: kinds.Callout, place: Place) -> None:
+    [[cell]] = place.grid(1, [place.width], LAYOUT_STYLE)
+    cell.container._tc.get_or_add_tcPr().append(element("shd", val="clear", fill=_VERDICT_FILLS[block.level]))
+    cell.paragraph(block.label, "Serious Term" if block.level == "stop" else "Term").paragraph_format.space_after = 0
+    cell.paragraph(block.headline, "Verdict")
+    for text in block.texts:
+        cell.paragraph(text)
+    if block.limits:
+        cell.paragraph(block.limits, "Note")
 
 
 @write_block.register

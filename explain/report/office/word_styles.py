@@ -29,6 +29,7 @@ _STYLES = {
     "Note": (8.5, QUIET, False, 2, 6, False),
     "Listing": (8, INK, False, 0, 6, False),
     "Key Figure": (15, None, True, 4, 0, True),
+    "Verdict": (13, INK, True, 0, 3, False),
     "Term": (9.5, INK, True, 0, 6, False),
     "Serious Term": (9.5, MISS, True, 0, 6, False),
     "Table Text": (8, INK, False, 0, 0, False),

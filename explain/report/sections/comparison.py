@@ -9,6 +9,7 @@ import numpy as np
 from explain.checks.conclusions.comparison import leading_features
 from explain.checks.conclusions.record import Record
 from explain.checks.run import Checks
+from explain.checks.verdict import comparison_level
 from explain.evaluation.changes import Changes
 from explain.evaluation.comparison import Comparison
 from explain.evaluation.errors import Errors
@@ -18,15 +19,16 @@ from explain.explanation.importance import PermutationImportance
 from explain.explanation.profiles import Profile
 from explain.figures.bars import Bar, bar_columns, difference_chart
 from explain.figures.by_feature import Curves, compared_errors_chart, profile_chart
-from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, notes
+from explain.report.blocks import Block, Callout, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections.appendix import model_facts, resampling_fact
 from explain.report.sections.changes import change_facts
 from explain.report.sections.importance import importance_bars, loss_axis
 from explain.report.sections.profiles import curves_of, curves_table, level_heading
 from explain.report.sections.shared import MOST_FEATURES, not_shown, sample_note, threshold_source
-from explain.report.sections.summary import cost_sentence, note_facts, purpose_blocks
-from explain.wording.findings import finding_text
+from explain.report.sections.summary import note_facts, purpose_blocks
+from explain.report.sections.summary_sentences import cost_sentence
+from explain.report.sections.verdict import finding_evidence
 from explain.wording.language import decimals_for, printable
 from explain.wording.words import Words
 
@@ -38,29 +40,36 @@ def _words_for(w: Words, result: Result) -> Words:
 def verdict_section(
     w: Words, result: Comparison, checks: Mapping[str, Checks], options: ReportOptions, changes: Changes | None = None
 ) -> Chapter:
-    verdict, metrics = verdict_blocks(w, result)
+    gaps, metrics = _gaps(w, result), _metrics(w, result)
+    gaps = replace(gaps, title=w("compare.axis", metric=w.metrics.name(result.metric)))
     in_short = [] if changes is None else [Facts(change_facts(_words_for(w, changes), changes))]
-    blocks = [*purpose_blocks(w, options), verdict, *in_short, metrics]
     serious: dict[str, list[str]] = {}
     for name, findings in checks.items():
         for finding in findings:
             if finding.severity == "serious":
-                serious.setdefault(finding_text(_words_for(w, finding), finding), []).append(printable(name))
+                serious.setdefault(finding_evidence(_words_for(w, finding), finding), []).append(printable(name))
     texts = [w("compare.finding", models=w.join(names), finding=text) for text, names in serious.items()][:3]
-    facts = [Fact(w("summary.term.trust"), texts, is_serious=True)] if texts else []
+    level = comparison_level(result, checks)
+    box = Callout(level, w(f"verdict.compared.{level}"), _verdict(w, result), texts, w("verdict.compared.limits"))
+    blocks = [*purpose_blocks(w, options), box, gaps, *in_short, metrics]
     if any(rows.source == "out-of-bag" for rows in result.predictions.values()):
         blocks += notes(w("performance.out-of-bag"))
     data = {
         "winner": result.winner,
         "metric": result.metric,
         "verdict": _verdict(w, result),
+        "level": level,
         "metrics": result.frame().to_dict("index"),
         "differences": result.differences().to_dict("records"),
     }
-    return Chapter("summary", w("section.verdict"), [*blocks, Facts(facts + note_facts(w, options))], data)
+    return Chapter("summary", w("section.verdict"), [*blocks, Facts(note_facts(w, options))], data)
 
 
 def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
+    return [_gaps(w, result), _metrics(w, result)]
+
+
+def _gaps(w: Words, result: Comparison) -> Exhibit:
     pairs, metric = result.against_leader(), result.metric
     like = result.frame()[metric][result.ranking[0]]
     names = [w("compare.pair", first=printable(pair.first), second=printable(pair.second)) for pair in pairs]
@@ -76,7 +85,7 @@ def verdict_blocks(w: Words, result: Comparison) -> list[Block]:
         Field("interval", w("column.interval"), [pair.estimate for pair in pairs], texts=intervals),
     ]
     draw = partial(difference_chart, w, bars, w("compare.axis", metric=w.metrics.name(metric)))
-    return [Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw), _metrics(w, result)]
+    return Exhibit(_verdict(w, result), w("compare.how"), Table("differences", fields), draw)
 
 
 def importance_section(w: Words, results: Mapping[str, PermutationImportance]) -> Chapter:

@@ -38,7 +38,12 @@ def errors_section(w: Words, found: ErrorConclusions) -> Chapter:
             unshown.append(replace(gaps[0].table, title=gaps[0].title))
             title = _for_target(w, 0, w("bias.title.split", **names)) if differs else gaps[0].title
             gaps[0] = levels_exhibit(w, found.split, title, "split")
-    blocks = [*map(Paragraph, _overall(w, found)), *segment_blocks(w, found.slices), *gaps, *notes(_weak(w, first))]
+    blocks = [
+        *map(Paragraph, overall_sentences(w, found)),
+        *segment_blocks(w, found.slices),
+        *gaps,
+        *notes(_weak(w, first)),
+    ]
     blocks += [*([] if found.over_time is None else period_blocks(w, found.over_time)), *hard]
     is_hidden = any(result.table["observed"].isna().any() for result in (first, found.split, found.over_time) if result)
     data = {
@@ -64,16 +69,21 @@ def weakness_sentences(w: Words, found: ErrorConclusions) -> list[str]:
     """For page one."""
     if found.faults:
         return [
-            " ".join([*_overall(w, found), *(fault_sentence(w, fault) for fault in found.faults[:_MOST_ON_PAGE_ONE])])
+            " ".join(
+                [
+                    *overall_sentences(w, found),
+                    *(fault_sentence(w, fault) for fault in found.faults[:_MOST_ON_PAGE_ONE]),
+                ]
+            )
         ]
     sentences = [
         _for_target(w, r.output or 0, _bias_title(w, r, 0)) + "." for r in found.errors if r.table["biased"].any()
     ]
     sentences = sentences[:1] or list(filter(None, [_weak(w, found.errors[0])]))
-    return [" ".join([*_overall(w, found), *(sentences or [nothing_found(w, found.slices)])])]
+    return [" ".join([*overall_sentences(w, found), *(sentences or [nothing_found(w, found.slices)])])]
 
 
-def _overall(w: Words, found: ErrorConclusions) -> list[str]:
+def overall_sentences(w: Words, found: ErrorConclusions) -> list[str]:
     side = "high" if found.overall > 0 else "low"
     return [w(f"segments.overall.{side}")] if found.overall and len(w.task.outputs) == 1 else []
 

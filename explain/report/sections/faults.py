@@ -74,6 +74,12 @@ def fault_sentence(w: Words, segment: Segment) -> str:
     return w(f"fault.{measure.kind}", segment=where, predicted=predicted, observed=observed, output=output)
 
 
+def fault_figures(w: Words, segment: Segment) -> tuple[str, tuple[float, float], list[str], bool]:
+    """What is measured; the model's figure and the observed one, as numbers and as text; whether they are shares."""
+    measure, pair = _Measure.of(w, segment.output), _pair(segment)
+    return measure.kind.replace("output", "level"), pair, list(map(measure.show, pair)), measure.is_share
+
+
 def nothing_found(w: Words, result: Slices) -> str:
     if not result.searched:
         return w("segments.not-searched" if can_be_tested(w.task) else "segments.unsuited")

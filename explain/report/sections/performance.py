@@ -142,18 +142,6 @@ def decisions_sentence(w: Words, result: Performance, reach: Reach | None) -> st
     return w("summary.counts", count=w.rows(result.n_rows), flagged=w.count(caught + false_alarms), **mistakes)
 
 
-def own_loss_tiles(w: Words, result: Performance, simple: Baselines, below: Floats | None) -> list[tuple[str, str]]:
-    """Two key figures for a model that squared error would misjudge."""
-    rival = simple.best_constant
-    saved = max(0.0, 1 - simple.model.value / rival.figure.value) if rival.figure.value else np.nan
-    tiles = [(w.percent(saved), w("tile.loss-saved", rival=rival_name(w, rival)))]
-    if w.task.own_loss != "pinball" or below is None:
-        return [(w.fixed(result.metrics["actual_over_expected"], 2), w("tile.actual-over-expected")), *tiles]
-    aims = np.broadcast_to(w.task.levels, len(below))
-    ends = dict.fromkeys((0, len(below) - 1))
-    return [*((w.percent(below[at]), w("tile.below", aim=w.exact_percent(aims[at]))) for at in ends), *tiles][:2]
-
-
 def _cells(w: Words, result: Performance) -> Floats:
     """The confusion matrix as readers see it: counts, or shares of all the weight."""
     return shown_cells(w, np.asarray(result.confusion if w.problem.is_weighted else result.counts))

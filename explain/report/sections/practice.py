@@ -2,7 +2,7 @@
 
 from explain.evaluation.practice import BesidePractice
 from explain.report.blocks import Block, Field, Table
-from explain.wording.sign_off import practice_figure, practice_sentence
+from explain.wording.sign_off import practice_sentence
 from explain.wording.words import Words
 
 _MOST_METRICS = 6
@@ -25,8 +25,3 @@ def practice_blocks(w: Words, found: BesidePractice | None) -> list[Block]:
 
 def practice_sentences(w: Words, found: BesidePractice | None) -> list[str]:
     return [] if found is None else [practice_sentence(w, found)]
-
-
-def practice_tile(w: Words, found: BesidePractice) -> tuple[str, str]:
-    own, other = (practice_figure(w, found, side) for side in ("model", "baseline"))
-    return own, w("practice.tile", metric=w.metrics.name(found.metric), baseline=other)

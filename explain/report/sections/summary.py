@@ -1,71 +1,46 @@
-"""Page one: what a manager needs."""
+"""Page one: a verdict and pictures."""
 
-import math
+from functools import partial
 
-from explain.arrays import Floats
-from explain.checks.conclusions.importance import Drivers
-from explain.checks.conclusions.performance import Reach
-from explain.checks.conclusions.record import Record
+from explain.figures.text import shortened_names
+from explain.wording.brief import BriefWords
 from explain.checks.conclusions.summary import SummaryConclusions
-from explain.checks.run import Checks
-from explain.evaluation.baselines import Baselines
-from explain.evaluation.performance import Performance
-from explain.figures.bars import Bar, bar_chart
-from explain.inputs.costs import MISTAKES
-from explain.report.blocks import Block, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, Tiles, notes
+from explain.report.blocks import Block, Chapter, Exhibit, Fact, Pair, Paragraph, notes
 from explain.report.report_options import ReportOptions
-from explain.report.sections.errors import weakness_sentences
+from explain.report.sections import summary_pictures as pictures
+from explain.report.sections.errors import overall_sentences, weakness_sentences
 from explain.report.sections.fairness import group_sentences
-from explain.report.sections.performance import (
-    baseline_figure,
-    baseline_sentences,
-    decisions_sentence,
-    own_loss_tiles,
-    rival_name,
+from explain.report.sections.faults import fault_sentence
+from explain.report.sections.shared import estimate_note
+from explain.report.sections.summary_fit import fitting_style
+from explain.report.sections.summary_sentences import (
+    decision_rule,
+    drivers_sentence,
+    how_judged,
+    rows_left_out,
+    summary_sentences,
+    threshold_grounds,
 )
-from explain.report.sections.practice import practice_tile
-from explain.report.sections.shared import cross_validation_note, estimate_note, threshold_source
-from explain.wording.findings import finding_text, measure
-from explain.wording.language import NO_FIGURE
+from explain.report.sections.verdict import step_blocks, verdict_callout, verdict_data
 from explain.wording.words import Words
 
-_MOST_SERIOUS = 3
-_LINE = 78
-"""About how many characters a line of an answer holds."""
+_MOST_LISTED = 3
+_LONGEST_NAME = 170
+"""In points."""
 
 
-def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions) -> Chapter:
-    facts = [Fact(w(f"summary.term.{'decides' if w.task.classes else 'predicts'}"), [_decision_rule(w, found)])]
-    blocks, objective = purpose_blocks(w, options), w.task.objective
-    if found.performance is not None and found.baselines is not None:
-        tiles = _tiles(w, found.performance, found.baselines, found.shares_below)
-        blocks.append(Tiles([tile for tile in tiles.entries if tile[0] != NO_FIGURE]))
-        facts.append(
-            Fact(w("summary.term.works"), _how_well(w, found.performance, found.baselines, found.record, found.reach))
-        )
-    else:
-        facts.append(
-            Fact(
-                w("summary.term.works"),
-                [w("summary.no-outcomes" if objective.is_judgeable else f"summary.not-judged.{objective.estimates}")],
-            )
-        )
-    if found.requirements.entries and found.requirements.are_met:
-        facts.append(Fact(w("require.term"), [w("require.all-met", len(found.requirements.entries))]))
-    if found.drivers is not None:
-        facts.append(Fact(w("summary.term.relies"), [_drivers(w, found.drivers)]))
-    if found.errors is not None:
-        facts.append(Fact(w("summary.term.weakest"), weakness_sentences(w, found.errors)))
-    facts += [Fact(w("fairness.term"), group_sentences(w, found.fairness, found.checks))] if found.fairness else []
-    facts.append(_trust(w, found.checks))
-    blocks += [Facts(facts + note_facts(w, options)), *notes(estimate_note(w, found.record.model))]
-    data = {"sentences": [text for fact in facts for text in fact.texts]}
-    length = sum(len(text) + _LINE // 2 for text in [*data["sentences"], w.own(options.purpose) or ""])
-    room = _LINE * (1 if options.paper.lower() == "a4" else 0.88)
-    if length < 18 * room and found.drivers is not None and found.drivers.features:
-        blocks += _drivers_exhibit(w, found.drivers)
-    style = "roomy" if length < 25 * room else "crowded" if length > 38 * room else ""
-    return Chapter("summary", w("section.summary"), blocks, data, style)
+def summary_section(w: Words, found: SummaryConclusions, options: ReportOptions, titles: tuple[str, str]) -> Chapter:
+    """The type is as large as the page allows. Where even the smallest is too large, lists get shorter."""
+    byline = " · ".join(filter(None, [titles[1], w.own(options.author)]))
+    brief = BriefWords(w, partial(shortened_names, width=_LONGEST_NAME))
+    for most in range(_MOST_LISTED, -1, -1):
+        blocks = _blocks(brief, found, options, most)
+        if style := fitting_style(blocks, options, titles[0], byline):
+            break
+    data = {"sentences": summary_sentences(w, found) + _notes(w, options), "verdict": verdict_data(w, found)}
+    has_shares = found.drivers is not None and len(found.drivers.shares) > 1
+    unshown = [pictures.driver_strips(w, found.drivers)] if found.drivers and has_shares else []
+    return Chapter("summary", w("section.summary"), blocks, data, f"page-one {style or 'size-80'}", unshown=unshown)
 
 
 def purpose_blocks(w: Words, options: ReportOptions) -> list[Block]:
@@ -73,131 +48,76 @@ def purpose_blocks(w: Words, options: ReportOptions) -> list[Block]:
 
 
 def note_facts(w: Words, options: ReportOptions) -> list[Fact]:
-    texts = [text for note in options.notes if (text := w.own(note))]
-    return [Fact(w("summary.term.notes"), texts)] if texts else []
+    return [Fact(w("summary.term.notes"), texts)] if (texts := _notes(w, options)) else []
 
 
-def _decision_rule(w: Words, found: SummaryConclusions) -> str:
-    if w.task.kind == "regression":
-        targets = w.join(map(w.outputs.quoted, range(len(w.task.outputs))), most=3)
-        rule = w("summary.rule.regression", len(w.problem.columns.features), targets=targets)
-        return f"{rule} {_levels(w, found.shares_below)}" if w.task.levels else rule
-    if w.problem.threshold is None:
-        return w("summary.rule.multiclass", len(w.task.classes))
-    action = w.own(w.problem.labels.action)
-    threshold = w.exact_percent(w.problem.threshold.value)
-    sentences = [w("summary.rule.action" if action else "summary.rule.binary", threshold=threshold, action=action)]
-    sentences += [w("summary.rule.guessed")] if w.task.positive_is_guessed else []
-    return " ".join([*sentences, threshold_source(w), cost_sentence(w)]).strip()
+def _notes(w: Words, options: ReportOptions) -> list[str]:
+    return [text for note in options.notes if (text := w.own(note))]
 
 
-def _levels(w: Words, below: Floats | None) -> str:
-    sentence = w(
-        "summary.levels.quantile" if w.task.own_loss else "summary.levels",
-        levels=w.join(map(w.exact_percent, w.task.levels)),
-    )
-    return (
-        sentence
-        if below is None
-        else f"{sentence} {w('summary.levels.observed', shares=w.join(map(w.percent, below)))}"
-    )
+def _blocks(w: Words, found: SummaryConclusions, options: ReportOptions, most: int) -> list[Block]:
+    """`most` is how many faults or classes are listed. At 0, sentences take the place of the lower pictures."""
+    blocks = [*purpose_blocks(w, options), verdict_callout(w, found, (0, 1, 1, 2)[most]), *_results(w, found)]
+    blocks += _reliance(w, found, most) + _weaknesses(w, found, most)
+    if found.fairness:
+        blocks += _answer(w("section.fairness"), *group_sentences(w, found.fairness, found.checks))
+    blocks += step_blocks(w, found.verdict) + notes(*_small_print(w, found)) + notes(*_notes(w, options))
+    return blocks + [Paragraph(w("glance.all-findings"), "note", link="appendix")] * bool(found.verdict.findings)
 
 
-def cost_sentence(w: Words) -> str:
-    return w("summary.costs", **{name: w.metrics.cost(name) for name in MISTAKES}) if w.problem.costs else ""
+def _answer(question: str, *sentences: str) -> list[Block]:
+    return [Paragraph(question, "heading"), Paragraph(" ".join(sentences))]
 
 
-def _of_100(w: Words, share: float) -> str:
-    """A decimal keeps "almost all" from reading as "all"."""
-    if math.isnan(share):
-        return NO_FIGURE
-    return w("summary.of-100", number=w.fixed(100 * share, int(0 < min(share, 1 - share) < 0.01)))
+def _results(w: Words, found: SummaryConclusions) -> list[Block]:
+    halves: list[Exhibit] = [pictures.hundred_squares(w, found.hundred)] if found.hundred else []
+    if found.baselines is not None and found.hundred is not None:
+        halves.append(pictures.rival_strips(w, found.baselines))
+    elif found.drivers is not None and len(found.drivers.shares) > 1:
+        halves.append(pictures.driver_strips(w, found.drivers))
+    return [Pair(*halves)] if len(halves) == 2 else [*halves]
 
 
-def _tiles(w: Words, result: Performance, simple: Baselines, below: Floats | None) -> Tiles:
-    metrics = result.metrics
-    rival = simple.best_constant
-    beside = w(
-        f"tile.beside.{measure(w)}", rival=rival_name(w, rival), baseline=baseline_figure(w, simple, rival.figure.value)
-    )
-    last = baseline_figure(w, simple, simple.model.value), beside
-    if simple.practice is not None and simple.practice.verdict != "untested":
-        last = practice_tile(w, simple.practice)
-    if w.task.own_loss:
-        return Tiles([*own_loss_tiles(w, result, simple, below), last])
-    if w.task.kind == "regression" and result.by_output is not None:
-        # Targets have different units, so a mean error over them would say nothing.
-        figures = enumerate(result.by_output[["r2", "mae"]].to_numpy()[:3])
-        return Tiles(
-            [
-                _r2_tile(w, r2, "tile.r2.of", target=w.outputs.name(t), error=w.outputs.level(mae, t))
-                for t, (r2, mae) in figures
-            ]
-        )
-    if w.task.kind == "regression":
-        return Tiles([(w.outputs.level(metrics["mae"]), w("tile.mae")), _r2_tile(w, metrics["r2"], "tile.r2"), last])
-    names = ("sensitivity", "precision") if w.task.kind == "binary" else ("accuracy", "balanced_accuracy")
-    return Tiles([*((_of_100(w, metrics[name]), w(f"tile.{name}")) for name in names), last])
-
-
-def _r2_tile(w: Words, r2: float, key: str, **fields: str) -> tuple[str, str]:
-    return (
-        (w.fixed(r2, 2), w(f"{key}.negative", **fields)) if r2 < -0.005 else (w.percent(max(r2, 0.0)), w(key, **fields))
-    )
-
-
-def _how_well(w: Words, result: Performance, simple: Baselines, record: Record, reach: Reach | None) -> list[str]:
-    sentences = [decisions_sentence(w, result, reach)] if w.task.kind == "binary" else []
-    sentences += baseline_sentences(w, simple)
-    if w.task.kind == "regression" and result.by_output is not None:
-        sentences.append(w("summary.several-targets"))
-    given = record.datasets["judged"]
-    extra = [w("summary.without-outcome", given.n_without_outcome)] if given.n_without_outcome else []
-    extra += [w("summary.without-weight", given.n_without_weight)] if given.n_without_weight else []
-    folds = filter(None, [cross_validation_note(w, record)])
-    return [" ".join(sentences + extra), *folds, *([w("performance.out-of-bag")] if result.out_of_bag else [])]
-
-
-def _drivers(w: Words, found: Drivers) -> str:
-    names = w.columns.names(found.features)
-    if found.pattern in ("none", "unproven"):
-        return w(f"summary.drivers.{found.pattern}", features=names)
-    if w.task.kind == "regression" and len(w.task.outputs) > 1:
-        return w("summary.drivers.plain", features=names)
-    first, *others = found.features
-    lead = {
-        "first": w.columns.name(first),
-        "move": w.outputs.change(found.move, signed=False),
-        "unit": w.outputs.change_unit(),
-    }
-    if found.pattern == "one":
-        return w("summary.drivers.one", features=w.columns.names(others), **lead)
-    return w("summary.drivers.many" if found.pattern == "many" else "summary.drivers", features=names, **lead)
-
-
-def _drivers_exhibit(w: Words, found: Drivers) -> list[Block]:
-    """For a page with room to spare: the main features, by the measure that ranked them."""
-    shares = found.shares
-    if len(shares) < 2:
+def _reliance(w: Words, found: SummaryConclusions, most: int) -> list[Block]:
+    if found.drivers is None:
         return []
-    bars = [Bar(w.columns.name(str(name)), share, w.percent(share)) for name, share in shares.items()]
-    axis = w("drivers.axis")
-    fields = [
-        Field("feature", w("column.feature"), [bar.name for bar in bars]),
-        Field("share", axis, shares, w.percent),
-    ]
-    title = w("drivers.title", len(bars), share=w.percent(min(1.0, shares.sum())))
-    note = w("drivers.how.shuffled" if found.is_shuffled else "drivers.how.shap")
-    return [Exhibit(title, note, Table("drivers", fields), lambda: bar_chart(w, bars, axis, caution=True, factor=100))]
+    if not found.directions or not most:
+        return _answer(w("section.importance"), drivers_sentence(w, found.drivers))
+    pattern = found.drivers.pattern
+    note = w(f"glance.drivers.{pattern}") if pattern in ("unproven", "many") else ""
+    return [pictures.feature_trends(w, found.directions, note)]
 
 
-def _trust(w: Words, findings: Checks) -> Fact:
-    serious = [finding for finding in findings if finding.severity == "serious"][:_MOST_SERIOUS]
-    texts = [finding_text(w, finding) for finding in serious]
-    others = [f.code for f in findings if f.severity != "note" and f not in serious]
-    if others:
-        topics = w.join(w(f"check.{code}.topic") for code in dict.fromkeys(others))
-        texts.append(w("summary.checks.also" if serious else "summary.checks.warnings", topics=topics))
-    if not texts:
-        texts = [w("summary.checks.partial" if findings.skipped else "summary.checks.clear")]
-    return Fact(w("summary.term.trust"), texts, is_serious=bool(serious))
+def _weaknesses(w: Words, found: SummaryConclusions, most: int) -> list[Block]:
+    errors = found.errors
+    # To say that no fault was found would reassure where the whole result is in doubt.
+    if errors is None or (found.verdict.level == "stop" and not errors.is_off and not found.weakest):
+        return []
+    overall = overall_sentences(w, errors)
+    if found.weakest and most:
+        worst = [fault_sentence(w, fault) for fault in errors.faults[:1]] + _more_faults(w, len(errors.faults) - 1)
+        worst = worst or (weakness_sentences(w, errors) if errors.is_off else [])
+        return [pictures.weakest_strips(w, found.weakest[: max(2, most)]), *[Paragraph(" ".join(worst))] * bool(worst)]
+    if not errors.faults:
+        return _answer(w("glance.wrong"), *weakness_sentences(w, errors))
+    if not most:
+        return _answer(w("glance.wrong"), fault_sentence(w, errors.faults[0]), *_more_faults(w, len(errors.faults) - 1))
+    note = [*overall, w("glance.faults.how"), *_more_faults(w, len(errors.faults) - most)]
+    return [pictures.fault_strips(w, errors.faults[:most], " ".join(note))]
+
+
+def _more_faults(w: Words, count: int) -> list[str]:
+    return [w("glance.faults.more", count)] if count > 0 else []
+
+
+def _small_print(w: Words, found: SummaryConclusions) -> list[str | None]:
+    """How decisions are made and how the rows were judged, where that is not plain from the pictures."""
+    has_several = w.task.kind == "regression" and len(w.task.targets) > 1
+    texts = [decision_rule(w, found)] if w.task.levels and not w.task.own_loss else []
+    if w.task.kind == "binary":
+        is_shown = found.hundred is not None and not w.problem.labels.action
+        texts = threshold_grounds(w) if is_shown else [decision_rule(w, found)]
+    if found.performance is not None:
+        texts += [w("glance.several-targets")] * has_several
+        texts += rows_left_out(w, found.record) + how_judged(w, found.performance, found.record)
+    return [*texts, estimate_note(w, found.record.model)]
