@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from explain.figures.text import shortened_names
-from explain.wording.brief import BriefWords
 from explain.checks.conclusions.summary import SummaryConclusions
+from explain.figures.text import shortened_names
 from explain.report.blocks import Block, Chapter, Exhibit, Fact, Pair, Paragraph, notes
 from explain.report.report_options import ReportOptions
 from explain.report.sections import summary_pictures as pictures
@@ -22,6 +21,7 @@ from explain.report.sections.summary_sentences import (
     threshold_grounds,
 )
 from explain.report.sections.verdict import step_blocks, verdict_callout, verdict_data
+from explain.wording.brief import BriefWords
 from explain.wording.words import Words
 
 _MOST_LISTED = 3

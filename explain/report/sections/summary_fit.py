@@ -96,7 +96,9 @@ def _strips(block: Strips, width: float) -> float:
     is_half = width < FULL / 15
     total = _frame(block, width)
     for row in block.rows:
-        name = _lines(f"{row.name} ({row.detail})", (1 if is_half else 0.58 if len(row.strips) > 1 else 0.45) * width - 0.8, 1.25)
+        name = _lines(
+            f"{row.name} ({row.detail})", (1 if is_half else 0.58 if len(row.strips) > 1 else 0.45) * width - 0.8, 1.25
+        )
         total += 0.35 + (name + 1.15 if is_half else max(name, 1.15 * len(row.strips)))
     return total
 
