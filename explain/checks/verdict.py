@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from explain.checks import leakage
-from explain.checks.finding import Finding
+from explain.checks.finding import SEVERITIES, Finding
 from explain.checks.run import Checks
 from explain.evaluation.baselines import Baselines
 from explain.evaluation.comparison import Comparison
@@ -40,7 +40,7 @@ class Evidence:
 
     def found(self, *codes: str, variants: tuple[str, ...] = (), serious: bool = False) -> Finding | None:
         """The gravest such finding that is more than a note."""
-        grades = ("serious",) if serious else ("serious", "warning")
+        grades = SEVERITIES[2 if serious else 1 :]
         matches = (f for f in self.checks if f.code in codes and f.severity in grades)
         return next((f for f in matches if not variants or f.variant in variants), None)
 
@@ -118,7 +118,7 @@ def _steps(evidence: Evidence, case: str, level: Level, deciding: Finding | None
         return (*first, Step("judge-again"))
     others = [f for f in evidence.checks if f is not deciding and f.code not in (_BASELINE, "requirement-not-met")]
     others = [f for f in others if (case, f.code) != ("too-few", "few-cases")]
-    serious, warned = ([Step(f.code, f) for f in others if f.severity == grade] for grade in ("serious", "warning"))
+    warned, serious = ([Step(f.code, f) for f in others if f.severity == grade] for grade in SEVERITIES[1:])
     steps = [*first, *serious]
     if level in ("trial", "care"):
         steps += [Step("give-training")] if "training" in evidence.untested else []

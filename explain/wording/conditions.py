@@ -22,7 +22,7 @@ def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | No
 def condition_text(w: Words, condition: Condition) -> str:
     # A large tree's leaves share most of their conditions.
     return w.problem.memo(
-        (w.problem, condition, w.lang, w.discreet, type(w)), lambda: _worded(w, condition, "condition")
+        (w.problem, condition, w.lang, w.discreet, type(w).__name__), lambda: _worded(w, condition, "condition")
     )
 
 

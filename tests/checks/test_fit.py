@@ -65,7 +65,7 @@ def test_a_negative_r2_is_shown_and_a_shifted_level_is_not_overfitting():
     shifted = Explainer(HistGradientBoostingRegressor(**SMALL).fit(*train), X[1000:], y[1000:] + 3, train=train)
     assert "overfit" not in found(shifted)
     r2 = f"{shifted.performance().metrics['r2']:.2f}".replace("-", "−")
-    assert r2.startswith("−") and r2 in visible_text(shifted.report(sections=["summary"]).html())
+    assert r2.startswith("−") and r2 in visible_text(shifted.report(sections=["performance"]).html())
     train = X[:1000], (y - X["a"])[:1000]
     memoriser = Explainer(DecisionTreeRegressor().fit(*train), X[1000:], (y - X["a"])[1000:], train=train)
     assert f"R² is −{-memoriser.performance().metrics['r2']:.2f}" in found(memoriser)["overfit"].text()

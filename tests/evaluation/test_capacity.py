@@ -30,7 +30,7 @@ def test_page_one_gives_the_reach_beside_chance_and_a_threshold_that_reads_back(
     n, reached, positive = ex.flagged.sum(), TEST["busy"][ex.flagged].sum(), TEST["busy"].sum()
     assert f"reaches {reached} of the {positive} cases" in page_one(ex)
     assert f"at random would reach about {n * positive / len(TEST):.0f}." in page_one(ex)
-    assert f"at {100 * ex.threshold:.9g}% or more" in page_one(ex)
+    assert f"of {100 * ex.threshold:.9g}% or more" in page_one(ex)
 
 
 @pytest.mark.parametrize("depth", [1, 3, None])

@@ -79,7 +79,7 @@ def test_shuffling_is_measured_in_the_own_loss(loss):
 
 def test_a_quantile_is_never_judged_by_squared_error():
     text = visible_text(explained("pinball").report().html())
-    assert "always predicting the overall quantile" in text
+    assert "Always the overall quantile" in text
     assert re.findall(r"(?i).{20}(?:squared|R²|variation (?:explained|between))", text) == []
 
 

@@ -95,7 +95,7 @@ def test_weighted_shares_are_not_written_as_counts():
     cells = report.to_dict()["performance"]["tables"]["confusion"]["rows"]
     assert sum(row["total"] for row in cells) == pytest.approx(1)
     assert "% caught" in report.html()
-    assert "% of all were false alarms" in " ".join(report.text().split())
+    assert "Shares are by weight" in " ".join(report.text().split())
 
 
 def test_leaves_cover_their_share_of_the_weight_and_count_rows():

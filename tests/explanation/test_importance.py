@@ -120,7 +120,8 @@ def test_twins_that_cancel_out_are_not_named_as_drivers():
     ex = Explainer(RandomForestRegressor(10, random_state=0).fit(X[:1000], y[:1000]), X[1000:], y[1000:])
     assert ex.permutation_importance().frame().index[-1] == "real"
     assert ex.permutation_importance().together()["inflated"][0]
-    assert "most on real." in " ".join(ex.report(sections=["summary"]).text().replace("Mainly", "most").split())
+    shown = ex.report(sections=["summary"]).to_dict()["summary"]["tables"]["directions"]["rows"]
+    assert [row["feature"] for row in shown] == ["real"]
 
 
 @pytest.mark.parametrize("kind", ["boosting", "forest", "regression", "multiclass"])

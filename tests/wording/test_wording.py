@@ -23,6 +23,7 @@ RULED_OUT = {
     "column.false_alarms-interval",
     "column.mean.multiclass",
     "column.misses-interval",
+    "glance.rival.better",
     "scale.probability",
     "scale.probability.unit",
     "scale.target",

@@ -49,9 +49,9 @@ def hundred_squares(w: Words, found: Hundred) -> Squares:
     fields["output"] = w.outputs.quoted(output)
     parts = [
         Part(
-            _of_100(w, 100 * share, count), w(f"hundred.part.{name}", count, **fields), count, _COLORS.get(name, MODEL)
+            _of_100(w, 100 * share, count), w(f"hundred.part.{part}", count, **fields), count, _COLORS.get(part, MODEL)
         )
-        for (name, share), count in zip(found.shares.items(), found.counts.tolist(), strict=True)
+        for (part, share), count in zip(found.shares.items(), found.counts.tolist(), strict=True)
     ]
     values = [100 * share for share in found.shares.values()]
     if (alarms := figures.get("false_alarms")) is not None:
