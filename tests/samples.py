@@ -11,6 +11,7 @@ from pypdf import PdfReader
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingRegressor, RandomForestClassifier
 
 from explain import Explainer
+from explain.inputs.tables import open_table
 
 FEATURES = ["hour", "load", "price", "noise"]
 
@@ -68,3 +69,7 @@ def visible_text(html):
 def pdf_pages(content):
     """Each page's text, on one line."""
     return [" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(content)).pages]
+
+
+def read_table(path, schema, **options):
+    return open_table(path, schema, **options).read()

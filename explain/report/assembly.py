@@ -24,12 +24,12 @@ from explain.explanation.folds import reported_folds
 from explain.explanation.main_features import report_importance
 from explain.explanation.trace import Trace
 from explain.inputs.bins import SMALLEST_SHOWN
-from explain.report.blocks import Chapter, Paragraph, notes
+from explain.report.blocks import Chapter, Facts, Paragraph, notes
 from explain.report.document import Report
 from explain.report.plain_text import plain_text
 from explain.report.report_options import SECTIONS, ReportOptions
 from explain.report.sections import comparison as compared
-from explain.report.sections.appendix import appendix_section, common_data
+from explain.report.sections.appendix import appendix_section, common_data, issue_facts
 from explain.report.sections.case import case_blocks, case_data, case_name, cases_section
 from explain.report.sections.changes import changes_section
 from explain.report.sections.errors import errors_section
@@ -101,7 +101,7 @@ def comparison_report(result: Comparison, models: Models, **given: Any) -> Repor
         "importance": lambda: compared.importance_section(w, each(report_importance)),
         "profiles": lambda: compared.profiles_section(w, compared_profiles(models)),
         "errors": lambda: compared.errors_section(w, compared_errors(models)),
-        "appendix": lambda: compared.appendix_section(w, result, each(record)),
+        "appendix": lambda: compared.appendix_section(w, result, each(record), options),
     }
     too_few = first.n_judged < SMALLEST_SHOWN
     sections = _built(w, builders, options, dict.fromkeys(("importance", "profiles", "errors") * too_few, "few-rows"))
@@ -117,6 +117,8 @@ def case_report(result: Trace, **given: Any) -> Report:
     options = ReportOptions.of(given)
     w = Words(result.problem, options.lang)
     blocks = [*purpose_blocks(w, options), *case_blocks(w, result), *notes(*map(w.own, options.notes))]
+    if issue := issue_facts(w, options):
+        blocks.append(Facts(issue, is_small=True))
     is_long = len(plain_text(blocks).splitlines()) > _CASE_LINES
     section = Chapter("case", "", blocks, case_data(w, result), "crowded" if is_long else "")
     title = w.own(options.title) or case_name(w, result.case)

@@ -3,7 +3,7 @@ import datetime
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from explain import Explainer, InputError
+from explain import Explainer, InputError, compare
 from tests.samples import FEATURES, explainer, fitted, splits, visible_text
 
 
@@ -69,3 +69,13 @@ def test_the_appendix_gives_the_period_and_only_the_details_that_were_given():
     signed = ex.report(sections=["appendix"], date=datetime.date(2025, 3, 1), version="1.2", approver="Risk <b>")
     assert all(words in visible_text(signed.html()) for words in ("March 1, 2025", "1.2", "Risk <b>"))
     assert signed.to_dict()["appendix"]["date"] == "2025-03-01"
+
+
+def test_a_comparison_and_a_case_name_their_approver_too():
+    ex = explainer()
+    details = {"date": "1 March", "version": "7.3b", "approver": "Model risk"}
+    for report in (
+        compare({"a": ex, "b": ex}).report(sections=["appendix"], **details),
+        ex.trace(3850).report(**details),
+    ):
+        assert all(text in report.html() for text in details.values())

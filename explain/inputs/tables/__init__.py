@@ -2,7 +2,7 @@
 
 from explain.inputs.tables.header import find_column
 from explain.inputs.tables.read_options import ReadOptions
-from explain.inputs.tables.table import DataFile, open_table, read_table
+from explain.inputs.tables.table import DataFile, open_table
 from explain.inputs.tables.values import parse_value
 
-__all__ = ["DataFile", "ReadOptions", "find_column", "open_table", "parse_value", "read_table"]
+__all__ = ["DataFile", "ReadOptions", "find_column", "open_table", "parse_value"]

@@ -91,11 +91,11 @@ def find_column(name: str, columns: Iterable[object]) -> str:
     return header[found[name]]
 
 
-def _positions(names: Sequence[str], header: Sequence[str], taken: Iterable[int] = ()) -> dict[str, int]:
+def _positions(names: Sequence[str], header: Sequence[str]) -> dict[str, int]:
     """Match exact spellings first, so that columns `a` and `A` each find their own."""
     found: dict[str, int] = {}
     for spell in _SPELLINGS:
-        claimed = {*found.values(), *taken}
+        claimed = set(found.values())
         free: dict[str, list[int]] = {}
         for position, written in enumerate(header):
             if position not in claimed:

@@ -214,7 +214,11 @@ def open_table(
     optional: Sequence[ColumnSchema] = (),
     options: ReadOptions = _DETECT,
 ) -> DataFile:
-    """Find a file's header and match its columns. The parameters are those of `read_table`."""
+    """Find a file's header and match its columns to the names and types that a model was trained on.
+
+    `schema` is empty for a model that keeps no names. `extra` are other columns that the job needs, such as the
+    outcome, and `optional` ones may be absent.
+    """
     with _naming(path):
         names = [column.name for column in (*schema, *extra, *optional)]
         source = _open_source(Path(path).expanduser(), names, options)
@@ -222,34 +226,3 @@ def open_table(
         if table.n_rows == 0:
             raise InputError(_NO_ROWS)
     return table
-
-
-def read_table(
-    path: PathLike,
-    schema: Sequence[ColumnSchema],
-    *,
-    extra: Sequence[ColumnSchema] = (),
-    optional: Sequence[ColumnSchema] = (),
-    options: ReadOptions = _DETECT,
-) -> pd.DataFrame:
-    """Read a table into the names and types that a model was trained on.
-
-    Parameters
-    ----------
-    path : path
-        CSV or TSV (also gzip, bzip2, xz or zip), a workbook, a Parquet file or a folder of them.
-    schema : sequence of ColumnSchema
-        The model's columns. Empty for a model that keeps no names.
-    extra : sequence of ColumnSchema
-        Other columns that the job needs, such as the outcome with the model's classes as its categories.
-    optional : sequence of ColumnSchema
-        Like `extra`, but they may be absent.
-    options : ReadOptions
-        Settles what the file leaves in doubt.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Every column and every row that is not empty, in the file's order, with rows numbered from 0.
-    """
-    return open_table(path, schema, extra=extra, optional=optional, options=options).read()

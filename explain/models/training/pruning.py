@@ -39,7 +39,6 @@ class PruningTable:
         The row of the smallest subtree within one standard error of the best.
     own : int
         The row of the user's tree.
-    n_folds : int
     """
 
     alpha: Floats
@@ -50,7 +49,6 @@ class PruningTable:
     cv_std_error: Floats
     one_standard_error: int
     own: int
-    n_folds: int
 
 
 def pruning_table(
@@ -100,7 +98,7 @@ def pruning_table(
         error, spread = _cross_validated(tree, steps, data, y[known], (fold, group), middles)
     best = int(error.argmin())
     chosen = int(np.argmax(error <= error[best] + spread[best]))
-    return PruningTable(alpha, alpha / root, splits, impurity / root, error, spread, chosen, len(alpha) - 1, n_folds)
+    return PruningTable(alpha, alpha / root, splits, impurity / root, error, spread, chosen, len(alpha) - 1)
 
 
 def _may_write_when_fitted(part: object) -> bool:

@@ -41,7 +41,7 @@ def appendix_section(
     blocks += [
         Paragraph(w("appendix.model"), "heading"),
         _splits(w, record),
-        Facts([*model_facts(w, record), *_issue_facts(w, options)], is_small=True),
+        Facts([*model_facts(w, record), *issue_facts(w, options)], is_small=True),
     ]
     diagnostics = [*diagnostic_blocks(w, training), *missing_diagnostics(w, training)]
     # A second matrix of many classes would fill a page.
@@ -107,7 +107,7 @@ def model_facts(w: Words, record: Record) -> list[Fact]:
     ]
 
 
-def _issue_facts(w: Words, options: ReportOptions) -> list[Fact]:
+def issue_facts(w: Words, options: ReportOptions) -> list[Fact]:
     day = format_date(options.date, "long", w.locale) if isinstance(options.date, date) else options.date
     given = {"date": day, "version": options.version, "approver": w.own(options.approver)}
     return [Fact(w(f"record.term.{name}"), [printable(text)]) for name, text in given.items() if text is not None]

@@ -21,7 +21,7 @@ from explain.figures.bars import Bar, bar_columns, difference_chart
 from explain.figures.by_feature import Curves, compared_errors_chart, profile_chart
 from explain.report.blocks import Block, Callout, Chapter, Exhibit, Fact, Facts, Field, Paragraph, Table, notes
 from explain.report.report_options import ReportOptions
-from explain.report.sections.appendix import model_facts, resampling_fact
+from explain.report.sections.appendix import issue_facts, model_facts, resampling_fact
 from explain.report.sections.changes import change_facts
 from explain.report.sections.importance import importance_bars, loss_axis
 from explain.report.sections.profiles import curves_of, curves_table, level_heading
@@ -170,11 +170,15 @@ def errors_section(w: Words, results: Mapping[str, Errors]) -> Chapter:
     return Chapter("errors", w("section.errors.compared"), [exhibit], {"by": by})
 
 
-def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record]) -> Chapter:
+def appendix_section(w: Words, result: Comparison, records: Mapping[str, Record], options: ReportOptions) -> Chapter:
     shared = replace(next(iter(records.values())), n_blocks=result.predictions[result.ranking[0]].bootstrap.n_blocks)
     blocks: list[Block] = [
         Facts(
-            [resampling_fact(w, shared), Fact(w("method.term.pairing"), [w("method.pairing")])],
+            [
+                resampling_fact(w, shared),
+                Fact(w("method.term.pairing"), [w("method.pairing")]),
+                *issue_facts(w, options),
+            ],
             is_small=True,
         )
     ]

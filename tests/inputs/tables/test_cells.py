@@ -8,7 +8,8 @@ import pytest
 
 from explain.errors import InputError
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, parse_value, read_table
+from explain.inputs.tables import ReadOptions, parse_value
+from tests.samples import read_table
 
 NUMBER = ColumnSchema("x", "number")
 OTHER = ColumnSchema("x")

@@ -13,7 +13,8 @@ from pandas.testing import assert_frame_equal
 
 from explain.errors import InputError
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, delimited, open_table, read_table
+from explain.inputs.tables import ReadOptions, delimited, open_table
+from tests.samples import read_table
 
 SCHEMA = [ColumnSchema("a", "number"), ColumnSchema("b", "number")]
 CLEAN = pd.DataFrame({"a": [1.5, 2.25], "b": [3, 4], "town": ["Cádiz", "León"]})

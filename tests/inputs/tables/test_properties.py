@@ -10,7 +10,8 @@ from pandas.testing import assert_frame_equal
 
 from explain.errors import InputError
 from explain.inputs.schema import ColumnSchema
-from explain.inputs.tables import ReadOptions, delimited, open_table, read_table
+from explain.inputs.tables import ReadOptions, delimited, open_table
+from tests.samples import read_table
 
 TOWNS = ("Cádiz", "NA", "None", "007", 'the "old" port', "a,b;c", "two\nlines")
 SCHEMA = [
