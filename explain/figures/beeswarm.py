@@ -17,7 +17,7 @@ from explain.inputs.sampling import spread_sample
 from explain.wording.words import Words
 
 MOST_DOTS = 2000
-_ROW, _SPREAD, _NAME_ROOM = 19.0, 6.5, 52.0
+_ROW, _SPREAD, _NAME_ROOM = 16.5, 6.0, 52.0
 _LOW, _HIGH = "#f0c33c", "#17305c"
 _PIXELS_PER_POINT = 3
 _DOT = np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4) if x * x + y * y <= 10])

@@ -21,6 +21,7 @@ from explain.wording.language import decimals_for
 from explain.wording.words import Words
 
 _MOST_PAIRS = 5
+_MOST_SWARMS = 10
 
 
 def importance_section(w: Words, found: ImportanceConclusions) -> Chapter:
@@ -102,7 +103,7 @@ def loss_axis(w: Words) -> str:
 def shap_blocks(w: Words, result: Shap, *, n_classes: int = 2) -> list[Block]:
     sizes = np.average(np.abs(result.effects), axis=0, weights=result.weight)
     outputs = w.problem.main_outputs(n_classes if w.task.kind == "multiclass" else 3)
-    most = MOST_FEATURES if len(w.task.outputs) == 1 else 8
+    most = _MOST_SWARMS if len(w.task.outputs) == 1 else 8
     blocks: list[Block] = [_by_class(w, result, sizes)] if w.task.kind == "multiclass" else []
     blocks += [_shap_exhibit(w, result, sizes[:, output], output, most) for output in outputs]
     reference = (
