@@ -383,6 +383,7 @@ ESTIMATED = {
     "ada-median": "median",
     "lightgbm-linear": "linear-leaves",
     "catboost-statistics": "target-statistics",
+    "voting-hard": "voted",
     "pipeline-components": "mixed-columns",
     "pipeline-neighbours": "mixed-columns",
     "pipeline-product": "mixed-columns",

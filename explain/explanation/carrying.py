@@ -13,8 +13,8 @@ def carried(link: Link, values: Floats, base: Floats, output: Floats) -> tuple[F
     """Values, base and output on the scale of the prediction, from those of the members' sums.
 
     The features' values are added to `base` one at a time, in a few fixed orders and their reverses, and each is
-    credited with its mean step in the prediction. Unlike a slope, a step sees across the flats of a vote or of an
-    isotonic calibration.
+    credited with its mean step in the prediction. Unlike a slope, a step sees across the flats of an isotonic
+    calibration.
     """
     n_rows, n_features, width = values.shape
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(n_features), (_ORDERS, 1)), axis=1)

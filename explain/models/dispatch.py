@@ -12,7 +12,7 @@ from explain.models.readers.catboost import CatBoostReader
 from explain.models.readers.histogram import HistogramReader
 from explain.models.readers.lightgbm import LightGBMReader
 from explain.models.readers.xgboost import XGBoostReader
-from explain.models.wrappers import committees, holders, linear, single
+from explain.models.wrappers import committees, holders, single, treeless
 
 _READERS: tuple[tuple[str, tuple[str, ...], type[Reader]], ...] = (
     ("xgboost", ("XGBModel", "Booster"), XGBoostReader),
@@ -54,7 +54,7 @@ def _wrapper_for(model: Any, reader_for: single.ReaderFor) -> Reader | None:
     if is_a(model, "sklearn", "BaseSearchCV") and hasattr(model, "cv_results_"):
         raise ModelError(f"This {type(model).__name__} kept no model. Fit it with refit=True.")
     if is_a(model, "sklearn", "BaseThresholdClassifier"):
-        return single.Threshold(model, reader_for(getattr(model, "estimator_", model.estimator)))
+        return single.ThresholdWrapper(model, reader_for(getattr(model, "estimator_", model.estimator)))
     if "calibrated_classifiers_" in stored(model):
         return single.Calibrated(model, reader_for)
     if is_a(model, "sklearn", "TransformedTargetRegressor") and hasattr(model, "regressor_"):
@@ -95,11 +95,13 @@ def _committee_for(model: Any, reader_for: single.ReaderFor) -> Reader | None:
 def _holder_for(model: Any, within: tuple[object, ...]) -> Reader:
     """An object of an unknown class may hold fitted trees anywhere."""
     if is_unaltered(model, "sklearn"):
-        return linear.Linear(model) if linear.is_linear(model) else Reader(model)
+        return treeless.Linear(model) if treeless.is_linear(model) else treeless.Treeless(model)
     outer = set(map(id, within))
     parts = dict(parts_of(model, lambda part: _is_known(part) or id(part) in outer))
-    known = {way: reader_for(part, within) for way, part in parts.items() if _is_known(part) and id(part) not in outer}
-    held = {way: one for way, one in known.items() if _has_fitted_trees(one)}
+    known = {
+        path: reader_for(part, within) for path, part in parts.items() if _is_known(part) and id(part) not in outer
+    }
+    held = {path: one for path, one in known.items() if _has_fitted_trees(one)}
     holder = holders.Holder(model, held, has_own_trees=any(is_a(part, "sklearn", "Tree") for part in parts.values()))
     return holder.passed_through() or holder
 

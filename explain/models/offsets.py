@@ -25,9 +25,9 @@ from explain.models.pipelines.pipeline import Pipeline
 from explain.models.readers.base import OffsetForm
 from explain.models.sums import SINGLE, TreeSum
 from explain.models.verification.rows import largest_error, rows_to_verify
-from explain.models.wrappers.single import Search, Threshold, Wrapper, layers
+from explain.models.wrappers.single import Search, ThresholdWrapper, Wrapper, layers
 
-_PASS_SCORES_ON = (Wrapper, Pipeline, Search, Threshold, Declared)
+_PASS_SCORES_ON = (Wrapper, Pipeline, Search, ThresholdWrapper, Declared)
 
 
 @dataclass(frozen=True, eq=False)

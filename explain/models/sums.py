@@ -13,7 +13,7 @@ from explain.models.links import Link, Scale, chained, identity, sigmoid, softma
 
 WhyEstimated = Literal[
     "stacked",  # a final model that is not linear, or a member that is neither trees nor linear
-    "voted",  # an average or vote with a member that is neither trees nor linear
+    "voted",  # a hard vote, or a member that is neither trees nor linear
     "calibrated",  # a calibration of scores that are not sums of trees, or one for each fold of a cross-validation
     "median",
     "linear-leaves",

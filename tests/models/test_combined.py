@@ -18,7 +18,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from xgboost import XGBClassifier
 
 import explain
@@ -60,8 +60,8 @@ CLASSIFIERS = {
     "isotonic": CalibratedClassifierCV(FOREST, method="isotonic", cv=3),
     "isotonic-single-precision": CalibratedClassifierCV(XGBOOST, method="isotonic", cv=2),
     "temperature": CalibratedClassifierCV(LIGHTGBM, method="temperature", cv=2),
+    "temperature-forest": CalibratedClassifierCV(FOREST, method="temperature", cv=2),
     "soft": ensemble.VotingClassifier(named(FOREST, XGBOOST, SCALED), voting="soft", weights=[1, 2, 3]),
-    "hard": ensemble.VotingClassifier(named(ensemble.RandomForestClassifier(4, random_state=0), BOOSTER, SCALED)),
     "stack": stack(FOREST, LIGHTGBM, encoded(LogisticRegression())),
     "stack-margins": stack(BOOSTER, "drop", LinearSVC(dual=False), stack_method="decision_function"),
     "passthrough": stack(FOREST, BOOSTER, passthrough=True, final_estimator=LogisticRegression(max_iter=500)),
@@ -80,7 +80,7 @@ CASES = [(name, kind) for name in CLASSIFIERS for kind in ("two", "three")] + [(
 
 @cache
 def fitted(name, kind):
-    if name == "temperature" and not hasattr(calibration, "_TemperatureScaling"):
+    if name.startswith("temperature") and not hasattr(calibration, "_TemperatureScaling"):
         pytest.skip("needs a later scikit-learn")
     with warnings.catch_warnings(action="ignore"):
         return pickle.loads(pickle.dumps((CLASSIFIERS | REGRESSORS)[name].fit(X[:300], OUTCOMES[kind][:300])))
@@ -128,6 +128,22 @@ def test_a_wrong_combination_fails_verification(monkeypatch):
 )
 def test_other_members_leave_it_estimated(other, reason):
     assert load_model(stack(FOREST, other).fit(X, OUTCOMES["two"]), X)[0].why_estimated == reason
+
+
+def test_a_member_that_keeps_its_rows_counts_in_the_budget():
+    models = (stack(FOREST, other).fit(X, OUTCOMES["two"]) for other in (GaussianNB(), SVC()))
+    quick, slow = (load_model(model, X)[0].caller.reader.seconds_per_row for model in models)
+    assert slow > quick + 1e-6
+
+
+def test_a_fold_that_lacks_a_class_is_read():
+    y = np.where(np.arange(len(X)) < 3, 2, OUTCOMES["two"])
+    halves = [(np.arange(200), np.arange(200, 400)), (np.arange(200, 400), np.arange(200))]
+    with warnings.catch_warnings(action="ignore"):
+        model = CalibratedClassifierCV(BOOSTER, cv=halves, method="isotonic").fit(X, y)
+    values = explain.Explainer(model, X).shap()
+    np.testing.assert_allclose(values.start + values.effects.sum(axis=1), model.predict_proba(X), atol=1e-9)
+    assert values.n_background is None
 
 
 @pytest.mark.parametrize("name", ["isotonic", "soft"])

@@ -15,8 +15,8 @@ from explain.models.pipelines.pipeline import last_pipeline
 from explain.models.readers.base import NUMBER, Column, Family, Reader, as_outputs, is_a
 from explain.models.sums import DOUBLE, NotATreeSum, TreeSum, WhyEstimated, added
 from explain.models.wrappers.combining import averaged, weighted
-from explain.models.wrappers.linear import ROWS_TRIED, Linear, linear_sum
 from explain.models.wrappers.single import merged_columns, merged_columns_read
+from explain.models.wrappers.treeless import ROWS_TRIED, Linear, linear_sum
 
 
 class Committee(Reader):
@@ -58,7 +58,7 @@ def _is_centred(member: Reader) -> bool:
     )
 
 
-class Panel(Committee):
+class PlainCommittee(Committee):
     """A committee that hands its data to the members unchanged."""
 
     @property
@@ -79,7 +79,7 @@ class Panel(Committee):
         return merged_columns_read(self.members, data)
 
 
-class Voting(Panel):
+class Voting(PlainCommittee):
     @property
     def _weights(self) -> Floats:
         weights = self.estimator._weights_not_none or np.ones(len(self.members))
@@ -102,21 +102,12 @@ class Voting(Panel):
         return as_outputs((votes * self._weights[:, None]).sum(axis=1), classes=classes)
 
     def read(self, data: Any) -> TreeSum:
-        parts = [self.sum_of(member, data) for member in self.members]
-        if self._is_hard:
-            parts = [replace(part, link=partial(links.chained, part.link, _vote)) for part in parts]
-        return weighted(parts, self._weights.tolist())
+        if self._is_hard:  # members' SHAP values, carried through its steps, are far from the whole model's
+            raise NotATreeSum("voted")
+        return weighted([self.sum_of(member, data) for member in self.members], self._weights.tolist())
 
 
-def _vote(probabilities: Floats) -> Floats:
-    """A tie goes to the first class, whichever way our sum of the trees has rounded."""
-    rounded = probabilities.round(9)
-    if rounded.shape[-1] == 1:
-        return links.step(rounded - 0.5)
-    return np.asarray(np.eye(rounded.shape[-1])[rounded.argmax(axis=-1)])
-
-
-class Stacking(Panel):
+class Stacking(PlainCommittee):
     """Read where the final model is linear."""
 
     def __init__(self, estimator: Any, members: Sequence[Reader], final: Reader) -> None:
@@ -135,6 +126,10 @@ class Stacking(Panel):
     @property
     def n_trees(self) -> int:
         return super().n_trees + self.final.n_trees
+
+    @property
+    def seconds_per_row(self) -> float:
+        return super().seconds_per_row + self.final.seconds_per_row
 
     def columns_read(self, data: Any = None) -> set[int] | None:
         return None if self.estimator.passthrough else super().columns_read(data)
@@ -195,7 +190,7 @@ def _as_array_of(columns: Any, data: Any) -> Any:
     return select(data.to_numpy() if hasattr(data, "to_numpy") else data, columns)
 
 
-class OnePerOutput(Panel):
+class OnePerOutput(PlainCommittee):
     """One model for each target, or for each class against the rest."""
 
     @property

@@ -19,11 +19,11 @@ from explain.models.wrappers.single import Wrapper
 
 
 class Holder(Committee):
-    """Explained from its own predictions. `held` gives the tree models within, by the way to each."""
+    """Explained from its own predictions. `held` gives the tree models within, by the path to each."""
 
     def __init__(self, estimator: Any, held: Mapping[str, Reader], *, has_own_trees: bool) -> None:
         super().__init__(estimator, list(held.values()), "unreadable")
-        self._ways, self._has_own_trees = list(held), has_own_trees
+        self._paths, self._has_own_trees = list(held), has_own_trees
 
     @property
     def has_trees(self) -> bool:
@@ -83,9 +83,10 @@ class Holder(Committee):
     def next_step(self) -> str:
         if not self.members:
             return "Pass a fitted tree, forest or boosting model."
-        way, one = self._ways[0], self.members[0]
+        path, one = self._paths[0], self.members[0]
         return (
-            f"Pass a model that it holds, such as the {one.name} at model{way}, with the columns that it was fitted on."
+            f"Pass a model that it holds, such as the {one.name} at model{path}, "
+            "with the columns that it was fitted on."
         )
 
     def passed_through(self) -> Reader | None:
@@ -95,8 +96,8 @@ class Holder(Committee):
         (inner,) = self.members
         name = next((name for name, value in stored(self.estimator).items() if value is inner.estimator), None)
         # Any work on a bare object fails or makes another; the frame shows work that is done on frames only.
-        trials = (object(), pd.DataFrame(0.5, index=[0], columns=list(inner.names or ["x0"])))
-        return inner if name and all(answer(_passes_on, self.estimator, name, rows) for rows in trials) else None
+        probes = (object(), pd.DataFrame(0.5, index=[0], columns=list(inner.names or ["x0"])))
+        return inner if name and all(answer(_passes_on, self.estimator, name, rows) for rows in probes) else None
 
 
 def _passes_on(holder: Any, attribute: str, rows: object) -> bool:

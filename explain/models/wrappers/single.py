@@ -99,7 +99,7 @@ class Search(Wrapper):
     """A search over settings, refitted with the best."""
 
 
-class Threshold(Wrapper):
+class ThresholdWrapper(Wrapper):
     """A tuned or fixed decision threshold. The probabilities are the inner model's."""
 
     @property

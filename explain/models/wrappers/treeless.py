@@ -1,4 +1,4 @@
-"""Linear members of a committee: sums with no trees, and a term for each column."""
+"""A committee's members that have no trees. A linear one is a sum all the same, with a term for each column."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ from explain.arrays import Floats, Ints
 from explain.inputs.frames import is_sparse
 from explain.kernels.trees import Trees
 from explain.models import links
+from explain.models.parts import stored
 from explain.models.pipelines.lineage import select
 from explain.models.readers.base import Reader, is_a
 from explain.models.sums import DOUBLE, SINGLE, NotATreeSum, TreeSum
@@ -19,10 +20,20 @@ _MOST_TERMS = 2_000
 """The terms are held as dense inputs, which word counts would swamp."""
 _AGAINST_THE_REST = partial(links.chained, links.sigmoid, links.shares)
 ROWS_TRIED = 100
+_SECONDS_PER_STORED_CELL = {"support_vectors_": 2e-9, "_fit_X": 4e-10}
 
 
 def is_linear(estimator: object) -> bool:
     return is_a(estimator, "sklearn", *_KINDS)
+
+
+class Treeless(Reader):
+    @property
+    def seconds_per_row(self) -> float:
+        """Support vector machines and nearest neighbours compare each row with the rows that they keep."""
+        kept = stored(self.estimator)
+        costs = (getattr(kept.get(name), "size", 0) * cost for name, cost in _SECONDS_PER_STORED_CELL.items())
+        return super().seconds_per_row + sum(costs)
 
 
 class Linear(Reader):
