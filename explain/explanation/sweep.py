@@ -95,12 +95,14 @@ def row_curves(bound: BoundModel, rows: Predictions, feature: str, grid: Floats)
 def shuffled_blocks(rows: Predictions, n_repeats: int, seed: int) -> Iterator[tuple[Ints, Ints]]:
     """Random blocks of rows, each with a donor within the block for every row and repeat.
 
-    The blocks are random, so shuffling within them is as good as shuffling all rows, and it bounds memory.
+    The blocks are random, so shuffling within them is as good as shuffling all rows, and it bounds memory. As in
+    scikit-learn, the user's weights play no part in the draw; a sample's do, to undo its oversampling.
     """
+    sample = rows.sample
     random = np.random.default_rng([seed, 4])
     for block in np.array_split(random.permutation(len(rows)), -(-len(rows) // _BLOCK_ROWS)):
         block.sort()
-        weight = rows.weight[block]
+        weight = np.ones(1) if sample is None else sample.weight[sample.positions.searchsorted(rows.positions[block])]
         if np.ptp(weight) > 0:
             yield block, random.choice(len(block), (len(block), n_repeats), p=weight / weight.sum())
         else:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.inspection import permutation_importance
 from sklearn.tree import DecisionTreeClassifier
 
 from explain import Costs, Explainer
@@ -67,8 +68,17 @@ def test_weights_do_what_repeating_rows_does(kind):
         # The intervals allow for how many rows there are.
         mine, theirs = (getattr(each, "value", each) for each in (mine, theirs))
         assert np.asarray(mine, float) == pytest.approx(np.asarray(theirs, float), nan_ok=True)
-    shuffled = [ex.permutation_importance().frame()["importance"].sort_index() for ex in (one, other)]
-    assert shuffled[0].to_numpy() == pytest.approx(shuffled[1].to_numpy(), abs=0.04 * shuffled[1].max())
+
+
+@pytest.mark.parametrize("kind", ["boosting", "regression"])
+def test_weighted_permutation_importance_equals_scikit_learns(kind):
+    (model, target), test = fitted(kind), weighted(splits()[2]).query("w > 0")
+    scoring = "neg_log_loss" if kind == "boosting" else "neg_mean_squared_error"
+    theirs = permutation_importance(
+        model, test[FEATURES], test[target], scoring=scoring, n_repeats=30, sample_weight=test["w"], random_state=0
+    ).importances_mean
+    ours = explained(kind, sample_weight="w").permutation_importance().frame()["importance"][FEATURES]
+    assert ours.to_numpy() == pytest.approx(theirs, abs=0.04 * theirs.max())
 
 
 def test_curves_do_what_repeating_rows_does():
