@@ -146,8 +146,9 @@ def _marks(column: Column, part: Part | None, points: Floats, most: int, emphasi
     ends = np.arange(len(distinct) - 1)
     if len(distinct) > most:
         below = np.cumsum(np.bincount(place, emphasis[present]))
-        ends = np.intersect1d(np.searchsorted(below, below[-1] * np.arange(1, most) / most), ends)
-    kept, passed, reached = [], 0, np.cumsum(counts).tolist()
+        ends = np.unique(np.searchsorted(below, below[-1] * np.arange(1, most) / most))
+        ends = ends[ends < len(distinct) - 1]
+    kept, passed, reached = [], 0, np.cumsum(counts)
     for end in ends.tolist():
         if reached[end] - passed >= SMALLEST_SHOWN and reached[-1] - reached[end] >= SMALLEST_SHOWN:
             kept.append(end)

@@ -12,6 +12,7 @@ from math import comb, inf, log, prod, sqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from explain.arrays import Flags, Floats, Ints
@@ -19,6 +20,7 @@ from explain.evaluation.boxes import MISSING, N_BINS, Binned, Box, without
 from explain.evaluation.deviations import FEWEST_FOR_A_CLAIM, SEGMENT_RISK, Deviations
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import ratio
+from explain.kernels.rules import cell_totals
 
 _N_FLIPS = 399
 _MOST_UNITS = 100
@@ -78,6 +80,10 @@ class _Units:
         size = group.max() + 1 + (0 if block is None else block.max() + 1)
         return cls(group, block, bootstrap.widening, np.asarray(random.choice([-1, 1], (_N_FLIPS, size)), "f4"))
 
+    @cached_property
+    def n_groups(self) -> int:
+        return int(self.group.max()) + 1
+
     def shares(self, values: Floats, variance: Floats) -> list[tuple[Ints, Floats, float]]:
         """Parts that add up to `values`: each row's unit, its part, and the factor on that part's spread."""
         if self.block is None:
@@ -115,7 +121,8 @@ class _Tally:
     def largest(self, signs: Floats, least: float) -> Floats:
         """The largest statistic in each draw, or `least`. Few totals come near enough to compute it."""
         needed = least * np.sqrt(np.maximum(self._squares / (1 + least**2 / self._room), 1))
-        totals, largest = np.abs(signs @ self.parts), np.full(len(signs), least)
+        totals, largest = signs @ self.parts, np.full(len(signs), least)
+        np.abs(totals, out=totals)
         draw, segment = np.divmod(np.flatnonzero(totals > needed.astype(np.float32)), len(needed))
         np.maximum.at(largest, draw, self._standardised(totals[draw, segment], segment))
         return largest
@@ -141,6 +148,8 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     detectable = inf
     for round_number in range(_MOST_ROUNDS):
         tallies = [(scan, family, scan.tally(family)) for scan in scans for family in families]
+        if round_number and not any(tally.gains(sqrt(least**2 + left_out)).any() for _, _, tally in tallies):
+            break
         largest = np.max([tally.largest(units.signs, least) for _, _, tally in tallies], axis=0)
         chance = float(np.sort(largest)[-int(SEGMENT_RISK * (_N_FLIPS + 1))])
         threshold = sqrt(chance**2 + left_out) * (1 + 1e-3)
@@ -201,6 +210,8 @@ class _Scan:
     def __init__(self, binned: Binned, found: Deviations, weight: Floats, units: _Units) -> None:
         self._binned, self._found, self._weight, self._units = binned, found, weight, units
         self._free = np.ones(len(weight))
+        self._codes = np.ascontiguousarray(np.minimum(binned.codes, binned.sizes.astype(np.uint8)).T)
+        """For each axis, with missing values just after its last bin."""
         self._raw, self._variance = found.evened(weight)
         self._centre()
 
@@ -210,7 +221,7 @@ class _Scan:
 
     def _centre(self) -> None:
         """A model that is off everywhere would be so in every segment: look for those that differ from the whole."""
-        self._values, self._shift = self._raw, 0.0
+        self._values, self._shift, self._n_free = self._raw, 0.0, self._free.sum()
         self._tallies: dict[_Family, _Tally] = {}
         total, totals = self._raw.sum(), np.bincount(self._units.group, self._raw)
         is_off = total**2 > _OFF_OVERALL**2 * max(len(totals) * totals.var(), self._variance.sum())
@@ -219,15 +230,22 @@ class _Scan:
             self._values = self._raw - self._shift * self._variance
         scatter = np.square(np.bincount(self._units.group, self._values)).sum()
         self._shared = max(0.0, float(scatter / (self._variance.sum() or 1)) - 1)
-        self._shares = self._units.shares(self._values, self._variance)
+        # In units of the typical deviation, so that single precision suffices on any scale.
+        self._unit = sqrt(self._variance.mean()) or 1.0
+        terms = [self._values / self._unit, self._variance / self._unit**2, self._free]
+        slots = [np.full(len(self._free), slot) for slot in range(len(terms))]
+        for units, part, factor in self._units.shares(self._values, self._variance):
+            terms.append(part * (factor / self._unit))
+            slots.append(slots[-1].max() + 1 + units)
+        self._terms, self._slots = np.column_stack(terms), np.column_stack(slots).astype(np.uint8)
 
     def _statistic(self, inside: Flags) -> float:
-        return float(self._summed(1 * inside, [np.array([[0, 1]], dtype=np.float32)]).z[0])
+        return float(self._summed(inside.astype(np.uint16), [np.array([[0, 1]], dtype=np.float32)]).z[0])
 
     def _gain(self, total: Floats, variance: Floats, count: Floats) -> Floats:
         plain = total + self._shift * variance
         is_off = (plain * total >= total**2 / 2) & (total * self._found.side >= 0)
-        can_be_named = is_off & (count >= FEWEST_FOR_A_CLAIM) & (count <= _LARGEST_SHARE * self._free.sum())
+        can_be_named = is_off & (count >= FEWEST_FOR_A_CLAIM) & (count <= _LARGEST_SHARE * self._n_free)
         return np.asarray(total**2 / np.where(can_be_named & (variance > 0), variance, inf))
 
     def tally(self, family: _Family) -> _Tally:
@@ -236,31 +254,25 @@ class _Scan:
         return self._tallies[family]
 
     def _tallied(self, family: _Family) -> _Tally:
-        cell, matrices = np.zeros(len(self._free), dtype=np.intp), []
+        cell, matrices = np.zeros(len(self._free), dtype=np.uint16), []
         for axis, passes in zip(family.axes, family.conditions, strict=True):
             size = int(self._binned.sizes[axis])
-            cell = cell * (size + 1) + np.minimum(self._binned.codes[:, axis], size)
+            cell = cell * (size + 1) + self._codes[axis]
             matrices.append(passes[:, [*range(size), MISSING]].astype(np.float32))
         return self._summed(cell, matrices)
 
-    def _summed(self, cell: Ints, matrices: Sequence[Any]) -> _Tally:
+    def _summed(self, cell: NDArray[np.uint16], matrices: Sequence[Any]) -> _Tally:
         """From each row's cell, and each axis's conditions as a matrix of (conditions, bins)."""
-        n_cells = prod(matrix.shape[1] for matrix in matrices)
-        # In units of the typical deviation, so that single precision suffices on any scale.
-        unit = sqrt(self._variance.mean()) or 1.0
-        sums = [
-            np.bincount(cell, part, n_cells) for part in (self._values / unit, self._variance / unit**2, self._free)
-        ]
-        for units, part, factor in self._shares:
-            sums.append(np.bincount(units * n_cells + cell, part, (units.max() + 1) * n_cells) * (factor / unit))
-        table = np.concatenate(sums, dtype=np.float32).reshape(-1, matrices[-1].shape[1]) @ matrices[-1].T
+        shape, unit = (3 + self._units.signs.shape[1], prod(matrix.shape[1] for matrix in matrices)), self._unit
+        sums = cell_totals(cell, self._slots, self._terms, shape)
+        table = sums.astype(np.float32).reshape(-1, matrices[-1].shape[1]) @ matrices[-1].T
         if len(matrices) == 2:
             table = matrices[0] @ table.reshape(-1, matrices[0].shape[1], len(matrices[1]))
-        table = table.reshape(3 + self._units.signs.shape[1], -1)
+        table = table.reshape(len(sums), -1)
         total, variance, count = table[:3].astype(float)
         # What the rows of a group share weighs on a segment as far as it takes whole groups.
-        n_groups = self._units.group.max() + 1
-        depth = ratio(count * n_groups, self._free.sum() * np.count_nonzero(table[3 : 3 + n_groups], axis=0))
+        n_groups = self._units.n_groups
+        depth = ratio(count * n_groups, self._n_free * np.count_nonzero(table[3 : 3 + n_groups], axis=0))
         expected = variance * (1 + self._shared * np.minimum(depth, 1))
         spread = np.sqrt(np.where((count >= FEWEST_FOR_A_CLAIM) & (expected > 0), expected, inf)).astype(np.float32)
         return _Tally(total / spread, table[3:] / spread, self._gain(total * unit, variance * unit**2, count))

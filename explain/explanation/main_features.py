@@ -17,7 +17,7 @@ from explain.models.estimate import affordable_rows
 _MOST_ROWS = 20_000
 _ALWAYS_AFFORDABLE = 2_000
 _NODE_VISITS = 2e9
-_SHAP_WORK, _ROUGH_WORK = 2e9, 4e8
+_SHAP_WORK, _ROUGH_WORK = 1e9, 3e8
 """Rows times splits: for the SHAP values that a report shows, and for those that only rank features or pairs."""
 _FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
 _CELLS = 2e6

@@ -84,6 +84,9 @@ def _find_runs(routes: Routes, levels: _Levels, parent: Ints, spans: Words, runs
         node = routes.nodes[index]
         if node.child[0] == index:
             continue
+        parent[node.child[0]] = parent[node.child[1]] = index
+        if levels.bounds[node.feature, 0] == levels.bounds[node.feature, 1]:
+            continue
         earlier = index
         while parent[earlier] >= 0 and routes.nodes[parent[earlier]].feature != node.feature:
             earlier = parent[earlier]
@@ -96,7 +99,6 @@ def _find_runs(routes: Routes, levels: _Levels, parent: Ints, spans: Words, runs
             count = _narrow(routes, index, side, levels, inherited, runs[n_runs:])
             if count < 0:
                 return -1
-            parent[child] = index
             spans[child, 0], spans[child, 1] = n_runs, n_runs + count
             n_runs += count
     return n_runs

@@ -33,6 +33,13 @@ def histogram(codes: Bytes, gains: Floats, rows: Flags, n_bins: int) -> Floats:
     return totals
 
 
+def cell_totals(cell: NDArray[np.uint16], slots: Bytes, values: Floats, shape: tuple[int, int]) -> Floats:
+    """Each row's `values` added up by their `slots` and the row's `cell`, shaped (slots, cells)."""
+    totals = np.zeros(shape)
+    _add_to_cells(frozen(cell, np.uint16), frozen(slots, np.uint8), frozen(values, np.float64), totals)
+    return totals
+
+
 def total_within(values: Floats, rows: Flags) -> float:
     return _total_within(frozen(values, np.float64), _marks(rows, values), np.empty(NARROW))
 
@@ -164,3 +171,10 @@ def _best_categories(bins: Floats, discount: float, penalty: float, passes: Flag
             passes[code] = True
             total += _net(bins, code, discount)
     return total
+
+
+@kernel
+def _add_to_cells(cell: NDArray[np.uint16], slots: Bytes, values: Floats, totals: Floats) -> None:
+    for row in range(len(cell)):
+        for place in range(values.shape[1]):
+            totals[slots[row, place], cell[row]] += values[row, place]

@@ -46,10 +46,10 @@ def test_tied_pairs_are_sampled_up_to_the_limit_and_have_no_leader():
 def test_costly_shap_values_come_from_fewer_rows(monkeypatch):
     model, X, _ = planted()
     assert main_features.report_shap(Explainer(model, X)._bound).sample is None
-    monkeypatch.setattr(main_features.kernels, "shap_work", lambda _: 4_000_000)
+    monkeypatch.setattr(main_features.kernels, "shap_work", lambda _: 2_000_000)
     bound = Explainer(model, X)._bound
     assert len(main_features.report_shap(bound).sample.positions) == 500
-    assert len(main_features.rough_shap(bound).sample.positions) == 100
+    assert len(main_features.rough_shap(bound).sample.positions) == 150
 
 
 def test_rules_are_the_same_when_our_trees_score_the_training_rows(monkeypatch):
