@@ -56,6 +56,9 @@ def collecting_seldom() -> Iterator[None]:
     try:
         yield
     finally:
+        # This counts them as old, or the next allocation would start a collection among them all.
+        gc.freeze()
+        gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 
