@@ -8,10 +8,8 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
-from matplotlib.image import imread
 
 from explain.figures.chart import Chart
-from explain.figures.plotting import chart_figure
 from explain.figures.scales import Scale
 from explain.figures.style import chart_style
 from explain.output import PathLike, check_destination, output_format, write_atomically
@@ -39,6 +37,8 @@ class ReportFigure:
 
     def save(self, path: PathLike) -> Path:
         """Write .svg or .png, as the name ends, with the title and the statement that importance is not causal."""
+        from explain.figures.plotting import chart_figure  # slow to import, and pages do without
+
         check_destination(path, [])
         file_format, block, content = output_format(path, FIGURE_FORMATS), self._block, io.BytesIO()
         with chart_style():
@@ -67,6 +67,8 @@ def report_figures(chapters: Iterable[Chapter], say: Language) -> dict[str, Repo
 
 
 def _framed(say: Language, picture: Picture) -> Chart:
+    from matplotlib.image import imread
+
     panel = Chart(say, picture.width, picture.height).panel(0, 0, picture.width, picture.height)
     panel.x, panel.y, panel.has_axis = Scale(0, 1), Scale(0, 1), False
     panel.picture = (255 * imread(io.BytesIO(picture.png))).round().astype(np.uint8)

@@ -12,6 +12,8 @@ from explain import Explainer
 from explain.explanation import main_features
 from explain.explanation.interactions import interactions_until_settled
 from explain.explanation.rules import pool
+from explain.report.sections.importance import interaction_blocks
+from explain.wording.words import Words
 
 
 @cache
@@ -40,7 +42,9 @@ def test_tied_pairs_are_sampled_up_to_the_limit_and_have_no_leader():
     model = DecisionTreeRegressor(random_state=0).fit(X, X["a"] * X["b"] + X["c"] * X["d"])
     found = interactions_until_settled(Explainer(model, pd.concat([X] * 50, ignore_index=True))._bound, 600)
     assert len(found.data) == 512
-    assert not found.has_clear_leader
+    title, note = interaction_blocks(Words(found.problem, "en"), found)
+    assert title.title.endswith("but others come close")
+    assert "random sample of 512 out of 4,050" in note.text
 
 
 def test_costly_shap_values_come_from_fewer_rows(monkeypatch):
