@@ -306,7 +306,7 @@ def _catboost():
         "minutes",
         cat_r(cat_features=["parcels", "depot"], one_hot_max_size=8, iterations=4),
     )
-    yield "catboost-statistics", "text", "late", cat_c(cat_features=["depot"])
+    yield "catboost-statistics", "text", "late", cat_c(cat_features=["depot"], grow_policy="Depthwise")
 
 
 def _wrappers():
@@ -366,7 +366,7 @@ def _pipelines():
     if version(sklearn) >= (1, 5):
         yield "pipeline-nested", "text", "word", model_selection.FixedThresholdClassifier(searched, threshold=0.35)
     yield "pipeline-components", "plain", "late", make_pipeline(PCA(3), forest_c())
-    yield "pipeline-neighbours", "gaps", "minutes", make_pipeline(KNNImputer(n_neighbors=2), tree_r())
+    yield "pipeline-neighbours", "gaps", "minutes", make_pipeline(KNNImputer(n_neighbors=2), PCA(3), tree_r())
     yield "pipeline-product", "plain", "minutes", make_pipeline(FunctionTransformer(with_climb), forest_r())
 
 

@@ -101,7 +101,8 @@ def find_counterfactuals(
     search = _Search(bound, options, frame_row)
     candidates = search.candidates(free, most)
     found = search.confirmed(candidates, most)
-    return Counterfactuals(found, search.is_exhaustive and all(options.covers[place] for place in free))
+    is_complete = search.is_exhaustive and all(options.covers[place] for place in free)
+    return Counterfactuals(found, is_complete and not bound.model.fills_gaps_in(frame_row))
 
 
 class _Search:

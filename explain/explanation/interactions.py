@@ -133,11 +133,11 @@ def interactions(bound: BoundModel, frame: pd.DataFrame, positions: Ints | None 
         raise needs_one_model("Explaining other rows")
     scorers = bound.by_fold(np.arange(len(frame)) if positions is None else positions)
     parts = tuple((scorer.model.ensemble, own) for scorer, own in scorers if scorer.model.ensemble)
-    if not bound.model.has_exact_shap:
+    if not parts or not bound.model.has_exact_shap:
+        reason = bound.model.why_estimated or ("combined" if bound.model.is_combined else "target-statistics")
         raise ModelError(
-            f"Pair interactions need a sum of trees, which this {bound.model.name} is not "
-            f"({bound.model.why_estimated or 'combined'}). Use profile(feature, split=other) to see how two features "
-            "combine."
+            f"Pair interactions need a sum of trees that test single columns, which this {bound.model.name} is not "
+            f"({reason}). Use profile(feature, split=other) to see how two features combine."
         )
     return Interactions(bound.problem, bound.features, str(parts[0][0].scale), frame, bound, parts)
 

@@ -38,12 +38,12 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
 
 def explainable_rows(bound: BoundModel, work: float = _SHAP_WORK, fewest: int = _FEWEST_EXPLAINED) -> int:
     """How many rows that much work gives SHAP values for. Large trees cost far more to explain than to sweep."""
-    return max(fewest, int(work / kernels.shap_work(bound.model.ensembles[0].trees)))
+    return max(fewest, int(work / kernels.shap_work(bound.model.shap_ensembles[0].trees)))
 
 
 @once
 def report_shap(bound: BoundModel) -> Shap:
-    if not bound.model.ensembles:
+    if not bound.model.shap_ensembles:
         return shap_of_rows(bound.sampled(affordable_rows(bound.model, ESTIMATE_BACKGROUND)))
     return with_offset_centred(bound, shap_of_rows(affordable_sample(bound).sampled(explainable_rows(bound))))
 
@@ -63,7 +63,7 @@ def report_importance(bound: BoundModel) -> PermutationImportance:
 
 @once
 def report_interactions(bound: BoundModel) -> Interactions | None:
-    if not bound.model.has_exact_shap:
+    if not bound.model.ensembles or not bound.model.has_exact_shap:
         return None
     rows, most = affordable_sample(bound), explainable_rows(bound, _ROUGH_WORK, _FEWEST_RANKED)
     is_cheap = len(rows.data) <= 1.5 * min(most, _ALWAYS_AFFORDABLE)

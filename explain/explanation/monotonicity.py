@@ -47,6 +47,8 @@ class Monotonicity(Result):
         that is found is real, but others may be missed.
     n_rows, sample
         How many rows were scanned, and how they were drawn if they are not all.
+    holds_filled
+        Whether some rows have values that an imputer worked out from the others, and that were held as they were.
     """
 
     table: pd.DataFrame = field(repr=False)
@@ -54,11 +56,12 @@ class Monotonicity(Result):
     has_every_threshold: bool
     n_rows: int
     sample: Sample | None = field(repr=False)
+    holds_filled: bool = False
 
     @property
     def exact(self) -> bool:
         """Whether every row was tried on both sides of every threshold."""
-        return self.has_every_threshold and self.sample is None
+        return self.has_every_threshold and self.sample is None and not self.holds_filled
 
     def frame(self) -> pd.DataFrame:
         """By numeric feature.
@@ -89,7 +92,8 @@ def monotonicity(bound: BoundModel, output: int, most_predictions: float = MOST_
     table = pd.DataFrame(
         [_summary(rows, moves[name], declared.get(name)) for name in names], pd.Index(names, name="feature"), _COLUMNS
     )
-    return Monotonicity(bound.problem, table, output, bool(steps), len(rows), rows.sample)
+    holds_filled = bool(bound.model.ensembles) and bound.model.fills_gaps_in(rows.frame)
+    return Monotonicity(bound.problem, table, output, bool(steps), len(rows), rows.sample, holds_filled)
 
 
 def _declared(bound: BoundModel, grids: dict[str, Floats]) -> dict[str, int]:

@@ -39,6 +39,10 @@ class Shap(Result):
     values, whose reference is the training data as the trees remember it. An offset is a term of its own, after
     the other features; its reference is zero, or the background's mean.
 
+    Two kinds of exact value follow a convention. With CatBoost's target statistics they are CatBoost's own, in which
+    the categorical columns of a statistic share its value equally. Behind `KNNImputer` or `IterativeImputer` they are
+    those of the filled values, each of which counts for the column that it fills.
+
     Attributes
     ----------
     values, base_values, output
@@ -84,7 +88,7 @@ class Shap(Result):
         values, base = self._raw
         if self.is_rescaled:
             offset = [self.features.index(name) for name in self.model.offset]
-            values = _through_link(self.model.ensembles[0], values, base, offset)
+            values = _through_link(self.model.shap_ensembles[0], values, base, offset)
         return self.problem.task.oriented(values)
 
     @property
@@ -99,7 +103,7 @@ class Shap(Result):
     def starts(self) -> Floats:
         """Each row's starting point, shaped (rows, outputs). Each fold of a cross-validation has its own."""
         base = self._raw[1]
-        start = self.problem.task.scores(self.model.ensembles[0].link(base) if self.is_rescaled else base)
+        start = self.problem.task.scores(self.model.shap_ensembles[0].link(base) if self.is_rescaled else base)
         return np.broadcast_to(start, (len(self.data), start.shape[-1]))
 
     def frame(self) -> pd.DataFrame:
@@ -157,7 +161,7 @@ def _raw(bound: BoundModel, frame: pd.DataFrame, background: pd.DataFrame | None
     model, scale = bound.model, "probability" if bound.task.classes else "target"
     if background is None and model.needs_background:
         background = default_background(bound)
-    if (ensemble := model.ensemble) is not None and (found := _from_trees(bound, ensemble, frame, background)):
+    if (ensemble := model.shap_ensemble) is not None and (found := _from_trees(bound, ensemble, frame, background)):
         n_background = None if background is None else len(background)
         if ensemble.is_combined:
             return _Raw(*carried(ensemble.link, *found), scale, False, n_background)
@@ -213,14 +217,16 @@ def _from_trees(
     bound: BoundModel, ensemble: Ensemble, frame: pd.DataFrame, background: pd.DataFrame | None
 ) -> tuple[Floats, Floats, Floats] | None:
     """Values, base and raw output; None if they fail to add up."""
-    trees, n_jobs = ensemble.trees, bound.n_jobs
+    trees, shares = ensemble.players if ensemble.shared else (ensemble.trees, None)
+    n_jobs = bound.n_jobs
     if background is None:
-        values, output = _path_dependent(bound, ensemble, frame)
+        values, output = _path_dependent(bound, replace(ensemble, trees=trees), frame)
         base = kernels.expected_output(trees)
     else:
         (inputs, output), reference = _inputs_and_output(bound, ensemble, frame), ensemble.encode(background)
         values = kernels.background_shap(trees, inputs, reference, n_jobs=n_jobs)
         base = kernels.predict(trees, reference, n_jobs=n_jobs).mean(axis=0)
+    values = values if shares is None else shares @ values
     gap = np.abs(base + np.einsum("rfo->ro", values) - output).max()
     adds_up = gap <= 1e-12 or gap <= 1e-8 * max(np.abs(output).max(), np.abs(base).max()) + 1e-12
     return (values, base, output) if adds_up else None

@@ -113,7 +113,7 @@ def _training_rows(bound: BoundModel) -> Predictions:
 def _moved(bound: BoundModel) -> Floats:
     """The change in each feature's mean SHAP value, shaped (features, outputs)."""
     now, then = report_shap(bound), _training_rows(bound)
-    size = max(len(now.data), min(_FEWEST_EXPLAINED, explainable_rows(bound)) if bound.model.ensemble else 0)
+    size = max(len(now.data), min(_FEWEST_EXPLAINED, explainable_rows(bound)) if bound.model.shap_ensemble else 0)
     then = then.take(spread_sample(len(then), size, bound.problem.seed))
     before = np.average(shap(bound, then.frame).effects, axis=0, weights=then.weight)
     weight = bound.data.weight if now.sample is None else bound.data.weight[now.sample.positions] * now.sample.weight

@@ -1,11 +1,13 @@
 """A model's trees, checked against its own predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Flags, Floats, Ints
 from explain.kernels.trees import Trees
 from explain.models.links import Link, Scale
 
@@ -42,6 +44,12 @@ class Ensemble:
         Whether `trees.offset` holds a linear member, so that predictions also change between thresholds.
     needs_background : bool
         Whether some linear member keeps no trace of its inputs' usual values.
+    shared : tuple of pairs
+        An input that is no one column's own, and an input of a column that it derives from. Such trees give SHAP
+        values and nothing else: see `Model.shap_only`.
+    gap_marks : tuple
+        What each imputer that draws on other columns takes for a gap. The filled value is the column's input, and
+        stays as it is when the other columns are changed.
     """
 
     trees: Trees
@@ -58,3 +66,29 @@ class Ensemble:
     is_combined: bool = False
     has_linear_terms: bool = False
     needs_background: bool = False
+    shared: tuple[tuple[int, int], ...] = ()
+    gap_marks: tuple[object, ...] = ()
+
+    @cached_property
+    def players(self) -> tuple[Trees, Floats]:
+        """The trees with an owner for each set of features that some input derives from, and how those share it.
+
+        The shares are equal, as in CatBoost's own SHAP values, and shaped (features, sets).
+        """
+        owner = self.trees.owner.tolist()
+        sources = [{feature} for feature in owner]
+        for place, source in self.shared:
+            sources[place].add(owner[source])
+        number = {own: at for at, own in enumerate(dict.fromkeys(map(frozenset, sources)))}
+        shares = np.zeros((self.trees.n_features, len(number)))
+        for own, at in number.items():
+            shares[list(own), at] = 1 / len(own)
+        player = np.array([number[frozenset(own)] for own in sources], np.int32)
+        return self.trees._replace(owner=player, n_features=len(number)), shares
+
+
+def filled_cells(rows: pd.DataFrame, gap_marks: Sequence[object]) -> Flags:
+    """Which cells an imputer fills from the rest of their row."""
+    if not gap_marks:
+        return np.zeros(rows.shape, bool)
+    return (rows.isna() | rows.isin(gap_marks)).to_numpy(bool)

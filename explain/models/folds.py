@@ -10,6 +10,7 @@ import pandas as pd
 from explain.arrays import Floats
 from explain.errors import InputError, ModelError, listing
 from explain.inputs.schema import ColumnSchema
+from explain.models.ensemble import Ensemble
 from explain.models.model import Model
 
 
@@ -46,11 +47,16 @@ def cross_validated(models: Sequence[Model]) -> CrossValidated:
     schema = _joint_schema(models)
     # Values on different scales could not be set side by side.
     why = next((model.why_estimated for model in models if model.why_estimated), None)
-    if why is None and len({model.is_combined or (model.ensemble and model.ensemble.link) for model in models}) > 1:
+    links = {model.is_combined or (model.shap_ensemble and model.shap_ensemble.link) for model in models}
+    if why is None and len(links) > 1:
         why = "calibrated" if models[0].classes else "voted"
-    aligned = [_aligned(replace(model, ensemble=None, why_estimated=why) if why else model, schema) for model in models]
+    if why:
+        models = [replace(model, ensemble=None, shap_only=None, why_estimated=why) for model in models]
+    elif any(model.shap_only for model in models):
+        models = [replace(model, ensemble=None, shap_only=model.shap_ensemble) for model in models]
+    aligned = [_aligned(model, schema) for model in models]
     shared = {entry.name: getattr(aligned[0], entry.name) for entry in fields(Model)}
-    shared.update(ensemble=None, schema=schema)
+    shared.update(ensemble=None, shap_only=None, schema=schema)
     return CrossValidated(**shared, folds=tuple(aligned))
 
 
@@ -78,13 +84,15 @@ def _joint_schema(models: Sequence[Model]) -> tuple[ColumnSchema, ...]:
 
 
 def _aligned(model: Model, schema: Sequence[ColumnSchema]) -> Model:
-    features, ensemble = tuple(column.name for column in schema), model.ensemble
-    if ensemble is not None:
-        place = np.array([features.index(name) for name in model.features], dtype=np.int32)
+    features = tuple(column.name for column in schema)
+    place = np.array([features.index(name) for name in model.features], dtype=np.int32)
+
+    def renumbered(ensemble: Ensemble) -> Ensemble:
         trees = ensemble.trees._replace(owner=place[ensemble.trees.owner], n_features=len(features))
-        ensemble = replace(ensemble, trees=trees, all_stages=None)
+        return replace(ensemble, trees=trees, all_stages=None)
+
     own = {column.name: column for column in model.schema}
     schema = tuple(own.get(column.name, column) for column in schema)
     return replace(
-        model, features=features, schema=schema, ensemble=ensemble, checked_predictions=None, checked_sums=None
+        model.with_trees(renumbered), features=features, schema=schema, checked_predictions=None, checked_sums=None
     )

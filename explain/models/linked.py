@@ -34,18 +34,17 @@ def with_linkage(model: Model, linkage: Linkage) -> Model:
     feature_of = np.array([place[name] for name in owners], dtype=np.int32)
     schemas = {entry.name: entry for entry in (*model.schema, *(own.schema for own in linkage.combined))}
 
-    def regrouped(ensemble: Ensemble | None) -> Ensemble | None:
-        if ensemble is None:
-            return None
+    def regrouped(ensemble: Ensemble) -> Ensemble:
         trees = ensemble.trees._replace(owner=feature_of[ensemble.trees.owner], n_features=len(place))
         encode = _Encoder(linkage, ensemble.encode)
-        return replace(ensemble, trees=trees, encode=encode, all_stages=regrouped(ensemble.all_stages))
+        return replace(
+            ensemble, trees=trees, encode=encode, all_stages=ensemble.all_stages and regrouped(ensemble.all_stages)
+        )
 
     return replace(
-        model,
+        model.with_trees(regrouped),
         features=tuple(place),
         schema=tuple(schemas.get(name) or ColumnSchema(name) for name in place),
-        ensemble=regrouped(model.ensemble),
         linkage=linkage,
         before_linking=model,
     )

@@ -1,6 +1,7 @@
 """A fitted model, bound to the data's columns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from explain.inputs.linked import Linkage
 from explain.inputs.objective import Objective
 from explain.inputs.schema import ColumnSchema
 from explain.models.calling.caller import Caller
-from explain.models.ensemble import Ensemble
+from explain.models.ensemble import Ensemble, filled_cells
 from explain.models.identity import fingerprint_of, settings_of, versions_of
 from explain.models.pipelines.pipeline import last_pipeline
 from explain.models.readers.base import Family
@@ -45,7 +46,10 @@ class Model:
     reweighted : bool
         Whether class weights or resampling have shifted the probabilities.
     ensemble : Ensemble or None
-        The verified trees. Without them, `why_estimated` gives the reason.
+        The verified trees, if each of their inputs is one column's own.
+    shap_only : Ensemble or None
+        The verified trees otherwise. They cannot tell what a change to a column would do, so all but SHAP values
+        comes from the model's own predictions. With neither, `why_estimated` gives the reason.
     checked_predictions : array or None
         `predict` on the data given to `load_model`, if all of its rows were checked. Not pickled.
     checked_sums : tuple or None
@@ -66,6 +70,7 @@ class Model:
     own_positive: int
     reweighted: bool
     ensemble: Ensemble | None
+    shap_only: Ensemble | None = None
     why_estimated: WhyEstimated | None
     checked_predictions: Floats | None
     checked_sums: tuple[Floats, Floats] | None
@@ -91,6 +96,26 @@ class Model:
         return [member.ensemble for member in self.members if member.ensemble is not None]
 
     @property
+    def shap_ensemble(self) -> Ensemble | None:
+        """The trees that SHAP values come from."""
+        return self.ensemble or self.shap_only
+
+    @property
+    def shap_ensembles(self) -> list[Ensemble]:
+        """Those of all `members`; or of none."""
+        return [member.shap_ensemble for member in self.members if member.shap_ensemble is not None]
+
+    def with_trees(self, change: Callable[[Ensemble], Ensemble | None]) -> "Model":
+        """The model with its verified trees changed, whichever kind they are."""
+        ensemble, shap_only = (trees and change(trees) for trees in (self.ensemble, self.shap_only))
+        return replace(self, ensemble=ensemble, shap_only=shap_only)
+
+    def fills_gaps_in(self, frame: pd.DataFrame) -> bool:
+        """Whether the trees are explained on values that an imputer works out from these rows' other columns."""
+        marks = [mark for ensemble in self.shap_ensembles for mark in ensemble.gap_marks]
+        return bool(marks) and bool(filled_cells(frame[list(self.features)], marks).any())
+
+    @property
     def stepwise(self) -> Ensemble | None:
         """The ensemble, if predictions change only at its trees' thresholds."""
         return None if self.ensemble is None or self.ensemble.has_linear_terms else self.ensemble
@@ -98,16 +123,16 @@ class Model:
     @property
     def is_combined(self) -> bool:
         """Whether it is a function of several sums, whose SHAP values are exact for each sum but not for the whole."""
-        return any(ensemble.is_combined for ensemble in self.ensembles)
+        return any(ensemble.is_combined for ensemble in self.shap_ensembles)
 
     @property
     def has_exact_shap(self) -> bool:
-        return bool(self.ensembles) and not self.is_combined
+        return bool(self.shap_ensembles) and not self.is_combined
 
     @property
     def needs_background(self) -> bool:
         """Whether SHAP values need reference rows, because the model does not remember its own."""
-        return not self.ensembles or any(ensemble.needs_background for ensemble in self.ensembles)
+        return not self.shap_ensembles or any(ensemble.needs_background for ensemble in self.shap_ensembles)
 
     @property
     def unlinked(self) -> "Model":

@@ -87,16 +87,16 @@ def with_offset(model: Model, frame: pd.DataFrame, names: Sequence[str], n_jobs:
         checked_sums=None,
         caller=caller,
     )
-    if model.ensemble is None:
+    if model.shap_ensemble is None:
         return model
-    ensemble = _started_from(model.ensemble, caller, form)
+    ensemble = _started_from(model.shap_ensemble, caller, form)
     raw = kernels.predict(ensemble.trees, ensemble.encode(sample), n_jobs=n_jobs)
     total = TreeSum(
         ensemble.trees, ensemble.encode, ensemble.tree_weight, ensemble.link, ensemble.scale, precision=SINGLE
     )
     if (error := largest_error(total, raw, own)) is None:
-        return replace(model, ensemble=None, why_estimated="verification-failed")
-    return replace(model, ensemble=replace(ensemble, max_error=error))
+        return replace(model, ensemble=None, shap_only=None, why_estimated="verification-failed")
+    return model.with_trees(lambda _: replace(ensemble, max_error=error))
 
 
 def _offset_form(model: Model, n_given: int) -> OffsetForm:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ WhyEstimated = Literal[
     "calibrated",  # a calibration of scores that are not sums of trees, or one for each fold of a cross-validation
     "median",
     "linear-leaves",
-    "target-statistics",
+    "target-statistics",  # in trees that are not symmetric
     "mixed-columns",  # a tested input derives from several source columns
     "mixed-rows",  # a pipeline step's result for a row depends on the other rows
     "custom-start",  # boosting starts from another model's predictions
@@ -55,6 +56,8 @@ class TreeSum:
     """How many of the trees predict, where early stopping left more."""
     is_combined: bool = False
     needs_background: bool = False
+    shared: tuple[tuple[int, int], ...] = ()
+    gap_marks: tuple[object, ...] = ()
 
     def in_use(self) -> "TreeSum":
         """Without the trees that early stopping left over."""
@@ -122,6 +125,7 @@ def added(parts: Sequence[TreeSum]) -> TreeSum:
     parts = [part.in_use() for part in parts]
     width = max(part.trees.value.shape[1] for part in parts)
     rows = [part.node_rows for part in parts if part.node_rows is not None]
+    firsts = accumulate((_n_tested(part.trees) for part in parts), initial=0)
     return replace(
         parts[0],
         trees=_joined([_widened(part.trees, width) for part in parts]),
@@ -132,6 +136,10 @@ def added(parts: Sequence[TreeSum]) -> TreeSum:
         node_rows=np.concatenate(rows) if len(rows) == len(parts) else None,
         precision=max(part.precision for part in parts),
         needs_background=any(part.needs_background for part in parts),
+        shared=tuple(
+            (a + first, b + first) for part, first in zip(parts, firsts, strict=False) for a, b in part.shared
+        ),
+        gap_marks=tuple(mark for part in parts for mark in part.gap_marks),
     )
 
 

@@ -63,7 +63,7 @@ class Scorer:
         """Keep the threshold in force, the background and one row, so that no other data goes to a worker."""
         features = list(dict.fromkeys([*bound.features, *bound.model.unlinked.features]))
         if background is not None:
-            most = MOST_ESTIMATED_BACKGROUND if bound.model.ensemble is None else len(background)
+            most = MOST_ESTIMATED_BACKGROUND if bound.model.shap_ensemble is None else len(background)
             background = background[features].iloc[spread_sample(len(background), most, bound.problem.seed)]
         return cls(with_one_row(bound), background=background, **options)
 
@@ -84,9 +84,10 @@ class Scorer:
     def block_rows(self) -> int:
         """How many rows to score at once."""
         model = self.bound.model
-        width = model.n_outputs if model.ensemble is None else len(model.ensemble.trees.base)
+        ensemble = model.shap_ensemble
+        width = model.n_outputs if ensemble is None else len(ensemble.trees.base)
         rows = max(1, BLOCK_VALUES // (max(30, len(model.unlinked.features)) * width))
-        return rows if model.ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
+        return rows if ensemble is not None else min(rows, _ESTIMATED_BLOCK_ROWS)
 
     def batches(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Join and cut `frames` into blocks of `block_rows`, since the kernels have a cost for each call."""
@@ -140,7 +141,7 @@ class Scorer:
                 raise ModelError(_MIXES_ROWS)
 
     def _check_sums(self, explained: Shap, scores: Floats) -> None:
-        ensemble, effects = self.bound.model.ensemble, explained.effects
+        ensemble, effects = self.bound.model.shap_ensemble, explained.effects
         gap = np.abs(explained.start + np.einsum("rfo->ro", effects) - scores)
         size = np.abs(scores) + np.abs(explained.start) + np.einsum("rfo->ro", np.abs(effects))
         wrong = ~(gap <= _TOLERANCE * size + (0 if ensemble is None else 10 * ensemble.max_error) + 1e-12)

@@ -109,8 +109,8 @@ class UnknownColumns:
         usual = 0.0
         if self.reference is not None and len(self.reference) >= FEWEST_ROWS and self.reference[name].notna().any():
             usual = float(self.reference[name].isna().mean())
-        elif self.model.ensemble is not None:
-            usual = _share_routed_alike(self.model.ensemble, self.model.features.index(name), first.iloc[:1])
+        elif (ensemble := self.model.shap_ensemble) is not None:
+            usual = _share_routed_alike(ensemble, self.model.features.index(name), first.iloc[:1])
         return usual < _NEARLY_ALWAYS and usual**n_rows < _BY_CHANCE
 
 

@@ -109,13 +109,16 @@ class Member:
 
 def is_single_tree(bound: BoundModel) -> bool:
     ensemble = bound.model.ensemble
-    return ensemble is not None and len(ensemble.trees.starts) == 2 and ensemble.trees.offset is None
+    if ensemble is None or ensemble.gap_marks:
+        return False
+    return len(ensemble.trees.starts) == 2 and ensemble.trees.offset is None
 
 
 @once
 def member(bound: BoundModel, index: int) -> Member:
     ensemble = bound.model.ensemble
-    if ensemble is None or (ensemble.is_combined and not is_single_tree(bound)):
+    # Behind an imputer, the way that a missing value takes is no fact about its column.
+    if ensemble is None or ensemble.gap_marks or (ensemble.is_combined and not is_single_tree(bound)):
         raise ModelError(f"The trees of this {bound.model.name} cannot be shown on their own. Use the summary tree.")
     count = len(ensemble.trees.starts) - 1
     if index >= count:

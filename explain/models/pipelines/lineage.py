@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explain.inputs.frames import is_sparse
+from explain.models.pipelines.imputers import filled_columns, is_imputer
 from explain.models.pipelines.probing import dependence, require_rowwise
 from explain.models.readers.base import NUMBER, Column, copied, is_a, plain_values
 
@@ -65,6 +66,8 @@ class Lineage:
 
     expected: dict[int, Column] = field(default_factory=dict)
     met_opaque: bool = False
+    gap_marks: list[Any] = field(default_factory=list)
+    """What each imputer that draws on other columns takes for a gap."""
 
     def expect(self, origins: Sequence[Origin], columns: Sequence[Column]) -> None:
         for origin, column in zip(origins, columns, strict=False):
@@ -119,7 +122,7 @@ class Lineage:
         """The outputs of those of scikit-learn's steps whose layout is known."""
         if is_a(step, "sklearn", "SelectorMixin"):
             return [origins[at] for at in step.get_support(indices=True)]
-        if name == "SimpleImputer":
+        if name == "SimpleImputer" or is_imputer(step):
             return self._imputed(step, origins)
         if name == "MissingIndicator":
             return [Origin(origins[at].sources) for at in step.features_]
@@ -137,9 +140,12 @@ class Lineage:
         return [changed for origin, count in pairs for changed in [Origin(origin.sources)] * count]
 
     def _imputed(self, step: Any, origins: list[Origin]) -> list[Origin]:
-        if step.strategy in ("mean", "median"):
+        """A filled value belongs to the column that it fills, whichever others it was worked out from."""
+        if is_imputer(step):
+            self.gap_marks.append(step.missing_values)
+        if is_imputer(step) or step.strategy in ("mean", "median"):
             self.expect(origins, [NUMBER] * len(origins))
-        kept = np.flatnonzero(pd.notna(step.statistics_) | step.keep_empty_features)
+        kept = filled_columns(step)
         flagged = step.indicator_.features_ if step.add_indicator else ()
         return [origins[at] for at in kept] + [Origin(origins[at].sources) for at in flagged]
 

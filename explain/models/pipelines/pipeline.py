@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from explain.arrays import Floats
+from explain.models.pipelines.imputers import remembering
 from explain.models.pipelines.lineage import Lineage, Opaque, Origin, blend, is_active
-from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a
+from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a, is_unaltered
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.wrappers.single import Wrapper, layers
 
@@ -19,7 +22,8 @@ class Pipeline(Wrapper):
     def __init__(self, estimator: Any, steps: Sequence[Any], final: Reader) -> None:
         super().__init__(estimator, final)
         self.all_steps = tuple(steps)
-        self.steps = [step for step in steps if is_active(step)]
+        self._own_steps = [step for step in steps if is_active(step)]
+        self.steps = [remembering(step) for step in self._own_steps]
         self.resamples = any(hasattr(step, "fit_resample") for step in steps)
 
     @property
@@ -67,6 +71,12 @@ class Pipeline(Wrapper):
     def errors(self) -> tuple[type[Exception], ...]:
         polars = sys.modules.get("polars")
         return (*self.inner.errors, *([polars.exceptions.PolarsError] if polars else []))
+
+    def predict(self, data: Any) -> Floats:
+        remembers = any(ours is not own for ours, own in zip(self.steps, self._own_steps, strict=True))
+        if remembers and is_unaltered(self.estimator, "sklearn"):
+            return self.inner.predict(self.handed(data))
+        return super().predict(data)
 
     def handed(self, data: Any) -> Any:
         return _transformed(self.steps, data)
@@ -130,17 +140,19 @@ class Pipeline(Wrapper):
     def read(self, data: Any) -> TreeSum:
         if not self.steps:
             return self.inner.read(data)
-        origins, total = self._origins(Lineage(), data), self.inner.read(self.handed(copied(data)))
+        lineage = Lineage()
+        origins, total = self._origins(lineage, data), self.inner.read(self.handed(copied(data)))
         if len(origins) != total.trees.n_features:
             raise NotATreeSum("unreadable")
         sources = [origins[at].sources for at in total.trees.owner]
         if (total.trees.left >= 0).any() and any(len(found) > 1 for found in sources):
             raise NotATreeSum("mixed-columns")
         owner = np.array([min(found, default=0) for found in sources])
+        total = replace(total, gap_marks=(*lineage.gap_marks, *total.gap_marks))
         return total.behind(partial(_transformed, self.steps), owner, data.shape[1] if len(data.shape) > 1 else 1)
 
     def state(self) -> object:
-        steps = [step.support_ if step is self.estimator else step for step in self.steps]
+        steps = [step.support_ if step is self.estimator else step for step in self._own_steps]
         return steps, self.inner.estimator
 
 

@@ -1,11 +1,13 @@
 """CatBoost's models."""
 
 import json
+import mmap
 import sys
 import tempfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.readers.base import NUMBER, BoosterReader, Column, OffsetForm, as_outputs, is_a, plain_values
+from explain.models.readers.catboost_statistics import Statistics, statistics_in, with_statistics
 from explain.models.readers.catboost_trees import one_hot_places, read_nodes
 from explain.models.readers.coding import Coding, Labels
 from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
@@ -39,6 +42,14 @@ class _Hashed(Labels):
     def positions(self, values: "pd.Index[Any]") -> Ints:
         look_up = self.model._object._calc_cat_feature_perfect_hash
         return np.array([look_up(spelled(value), self.index) for value in values], dtype=np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class _Digested(Labels):
+    """Categories that no node tests. Their codes only have to tell them apart, so that verification can follow them."""
+
+    def positions(self, values: "pd.Index[Any]") -> Ints:
+        return np.array([zlib.crc32(spelled(value).encode()) for value in values], dtype=np.intp)
 
 
 def spelled(label: Any) -> str:
@@ -196,22 +207,46 @@ class CatBoostReader(BoosterReader):
         with tempfile.TemporaryDirectory() as folder:  # CatBoost writes its JSON to files only
             path = Path(folder, "model.json")
             self.estimator.save_model(str(path), format="json")
-            return dict(json.loads(path.read_bytes()))
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+                # The keys are sorted. Before this one come only the statistics' tables, which can be huge.
+                return dict(json.loads(b"{" + text[text.find(b'"features_info"') :]))
 
     def read(self, data: Any) -> TreeSum:
         model = self.estimator
         if model.get_text_feature_indices() or model.get_embedding_feature_indices():
             raise NotATreeSum("unreadable")
         document = self._document()
-        nodes, one_hot = read_nodes(document), one_hot_places(document)
+        statistics, one_hot = statistics_in(document), one_hot_places(document)
+        nodes = read_nodes(document, statistics, self.width)
         (factor, bias), n_outputs = model.get_scale_and_bias(), nodes.value.shape[1]
         labels = {at: _Hashed(pd.Index([]), missing=None, model=model, index=n) for at, n in one_hot.items()}
-        coding = Coding(single=True, labels=labels)
-        total = nodes.tree_sum(coding, width=self.width, base=np.broadcast_to(bias or 0.0, n_outputs), weight=factor)
+        coding, base = Coding(single=True, labels=labels), np.broadcast_to(bias or 0.0, n_outputs)
+        width = self.width + (len(statistics.columns) if statistics else 0)
+        total = nodes.tree_sum(coding, width=width, base=base, weight=factor)
+        total = self._over_columns(total, coding, statistics) if statistics else total
         total = replace(total, stage=np.arange(len(nodes.sizes)))
         link, scale = self._link(n_outputs)
         total = replace(total, link=link, scale=scale).two_classes_as_one(self.classes)
         return total.mapped(np.eye(2, 1)) if self._loss == "RMSEWithUncertainty" else total
+
+    def _over_columns(self, total: TreeSum, coding: Coding, statistics: Statistics) -> TreeSum:
+        """Give each statistic to the columns that it is made from, each of which becomes an input too."""
+        trees = total.trees
+        columns = np.union1d(trees.owner[trees.owner < self.width], statistics.sources)
+        inputs = np.append(columns, self.width + np.arange(len(statistics.columns)))
+        trees = trees._replace(
+            column=np.where(trees.left < 0, 0, np.searchsorted(inputs, trees.owner[trees.column])).astype(np.int32),
+            owner=np.append(columns, [own[0] for own in statistics.columns]).astype(np.int32),
+            n_features=self.width,
+        )
+        labels = {**dict.fromkeys(statistics.sources, _Digested(pd.Index([]), missing=None)), **coding.labels}
+        encode = partial(with_statistics, self.estimator, statistics, replace(coding, labels=labels, columns=columns))
+        shared = [
+            (len(columns) + at, source)
+            for at, own in enumerate(statistics.columns)
+            for source in np.searchsorted(columns, own).tolist()
+        ]
+        return replace(total, trees=trees, encode=encode, core_columns=None, shared=tuple(shared))
 
     def state(self) -> object:
         model = self.estimator

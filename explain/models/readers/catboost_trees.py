@@ -1,15 +1,12 @@
 """The trees in CatBoost's JSON."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from explain.arrays import Floats, Ints, packed
+from explain.models.readers.catboost_statistics import Record, Statistics
 from explain.models.readers.nodes import Nodes
-from explain.models.sums import NotATreeSum
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +28,18 @@ def one_hot_places(document: Record) -> dict[int, int]:
     return {one["flat_feature_index"]: one["feature_index"] for one in categorical if one.get("values")}
 
 
-def read_nodes(document: Record) -> Nodes:
+def read_nodes(document: Record, statistics: Statistics | None, width: int) -> Nodes:
+    """The statistics count as columns, after the model's own `width`."""
     features = document["features_info"]
-    if features.get("ctrs"):
-        raise NotATreeSum("target-statistics")
     numeric, categorical = (
         {feature["feature_index"]: feature for feature in features.get(kind, ())}
         for kind in ("float_features", "categorical_features")
     )
 
     def described(split: Record) -> tuple[int, float, bool, int]:
+        if statistics and split["split_type"] == "OnlineCtr":
+            statistic, rank = statistics.tests[split["split_index"]]
+            return width + statistic, rank, False, -1
         if split["split_type"] == "OneHotFeature":
             feature = categorical[split["cat_feature_index"]]
             return feature["flat_feature_index"], 0.0, False, feature["values"].index(split["value"])

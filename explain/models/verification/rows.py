@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explain.arrays import Floats, Ints
+from explain.models.ensemble import filled_cells
 from explain.models.links import Link
 from explain.models.pipelines.probing import donors_for, even_rows, spliced, swap_masks
 from explain.models.sums import TreeSum
@@ -48,14 +49,20 @@ def _extremes(values: NDArray[Any]) -> Ints:
     return np.append(low, known[_extremes(values[known])]) if known.size else np.array([low])
 
 
-def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, inputs: Floats, owner: Ints) -> bool:
-    """Whether, as columns are swapped between rows, each of their inputs follows its owner and nothing else."""
-    count = min(len(rows), _ROWS_SWAPPED)
+def owners_hold(encode: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, inputs: Floats, total: TreeSum) -> bool:
+    """Whether, as columns are swapped between rows, each of their inputs follows its owner and nothing else.
+
+    Filled cells and shared inputs are known not to. A shared input is followed through the inputs that it names.
+    """
+    count, owner = min(len(rows), _ROWS_SWAPPED), total.trees.owner
     own = np.arange(count) * len(rows) // count
     donors, masks = own[donors_for(count)], swap_masks(rows.shape[1])
     mixed = spliced(rows, masks.repeat(count, axis=0), np.tile(own, len(masks)), np.tile(donors, len(masks)))
     found = encode(mixed).reshape(len(masks), count, -1)
     expected = np.where(masks[:, None, owner], inputs[donors], inputs[own])
+    is_exempt = filled_cells(mixed, total.gap_marks)[:, owner].reshape(found.shape)
+    is_exempt[..., [place for place, _ in total.shared]] = True
+    np.copyto(expected, found, where=is_exempt)
     return np.array_equal(found, expected) or np.allclose(found, expected, rtol=1e-12, atol=0, equal_nan=True)
 
 

@@ -26,7 +26,7 @@ def verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> 
         raw = kernels.predict(used.trees, inputs, n_jobs=n_jobs)
         error = largest_error(used, raw, own)
         has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
-        if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole.trees.owner):
+        if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole):
             raise NotATreeSum("mixed-columns")
     except caller.reader.refusals as unknown_format:
         raise NotATreeSum("unreadable") from unknown_format
@@ -48,6 +48,8 @@ def verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> 
             is_combined=part.is_combined,
             has_linear_terms=part.trees.offset is not None,
             needs_background=part.needs_background,
+            shared=part.shared,
+            gap_marks=part.gap_marks,
         )
 
     return replace(ensemble(used), all_stages=None if whole.n_used is None else ensemble(whole)), (inputs, raw)

@@ -188,7 +188,7 @@ def _period(w: Words, period: tuple[float, float] | None) -> str:
 
 
 def _methods(w: Words, record: Record, left_out: Mapping[str, str]) -> list[Fact]:
-    ensemble = max(record.model.ensembles, key=lambda part: part.max_error, default=None)
+    ensemble = max(record.model.shap_ensembles, key=lambda part: part.max_error, default=None)
     verified = estimate_note(w, record.model) or ""
     if ensemble is not None:
         gap = (

@@ -16,7 +16,7 @@ from explain.inputs.bins import SMALLEST_SHOWN
 from explain.report.blocks import Block, Chapter, Fact, Facts, Field, Paragraph, Table, Tiles, notes
 from explain.report.sections.linked import linked_note, tied_note
 from explain.report.sections.rules import rule_outcome
-from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, threshold_source
+from explain.report.sections.shared import MOST_FEATURES, convention_notes, estimate_note, not_shown, threshold_source
 from explain.report.sections.tree_path import path_blocks
 from explain.report.sections.waterfall import shown_level, waterfall_exhibit
 from explain.wording.conditions import conditions_text
@@ -67,6 +67,7 @@ def case_details(w: Words, result: Trace, *, brief: bool = False, suffix: str = 
     return blocks + notes(
         linked_note(w) if not suffix else None,
         estimate_note(w, result.shap.model),
+        *convention_notes(w, result.shap.model),
         w("case.fingerprints", **result.fingerprints),
     )
 

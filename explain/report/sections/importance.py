@@ -15,7 +15,7 @@ from explain.figures.bars import Bar, bar_chart, bar_columns
 from explain.figures.beeswarm import MOST_DOTS, shap_chart
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.linked import linked_note, tied_note
-from explain.report.sections.shared import MOST_FEATURES, estimate_note, not_shown, sample_note
+from explain.report.sections.shared import MOST_FEATURES, convention_notes, estimate_note, not_shown, sample_note
 from explain.wording.findings import finding_text
 from explain.wording.language import decimals_for
 from explain.wording.words import Words
@@ -117,6 +117,7 @@ def shap_blocks(w: Words, result: Shap, *, n_classes: int = 2) -> list[Block]:
         if result.is_rescaled
         else None,
         estimate_note(w, result.model),
+        *convention_notes(w, result.model),
         not_shown(w, "features", most, len(result.features)),
         not_shown(w, "swarms", len(outputs), len(w.task.outputs)),
         sample_note(w, result.sample),

@@ -31,6 +31,15 @@ def estimate_note(w: Words, model: Model) -> str | None:
     return None if reason is None else w("estimated.note", reason=w(f"estimated.{reason}"))
 
 
+def convention_notes(w: Words, model: Model) -> list[str]:
+    """How inputs that derive from several columns are counted."""
+    ensembles = model.shap_ensembles
+    keys = ["convention.statistics"] * any(ensemble.shared for ensemble in ensembles)
+    if any(ensemble.gap_marks for ensemble in ensembles):
+        keys += ["convention.filled", *["convention.filled.held"] * bool(model.ensembles)]
+    return [" ".join(map(w, keys))] if keys else []
+
+
 def threshold_source(w: Words) -> str:
     threshold = w.problem.threshold
     if threshold is None:
