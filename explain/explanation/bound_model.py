@@ -19,7 +19,9 @@ from explain.inputs.sampling import Sample, spread_sample, stratified_sample
 from explain.inputs.task import Task
 from explain.memo import Memo
 from explain.models import OBJECTIVES, Ensemble, Model
+from explain.models.estimate import predictions_within
 
+_SECONDS_OF_TRAINING_ROWS = 3.0
 _CANNOT_BE_JUDGED = {
     "rank": "This model ranks rows, so its scores are not estimates of the outcome. Judge it by NDCG within each "
     "query; shap, profile and rules still explain it.",
@@ -173,8 +175,12 @@ class BoundModel:
 
     @cached_property
     def train_rows(self) -> Predictions | None:
-        """`train_sample`, with the model's own scores."""
+        """`train_sample`, with the model's own scores; fewer of its rows if the model is slow."""
         if self.sample is not None:
             return self.whole.train_rows
-        data = self.train_sample
-        return None if data is None else Predictions.of(self.problem, data, self.scores(data.frame))
+        if (data := self.train_sample) is None:
+            return None
+        most = max(2_000, predictions_within(self.model, _SECONDS_OF_TRAINING_ROWS))
+        if most < len(data):
+            data = data.take(spread_sample(len(data), most, self.problem.seed))
+        return Predictions.of(self.problem, data, self.scores(data.frame))

@@ -12,7 +12,7 @@ from explain.explanation.sweep import N_REPEATS, default_grid, row_curves
 from explain.inputs.bins import bin_rows
 from explain.inputs.structure import default_hour
 from explain.memo import once
-from explain.models.estimate import affordable_rows
+from explain.models.estimate import affordable_rows, predictions_within
 
 _MOST_ROWS = 20_000
 _ALWAYS_AFFORDABLE = 2_000
@@ -22,6 +22,7 @@ _SHAP_WORK, _ROUGH_WORK = 1e9, 3e8
 _FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
+_SECONDS_OF_SHUFFLES = 2.0
 _PARTNERS_TRIED = 5
 _MOST_STEPS = 50
 
@@ -31,7 +32,8 @@ def affordable_sample(bound: BoundModel) -> BoundModel:
     """The model on as many rows as a report's slower sections can afford: all, unless the data is large."""
     ensemble, n_features = bound.model.members[0].ensemble, max(1, len(bound.features))
     if ensemble is None:
-        return bound.sampled(int(np.clip(_ESTIMATED_CELLS / n_features, 200, _ALWAYS_AFFORDABLE)))
+        cells = min(_ESTIMATED_CELLS, predictions_within(bound.model, _SECONDS_OF_SHUFFLES) / N_REPEATS)
+        return bound.sampled(int(np.clip(cells / n_features, 200, _ALWAYS_AFFORDABLE)))
     size = min(_NODE_VISITS / ensemble.trees.value.size, _CELLS / (n_features * len(ensemble.trees.base)))
     return bound.sampled(int(np.clip(size, _ALWAYS_AFFORDABLE, _MOST_ROWS)))
 

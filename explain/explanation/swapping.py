@@ -30,12 +30,26 @@ def swapped_predictions(
     if ensemble is not None:
         return bound.task.scores(ensemble.link(_through_trees(bound, ensemble, rows, names, donors, picks)))
     frame, answers = rows.frame[list(bound.features)], []
-    for part in np.array_split(picks, min(len(picks.T), 1 + picks.size * frame.shape[1] // MOST_CELLS), axis=1):
-        copies = frame.iloc[np.repeat(np.arange(len(frame)), part.shape[1])].reset_index(drop=True)
+    # A row is asked once about each distinct value, unless its answer would change with its company.
+    alike = np.arange(picks.size) if bound.model.why_estimated == "mixed-rows" else _alike(donors[list(names)], picks)
+    _, asked, answer_of = np.unique(alike, return_index=True, return_inverse=True)
+    for part in np.array_split(asked, 1 + len(asked) * frame.shape[1] // MOST_CELLS):
+        row, pick = np.divmod(part, picks.shape[1])
+        copies = frame.iloc[row].reset_index(drop=True)
         for name in names:
-            copies[name] = donors[name].iloc[part.ravel()].reset_index(drop=True)
-        answers.append(bound.scores(copies).reshape(*part.shape, -1))
-    return np.concatenate(answers, axis=1)
+            copies[name] = donors[name].iloc[picks[row, pick]].reset_index(drop=True)
+        answers.append(bound.scores(copies))
+    return np.concatenate(answers)[answer_of.reshape(picks.shape)]
+
+
+def _alike(donors: pd.DataFrame, picks: Ints) -> Ints:
+    """A number for each row and pick, which is the same where the row is given the same values."""
+    try:
+        codes = np.column_stack([pd.factorize(column)[0] for _, column in donors.items()])
+    except TypeError:  # cells such as embeddings
+        codes = np.arange(len(donors))[:, None]
+    values = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    return np.asarray(values[picks] + len(donors) * np.arange(len(picks))[:, None]).ravel()
 
 
 def _through_trees(

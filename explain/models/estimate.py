@@ -19,7 +19,7 @@ from explain.models.model import Model
 from explain.models.pipelines.probing import spliced
 
 # Work is counted, never timed, so that the same inputs give the same values on any machine.
-_SECONDS_PER_REPORT = 3.0
+_SECONDS_PER_REPORT = 1.0
 _SECONDS_PER_ROW = 0.01
 _SECONDS_PER_CELL = 2e-8
 _FEWEST_ROWS, _MOST_ROWS = 10, 1_000
@@ -68,10 +68,15 @@ def estimated_shap(
 
 
 def affordable_rows(model: Model, n_background: int) -> int:
-    """How many rows `estimated_shap` can explain in a few seconds."""
+    """How many rows `estimated_shap` can explain in a second or two."""
     n_features, walks = len(model.features), _walks(model, n_background)
     calls = n_background * (2**n_features - 2 if walks is None else walks * (n_features - 1))
-    return int(np.clip(_SECONDS_PER_REPORT / (max(1, calls) * _seconds(model)), _FEWEST_ROWS, _MOST_ROWS))
+    return int(np.clip(predictions_within(model, _SECONDS_PER_REPORT) / max(1, calls), _FEWEST_ROWS, _MOST_ROWS))
+
+
+def predictions_within(model: Model, seconds: float) -> int:
+    """How many rows the model itself can predict in about this long."""
+    return int(seconds / _seconds(model))
 
 
 def _seconds(model: Model) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from explain.arrays import Floats
+from explain.models.pipelines.cost import step_seconds
 from explain.models.pipelines.imputers import remembering
 from explain.models.pipelines.lineage import Lineage, Opaque, Origin, blend, is_active
 from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a, is_unaltered
@@ -71,6 +72,10 @@ class Pipeline(Wrapper):
     def errors(self) -> tuple[type[Exception], ...]:
         polars = sys.modules.get("polars")
         return (*self.inner.errors, *([polars.exceptions.PolarsError] if polars else []))
+
+    @property
+    def seconds_per_row(self) -> float:
+        return super().seconds_per_row + sum(map(step_seconds, self.steps))
 
     def predict(self, data: Any) -> Floats:
         remembers = any(ours is not own for ours, own in zip(self.steps, self._own_steps, strict=True))
