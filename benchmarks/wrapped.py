@@ -9,18 +9,22 @@ from functools import partial
 from pathlib import Path
 
 import click
+import pandas as pd
+from catboost import CatBoostClassifier, Pool
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.decomposition import PCA
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
     StackingClassifier,
     VotingClassifier,
 )
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from threadpoolctl import threadpool_limits
 
 import explain
@@ -30,6 +34,21 @@ from benchmarks.scale import synthetic
 _SCORED_ROWS = 2_000
 _forest = partial(RandomForestClassifier, min_samples_leaf=5, random_state=0)
 _booster = partial(HistGradientBoostingClassifier, random_state=0)
+_LABELS = {"x1": 12, "x2": 6, "x3": 4, "x4": 20}
+_catboost = partial(CatBoostClassifier, thread_count=1, verbose=0, allow_writing_files=False)
+
+
+def _with_labels(X):
+    return X.assign(**{name: pd.qcut(X[name], n, labels=False).astype(str) for name, n in _LABELS.items()})
+
+
+def _with_gaps(X):
+    """A tenth of the cells, so nearly every row has one."""
+    return X.mask(X * 1000 % 1 > 0.9)
+
+
+def _with_ratio(X):
+    return X.assign(ratio=X["x1"] / (1 + X["x2"].abs()))
 
 
 def _members(*others):
@@ -48,8 +67,15 @@ MODELS = {
     "stack-passthrough": (lambda: StackingClassifier(_members(), cv=2, passthrough=True), "forest"),
     "stack-bayes": (lambda: StackingClassifier(_members(GaussianNB()), cv=2), "forest"),
     "stack-neighbours": (lambda: StackingClassifier(_members(KNeighborsClassifier()), cv=2), "forest"),
+    "catboost": (_catboost, "catboost"),
+    "catboost-categories": (partial(_catboost, cat_features=list(_LABELS)), "catboost"),
+    "imputed-means": (lambda: make_pipeline(SimpleImputer(), _booster()), "imputed-means"),
+    "imputed-neighbours": (lambda: make_pipeline(KNNImputer(), _booster()), "imputed-means"),
+    "components": (lambda: make_pipeline(StandardScaler(), PCA(10), _booster()), "booster"),
+    "ratio": (lambda: make_pipeline(FunctionTransformer(_with_ratio), _booster()), "booster"),
 }
 """How to make each model, and the plain one that it is compared with."""
+_DATA = {"catboost-categories": _with_labels, "imputed-means": _with_gaps, "imputed-neighbours": _with_gaps}
 
 
 def _seconds(job):
@@ -64,9 +90,23 @@ def measure(model, X, y):
         report = _seconds(lambda: explain.Explainer(model, X, y).report().save(Path(folder, "report.html")))
     explainer, rows = explain.Explainer(model, X, y), X[:_SCORED_ROWS]
     trace = _seconds(lambda: explainer.trace(0))
-    if explainer.trace(0).shap.model.ensemble is None:
+    if explainer.trace(0).shap.model.shap_ensemble is None:
         rows = rows[:50]
     return report, trace, 1000 * _seconds(lambda: explainer.score(rows)) / len(rows)
+
+
+def beside_catboost(model, X):
+    """Our SHAP values beside CatBoost's own. Our time includes reading and verifying the model."""
+    pool, found = Pool(X, cat_features=list(_LABELS)), []
+    ours = _seconds(lambda: found.append(explain.Explainer(model, X, positive=True, n_jobs=1).shap().values))
+    own = _seconds(lambda: found.append(model.get_feature_importance(pool, type="ShapValues", thread_count=1)))
+    cells = [
+        table.seconds(ours),
+        table.seconds(own),
+        f"{own / ours:.1f}",
+        f"{abs(found[0] - found[1][:, :-1]).max():.0e}",
+    ]
+    return table.markdown("SHAP with target statistics", ["explain", "CatBoost", "Ratio", "Gap"], [cells])
 
 
 @click.command()
@@ -83,7 +123,11 @@ def main(names, rows, training_rows, features):
         for name in dict.fromkeys(one for asked in names or MODELS for one in (MODELS[asked][1], asked)):
             click.echo(name, err=True)
             make, plain = MODELS[name]
-            report, trace, scoring = times[name] = measure(make().fit(*train), X, y)
+            change = _DATA.get(name, pd.DataFrame)
+            model = make().fit(change(train[0]), train[1])
+            report, trace, scoring = times[name] = measure(model, change(X), y)
+            if change is _with_labels:
+                click.echo(beside_catboost(model, change(X)))
             ratio = f"{report / times[plain][0]:.1f} × {plain}"
             lines.append([name, table.seconds(report), ratio, table.seconds(trace), f"{scoring:.2g} ms"])
     click.echo(table.markdown("Wrapped models", ["Model", "Report", "Ratio", "First trace", "Scoring a row"], lines))
