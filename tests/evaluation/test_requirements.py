@@ -22,7 +22,7 @@ def test_any_metric_may_be_required(kind):
     ex = explainer(kind, require=dict.fromkeys(metrics, "> -1000"))
     assert ex.requirements().are_met
     assert "requirement-not-met" not in [finding.code for finding in ex.checks()]
-    assert f"All {len(metrics)} requirements" in ex.report(sections=["summary"]).text()
+    assert f"Each of the {len(metrics)} requirements" in ex.report(sections=["summary"]).text()
 
 
 def test_what_cannot_be_judged_reaches_page_one():

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
 from docx.enum.text import WD_TAB_ALIGNMENT
-from docx.shared import Pt
+from docx.shared import Pt, RGBColor
 from PIL import Image
 
 from explain.figures.plotting import chart_png
 from explain.figures.style import FULL, MODEL, RULE, chart_style
 from explain.report import blocks as kinds
+from explain.report.glances import Strips, Trends
 from explain.report.office.word_styles import LAYOUT_STYLE, TABLE_STYLE, blank_document, element, undated_bytes
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ _SHORT_TABLE = 14
 _INDENT = 18
 _BAR_STEPS = 28
 _LOGO_BOX = 110, 34
+_BAR_STEP = 1100
+"""A full bar then fills about half of its cell."""
 _VERDICT_FILLS = {"trial": "E8F1FA", "care": "FDF4DF", "unknown": "EEF1F4", "stop": "FBEAE5"}
 
 
@@ -247,6 +250,27 @@ def _exhibit(block: kinds.Exhibit, place: Place) -> None:
         chart = block.make()
         png = chart_png(chart)
     place.picture(png, chart.width, f"{block.title}. {block.note}")
+
+
+@write_block.register
+def _strips(block: Strips, place: Place) -> None:
+    """Bars of text, which leave the names whole and can be edited."""
+    place.caption(block.title, block.note)
+    rows = place.grid(len(block.rows), [place.width / 2] * 2, LAYOUT_STYLE)
+    for (name, bars), row in zip(rows, block.rows, strict=True):
+        name.paragraph(f"{row.name} ({row.detail})" if row.detail else row.name, "Table Text")
+        for strip in row.strips:
+            paragraph = bars.paragraph(style="Table Text")
+            # A bar of text has no left of zero, so only its figure gives a negative one.
+            length = round(strip.length * bars.width / _BAR_STEP) * ("−" not in strip.text)
+            paragraph.add_run("█" * length).font.color.rgb = RGBColor.from_string(strip.color[1:])
+            paragraph.add_run(f" {strip.text}")
+
+
+@write_block.register
+def _trends(block: Trends, place: Place) -> None:
+    """Its table, since the chart would push page one over its sheet."""
+    _table(replace(block.table, title=block.title, note=block.note), place)
 
 
 @write_block.register

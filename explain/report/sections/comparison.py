@@ -50,7 +50,8 @@ def verdict_section(
                 serious.setdefault(finding_evidence(_words_for(w, finding), finding), []).append(printable(name))
     texts = [w("compare.finding", models=w.join(names), finding=text) for text, names in serious.items()][:3]
     level = comparison_level(result, checks)
-    box = Callout(level, w(f"verdict.compared.{level}"), _verdict(w, result), texts, w("verdict.compared.limits"))
+    headline = w("verdict.case.leak") if level == "stop" and not result.flattered else _verdict(w, result)
+    box = Callout(level, w(f"verdict.compared.{level}"), headline, texts, w("verdict.compared.limits"))
     blocks = [*purpose_blocks(w, options), box, gaps, *in_short, metrics]
     if any(rows.source == "out-of-bag" for rows in result.predictions.values()):
         blocks += notes(w("performance.out-of-bag"))

@@ -190,7 +190,7 @@ def feature_trends(w: Words, directions: Sequence[Direction], note: str) -> Tren
     show = partial(_mark, w)
     return Trends(
         w("section.importance"),
-        f"{w('glance.trends.how', len(trends), subject=level)} {note}".strip(),
+        f"{w('glance.trends.how', subject=level)} {note}".strip(),
         Table("directions", fields),
         partial(profile_grid, w, [replace(c, observed=np.full_like(c.observed, np.nan)) for c in curves]),
         trends,
