@@ -140,10 +140,11 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
     note = w("interactions.how")
     if not is_probability and result.scale != "target":
         note += " " + w("interactions.scale", scale=w(f"scale.{result.scale}"))
+    title = w("interactions.title" if result.has_clear_leader else "interactions.title.close", pair=names[0])
     draw = partial(bar_chart, w, bars, axis, caution=True)
     return [
-        Exhibit(w("interactions.title", pair=names[0]), note, table, draw),
-        *notes(sample_note(w, result.bound.sample)),
+        Exhibit(title, note, table, draw),
+        *notes(sample_note(w, result.sample)),
     ]
 
 
