@@ -9,6 +9,7 @@ from pathlib import Path
 import explain
 
 PACKAGE = Path(explain.__file__).parent
+SCOPES = (ast.Module, ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SPEAKERS = {"w", "_w", "say", "_say", "self", "plain", "words"}
 
 
@@ -28,29 +29,36 @@ def texts(node, scope):
     return {"*"}
 
 
-def assignments(function):
-    """What each local name is given; None where that is not plain."""
-    given = {}
-    for node in ast.walk(function):
-        match node:
-            case ast.Assign(targets=[ast.Name() as target]):
-                given[target] = [node.value]
-            case ast.For(target=target, iter=ast.Tuple(elts=values)):
-                given[target] = values
-            case ast.comprehension(target=target, iter=ast.Tuple(elts=values)):
-                given[target] = values
-    scope = {}
-    for node in ast.walk(function):
-        if isinstance(node, ast.arg):
-            scope.setdefault(node.arg, []).append(None)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            scope.setdefault(node.id, []).extend(given.get(node, [None]))
+def own_names(node):
+    """What each name of a function or comprehension is given; None where that is not plain."""
+    given, scope, pending = {}, {}, [node]
+    for part in pending:
+        pending += [child for child in ast.iter_child_nodes(part) if not isinstance(child, SCOPES)]
+        match part:
+            case ast.Assign(targets=[target]):
+                given[target] = [part.value]
+            case ast.For(iter=ast.Tuple()) | ast.comprehension(iter=ast.Tuple()):
+                given[part.target] = part.iter.elts
+            case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()):
+                scope.setdefault(name, []).extend(given.get(part, [None]))
     return scope
 
 
+def with_scopes(node, scope):
+    scope = scope | own_names(node) if isinstance(node, SCOPES) else scope
+    yield node, scope
+    for child in ast.iter_child_nodes(node):
+        yield from with_scopes(child, scope)
+
+
 @cache
+def scoped():
+    paths = sorted(PACKAGE.rglob("*.py"))
+    return [pair for path in paths for pair in with_scopes(ast.parse(path.read_text("utf-8")), {})]
+
+
 def nodes():
-    return [node for path in sorted(PACKAGE.rglob("*.py")) for node in ast.walk(ast.parse(path.read_text("utf-8")))]
+    return (node for node, _ in scoped())
 
 
 @cache
@@ -58,28 +66,25 @@ def templates():
     return "\n".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.html"))
 
 
-def _in_functions():
-    for function in nodes():
-        if isinstance(function, ast.FunctionDef):
-            scope = assignments(function)
-            yield from ((node, scope) for node in ast.walk(function))
-
-
 @cache
 def asked():
-    """The keys that are passed to a language."""
+    """The keys that are passed to a language, or that a finding or a next step will be worded by."""
     keys = set(re.findall(r"""\b(?:w|say)\(\s*["']([\w.-]+)["']""", templates()))
-    for node, scope in _in_functions():
+    for node, scope in scoped():
         match node:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[key, *_]) if name in SPEAKERS:
                 keys |= texts(key, scope)
+            case ast.Call(func=ast.Name(id="Finding"), args=[_, code, variant, *_]):
+                keys |= {f"check.{a}.{b}" for a, b in product(texts(code, scope), texts(variant, scope))}
+            case ast.Call(func=ast.Name(id="Step"), args=[code, *_]):
+                keys |= {f"step.{text}" for text in texts(code, scope)}
     return {key for key in keys if re.search("[a-z]", key)}
 
 
 @cache
 def built():
     """Every f-string that looks like a key, wherever it is passed."""
-    found = [texts(node, scope) for node, scope in _in_functions() if isinstance(node, ast.JoinedStr)]
+    found = [texts(node, scope) for node, scope in scoped() if isinstance(node, ast.JoinedStr)]
     return {
         key for key in asked().union(*found) if re.fullmatch(r"[\w*-]+(\.[\w*-]+)+", key) and re.search("[a-z]", key)
     }
@@ -100,7 +105,7 @@ def choices():
     lists = [node.elts for node in nodes() if isinstance(node, ast.Tuple)]
     lists += [node.keys for node in nodes() if isinstance(node, ast.Dict)]
     found = {tuple(sorted({text for part in parts for text in texts(part, {})})) for parts in lists}
-    return [set(each) for each in sorted(found) if len(each) > 1 and "*" not in each]
+    return [set(each) - {"*"} for each in sorted(found) if len(set(each) - {"*"}) > 1]
 
 
 def fillings(pattern, keys):

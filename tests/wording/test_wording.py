@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from explain import Costs, Explainer, Label, Labels
+from explain.checks import verdict
+from explain.checks.run import CODES
+from explain.evaluation.metrics import METRICS
 from explain.wording.catalogue import catalogue, languages
 from explain.wording.language import Language
 from tests.samples import explainer, visible_text
@@ -20,9 +23,9 @@ SAME_IN_SPANISH = {"value.no", "scale.log-odds.unit"}
 # An f-string could give these keys, but the code before it takes another branch.
 RULED_OUT = {
     "changes.lead.reclassified",
-    "column.false_alarms-interval",
+    "check.groups-shared-with-training.given.training",
+    "check.requirement-not-met.met",
     "column.mean.multiclass",
-    "column.misses-interval",
     "glance.rival.better",
     "scale.probability",
     "scale.probability.unit",
@@ -50,6 +53,16 @@ def test_every_message_is_translated(language):
 def test_the_catalogue_holds_the_keys_in_the_code_and_no_others():
     assert keys.missing(ENGLISH) - RULED_OUT == set()
     assert keys.idle(ENGLISH) == []
+
+
+def test_every_metric_check_and_verdict_has_its_words():
+    notes = {"importance-disagrees", "related-features"}
+    own_cases = {"no-better-than-baseline", "requirement-not-met"}
+    needed = {f"{part}.{name}" for name in METRICS for part in ("metric", "meaning")}
+    needed |= {f"check.{code}.topic" for code in CODES} | {f"step.{code}" for code in set(CODES) - notes - own_cases}
+    needed |= {f"verdict.case.{case}" for case in verdict._CASES}
+    needed |= {f"step.{case}" for case, (level, _) in verdict._CASES.items() if level != "trial"}
+    assert needed - set(ENGLISH) == set()
 
 
 @pytest.mark.parametrize("key", ["section.errors", "waterfall.title.down", "severity.note", "check.drift.topic"])
