@@ -17,7 +17,7 @@ from explain.explanation.fingerprint import fingerprints
 from explain.explanation.folds import fold_of_case
 from explain.explanation.neighbours import Similar, similar_rows
 from explain.explanation.reasons import Direction, pointing
-from explain.explanation.rules import Rules, Step, TreeView, find_rules, is_single_tree, row_path, view_tree
+from explain.explanation.rules import PathStep, Rules, TreeView, find_rules, is_single_tree, row_path, view_tree
 from explain.explanation.shap_values import Shap, shap
 from explain.explanation.short_changes import shortened
 from explain.explanation.training_range import is_outside, trained_on, trained_on_rows
@@ -99,7 +99,7 @@ class Trace(Result):
     placed_among: Literal["training", "judged"]
     votes: Floats | None = field(repr=False)
     stages: Floats | None = field(repr=False)
-    path: tuple[Step, ...] = field(repr=False)
+    path: tuple[PathStep, ...] = field(repr=False)
     tree: TreeView | None = field(repr=False)
     rule: int | None
     rules: Rules = field(repr=False)

@@ -13,7 +13,7 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError, ModelError
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.rules.questions import left_conditions
-from explain.explanation.rules.views import Node, Step, TreeView
+from explain.explanation.rules.views import Node, PathStep, TreeView
 from explain.inputs.arguments import whole_number
 from explain.inputs.conditions import Condition
 from explain.memo import once
@@ -173,7 +173,7 @@ def _view(bound: BoundModel, index: int, max_depth: int | None) -> TreeView:
     )
 
 
-def row_path(bound: BoundModel, frame_row: pd.DataFrame) -> tuple[Step, ...]:
+def row_path(bound: BoundModel, frame_row: pd.DataFrame) -> tuple[PathStep, ...]:
     """The questions that a single tree asks of a one-row table."""
     if not is_single_tree(bound):
         raise ModelError(f"This {bound.model.name} is not a single tree. View one of its trees instead.")
@@ -184,7 +184,7 @@ def row_path(bound: BoundModel, frame_row: pd.DataFrame) -> tuple[Step, ...]:
         question, (yes, _) = _asked(tree, node, tree.all_conditions[node])
         is_left = kernels.goes_left(trees, [node], inputs[trees.column[node]])[0]
         node = tree.children[node][0 if is_left else 1]
-        steps.append(Step(question, node == yes, int(tree.counts[node]), tree.predictions[node]))
+        steps.append(PathStep(question, node == yes, int(tree.counts[node]), tree.predictions[node]))
     return tuple(steps)
 
 

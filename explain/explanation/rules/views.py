@@ -29,7 +29,7 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class PathStep:
     """One question on a row's way through a tree, and the node to which its answer leads."""
 
     question: Condition

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from explain.arrays import Floats
-from explain.explanation.rules import Step, TreeView
+from explain.explanation.rules import PathStep, TreeView
 from explain.explanation.trace import Trace
 from explain.figures.case import stages_chart, votes_chart
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -41,7 +41,7 @@ def _path(w: Words, result: Trace, view: TreeView, suffix: str) -> list[Block]:
     return [*tree_blocks(w, view, view.path(result.case.frame), first), *rest, *notes(hidden)]
 
 
-def _steps_table(w: Words, steps: list[Step], whole: Sequence[Step], key: str, title: str) -> Table:
+def _steps_table(w: Words, steps: list[PathStep], whole: Sequence[PathStep], key: str, title: str) -> Table:
     fields = [
         Field("question", w("column.question"), [question_text(w, step.question) for step in steps]),
         Field("answer", w("column.answer"), [w("value.yes" if step.answer else "value.no") for step in steps]),
@@ -51,7 +51,7 @@ def _steps_table(w: Words, steps: list[Step], whole: Sequence[Step], key: str, t
     return Table(key, fields, title)
 
 
-def _so_far(w: Words, step: Step, path: Sequence[Step]) -> str:
+def _so_far(w: Words, step: PathStep, path: Sequence[PathStep]) -> str:
     """Two means that differ by a few rows would give those rows' own."""
     is_close = any(later.n >= SMALLEST_SHOWN > step.n - later.n > 0 for later in path)
     return NO_FIGURE if w.discreet and w.task.kind == "regression" and is_close else prediction_text(w, step.prediction)
