@@ -143,3 +143,12 @@ def test_the_browser_edits_a_row_with_its_own_folds_model():
     edited = client.get(f"/case/{row}", query_string={"token": "t", field: "3"})
     assert edited.status_code == 200
     assert edited.text.count("<svg") > page.text.count("<svg")
+
+
+def test_groups_given_as_values_that_cross_the_folds_are_worded():
+    random = np.random.default_rng(0)
+    person = np.tile(np.arange(100), 6)
+    X, y = random.normal(size=(100, 2))[person] + random.normal(0, 0.1, (600, 2)), random.normal(size=100)[person]
+    results = cross_validate(DecisionTreeRegressor(max_depth=4), X, y, return_estimator=True, return_indices=True)
+    found = {finding.code: finding for finding in Explainer.from_cv(results, X, y, groups=person).checks()}
+    assert "100% of cases" in found["groups-shared-with-training"].text()

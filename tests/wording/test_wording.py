@@ -23,7 +23,6 @@ SAME_IN_SPANISH = {"value.no", "scale.log-odds.unit"}
 # An f-string could give these keys, but the code before it takes another branch.
 RULED_OUT = {
     "changes.lead.reclassified",
-    "check.groups-shared-with-training.given.training",
     "check.requirement-not-met.met",
     "column.mean.multiclass",
     "glance.rival.better",
