@@ -194,8 +194,9 @@ def _methods(w: Words, record: Record, left_out: Mapping[str, str]) -> list[Fact
         gap = (
             w("method.gap.small") if ensemble.max_error < 1e-6 else w("method.gap", gap=w.exact(ensemble.max_error, 1))
         )
-        key = "combined.verified" if ensemble.is_combined else "method.verified"
-        verified = f"{w(key, count=w.rows(ensemble.rows_verified))} {gap} {verified}".strip()
+        count = w.rows(ensemble.rows_verified)
+        checked = w("combined.verified" if ensemble.is_combined else "method.verified", count=count)
+        verified = f"{checked} {gap} {verified}".strip()
     facts = [Fact(w("method.term.verified"), [verified])]
     if w.problem.has_outcomes:
         facts += [
