@@ -19,7 +19,6 @@ from explain.report.report_options import data_address
 
 _LONGEST_WORD = 20
 _CELL_PADDING = 8
-_SHORTEST_BAR = 40
 
 
 @dataclass(frozen=True)
@@ -150,6 +149,8 @@ class Field:
     """For a spreadsheet, the plain number that each text stands for, if any."""
     bars: Sequence[Sequence[tuple[float, float]]] = ()
     """For each cell, the stretches of a small bar to fill, each from and to a share of its length."""
+    room: float = 0
+    """The least width in points, where the longest word is not enough."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", list(self.values))
@@ -196,7 +197,7 @@ class Table:
         """Whether a phone shows each row as a small card, since the columns would not fit side by side."""
         least, most = self._column_room
         needed = sum(max(need, min(full / 3, FULL / 4)) for need, full in zip(least, most, strict=True))
-        return self.look == "rules" or (not self.look and needed > 0.9 * NARROW)
+        return self.look == "rules" or (not self.look and needed > 0.8 * NARROW)
 
     @property
     def least_width(self) -> float:
@@ -234,7 +235,7 @@ class Table:
         least, most = [], []
         for entry, *cells in zip(self.fields, *self.rows, strict=True):
             whole = [*entry.heading.split(), *(cells if entry.is_figure else " ".join(cells).split())]
-            longest = max([_SHORTEST_BAR * any(entry.bars), *map(text_width, whole)])
+            longest = max([entry.room, *map(text_width, whole)])
             least.append(_CELL_PADDING + min(FULL / 4, longest))
             most.append(_CELL_PADDING + max(map(text_width, [entry.heading, *cells])))
         return least, most

@@ -225,7 +225,8 @@ def _table(block: kinds.Table, place: Place) -> None:
         for number, (cells, texts) in enumerate(zip(grid, rows, strict=True)):
             for cell, text, entry in zip(cells, texts, part.fields, strict=True):
                 paragraph = cell.paragraph(style="Table Number" if entry.is_figure else "Table Text")
-                paragraph.add_run(text).bold = not number or None
+                font = paragraph.add_run(text).font
+                font.bold, font.size = not number or None, Pt(7) if block.look == "rules" else None
                 if number and entry.bars and entry.bars[number - 1]:
                     _range_bar(cell.paragraph(style="Table Text"), entry.bars[number - 1])
                 if not number:

@@ -95,7 +95,8 @@ def _gaps(w: Words, result: Errors, overall: int = 0) -> Exhibit:
     if "below" in result.table:
         exhibit = levels_exhibit(w, result, title, key)
         return replace(exhibit, table=Table(key, [*table.fields, *exhibit.table.fields[-2:]]))
-    return Exhibit(title, w("bias.how"), table, lambda: bias_chart(w, result.by, result.table, output))
+    note = w("bias.how.confidence" if _is_confidence(w, result) else "bias.how")
+    return Exhibit(title, note, table, lambda: bias_chart(w, result.by, result.table, output))
 
 
 def _hard_cases(w: Words, result: Errors) -> Exhibit:
@@ -130,14 +131,19 @@ def _bias_title(w: Words, result: Errors, overall: int) -> str:
     places = places_by_side(w, result.by, list(result.table.index), result.table["biased"])
     if not places:
         verdict = "unsuited" if not can_be_tested(w.task) else "none" if result.is_tested else "unknown"
+        verdict = "confidence.none" if verdict == "none" and _is_confidence(w, result) else verdict
         return w(f"bias.title.{verdict}", feature=w.columns.name(result.by))
-    kind = "confidence" if w.task.kind == "multiclass" and result.output is None else "level"
+    kind = "confidence" if _is_confidence(w, result) else "level"
     side = {1: "high", -1: "low"}.get(overall)
     if side and (result.table["biased"] == overall).all():
         return w(f"bias.title.{kind}.{side}", **places)
     if side in places:
         return w(f"bias.title.{kind}.{side}.overall", where=places[side])
     return w(f"bias.title.{kind}.{'both' if len(places) == 2 else next(iter(places))}", **places)
+
+
+def _is_confidence(w: Words, result: Errors) -> bool:
+    return w.task.kind == "multiclass" and result.output is None
 
 
 def _for_target(w: Words, output: int, title: str) -> str:

@@ -13,6 +13,7 @@ from explain.wording.conditions import tested_name, values_text
 from explain.wording.words import Words
 
 _MOST_COLUMNS = 7
+_BAR_ROOM, _PHRASE_ROOM = 40, 85
 _THINNEST = 0.04
 """The least share of a bar that is filled, so that a narrow range can be seen."""
 
@@ -25,8 +26,7 @@ def condition_fields(w: Words, rules: Sequence[Rule], beside: Sequence[Field]) -
     for count in range(len(columns), 0, -1):
         rest = [[c for key, c in row.items() if key not in tested[:count]] for row in rows]
         fields = [*columns[:count], *([_others(w, rest)] if any(rest) else [])]
-        # The other conditions are phrases, which need more room than their longest word.
-        if count == 1 or Table("", [*fields, *beside]).least_width + 30 * any(rest) <= 1.08 * FULL:
+        if count == 1 or Table("", [*fields, *beside]).least_width <= 1.05 * FULL:
             return fields
     return []
 
@@ -35,7 +35,7 @@ def _column(w: Words, place: int, conditions: Sequence[Condition | None]) -> Fie
     heading = tested_name(w, next(filter(None, conditions)))
     texts = [values_text(w, condition) if condition else "" for condition in conditions]
     bars = [_stretches(w, condition) if condition else [] for condition in conditions]
-    return Field(f"condition_{place}", heading, texts, bars=bars)
+    return Field(f"condition_{place}", heading, texts, bars=bars, room=_BAR_ROOM * any(bars))
 
 
 def _others(w: Words, rows: Sequence[Sequence[Condition]]) -> Field:
@@ -43,7 +43,7 @@ def _others(w: Words, rows: Sequence[Sequence[Condition]]) -> Field:
         "\n".join(w("rules.other-condition", feature=tested_name(w, c), values=values_text(w, c)) for c in row)
         for row in rows
     ]
-    return Field("other_conditions", w("rules.column.also"), texts, bars=[[] for _ in rows])
+    return Field("other_conditions", w("rules.column.also"), texts, bars=[[] for _ in rows], room=_PHRASE_ROOM)
 
 
 def _stretches(w: Words, condition: Condition) -> list[tuple[float, float]]:
@@ -57,7 +57,9 @@ def _stretches(w: Words, condition: Condition) -> list[tuple[float, float]]:
         low, high = steps[0], steps[-1]
     else:
         # A few extreme values must not squeeze every range into one end.
-        low, high = np.quantile(column.finite_points, [0.01, 0.99], method="nearest")
+        points, reached = column.finite_points, np.cumsum(column.counts[np.isfinite(column.points)])
+        low, high = points[np.searchsorted(reached, reached[-1] * np.array([0.02, 0.98]))]
+        low, high = (low, high) if low < high else points[[0, -1]]
     if condition.part is not None or column.is_whole:
         ranges, high = np.floor(ranges) + 1, high + 1
     shares = (ranges.clip(low, high) - low) / ((high - low) or 1)

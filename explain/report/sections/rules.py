@@ -130,11 +130,7 @@ def _tree_title(w: Words, view: TreeView) -> str:
     if view.kind != "whole":
         return w("tree.title.one-of-many", number=w.count((view.index or 0) + 1), total=w.count(view.n_trees))
     first = view.nodes[0].question
-    return (
-        w("tree.title.leaf")
-        if first is None
-        else w("tree.title.whole", view.n_leaves, feature=w.columns.name(first.feature))
-    )
+    return w("tree.title.leaf") if first is None else w("tree.title.whole", feature=w.columns.name(first.feature))
 
 
 def _rules_title(w: Words, rules: Rules) -> str:

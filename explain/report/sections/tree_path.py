@@ -35,7 +35,7 @@ def _path(w: Words, result: Trace, view: TreeView, suffix: str) -> list[Block]:
     """The first questions as a drawing, and the others as a table."""
     steps = result.path
     shown = [step for step in steps if not w.discreet or step.n >= SMALLEST_SHOWN][: _DRAWN + _MOST_QUESTIONS]
-    first = _steps_table(w, shown[:_DRAWN], steps, f"path{suffix}", w("path.title", len(steps)))
+    first = _steps_table(w, shown[:_DRAWN], steps, f"path{suffix}", w("path.title"))
     rest = [_steps_table(w, shown[_DRAWN:], steps, f"questions{suffix}", w("path.rest"))] if shown[_DRAWN:] else []
     hidden = not_shown(w, "questions", max(_DRAWN, len(shown)), len(steps))
     return [*tree_blocks(w, view, view.path(result.case.frame), first), *rest, *notes(hidden)]
