@@ -21,7 +21,7 @@ from explain.memo import Memo
 from explain.models import OBJECTIVES, Ensemble, Model
 from explain.models.estimate import predictions_within
 
-_SECONDS_OF_TRAINING_ROWS = 3.0
+_SECONDS_OF_SAMPLE = 3.0
 _CANNOT_BE_JUDGED = {
     "rank": "This model ranks rows, so its scores are not estimates of the outcome. Judge it by NDCG within each "
     "query; shap, profile and rules still explain it.",
@@ -173,6 +173,11 @@ class BoundModel:
         counted = np.flatnonzero(self.train.weight)
         return self.train.take(counted[spread_sample(len(counted), MOST_REFERENCE_ROWS, self.problem.seed)])
 
+    @property
+    def most_rows_asked(self) -> int:
+        """How many rows to pass through the model, or its imputer, where a sample will do."""
+        return max(2_000, predictions_within(self.model, _SECONDS_OF_SAMPLE))
+
     @cached_property
     def train_rows(self) -> Predictions | None:
         """`train_sample`, with the model's own scores; fewer of its rows if the model is slow."""
@@ -180,7 +185,6 @@ class BoundModel:
             return self.whole.train_rows
         if (data := self.train_sample) is None:
             return None
-        most = max(2_000, predictions_within(self.model, _SECONDS_OF_TRAINING_ROWS))
-        if most < len(data):
-            data = data.take(spread_sample(len(data), most, self.problem.seed))
+        if self.most_rows_asked < len(data):
+            data = data.take(spread_sample(len(data), self.most_rows_asked, self.problem.seed))
         return Predictions.of(self.problem, data, self.scores(data.frame))

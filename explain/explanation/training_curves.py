@@ -106,7 +106,8 @@ def _out_of_bag_curve(
 
 def _staged(bound: BoundModel, ensemble: Ensemble, split: Dataset) -> Floats:
     known = np.flatnonzero(split.has_outcome)
-    split = split.take(known[spread_sample(len(known), _affordable(ensemble), bound.problem.seed)])
+    most = min(_affordable(ensemble), bound.most_rows_asked if ensemble.gap_marks else len(known))
+    split = split.take(known[spread_sample(len(known), most, bound.problem.seed)])
     trees, truth = ensemble.trees, bound.task.truth(split.outcomes)
     stage = np.zeros(0, int) if ensemble.stage is None else ensemble.stage
     inputs = ensemble.encode(split.frame)

@@ -109,7 +109,9 @@ def _divide(bound: BoundModel) -> tuple[Predictions, Predictions, bool]:
 def _training_rows(bound: BoundModel) -> Predictions | None:
     """These only guide the search, so where the library would be slow, our trees score them as they do the copies."""
     data, ensemble = bound.train_sample, bound.model.ensemble
-    if data is None or ensemble is None or len(data) * len(ensemble.trees.output) <= _MOST_OWN_WALKS:
+    if data is None or ensemble is None or ensemble.gap_marks:  # an imputer would cost us as much as the library
+        return bound.train_rows
+    if len(data) * len(ensemble.trees.output) <= _MOST_OWN_WALKS:
         return bound.train_rows
     return Predictions.of(bound.problem, data, bound.tree_scores(ensemble, ensemble.encode(data.frame)))
 
