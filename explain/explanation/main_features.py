@@ -17,8 +17,8 @@ from explain.models.estimate import affordable_rows, predictions_within
 _MOST_ROWS = 20_000
 _ALWAYS_AFFORDABLE = 2_000
 _NODE_VISITS = 2e9
-_SHAP_WORK, _ROUGH_WORK = 1e9, 3e8
-"""Rows times splits: for the SHAP values that a report shows, and for those that only rank features or pairs."""
+_SHAP_WORK, ROUGH_WORK, _SLIGHT_WORK = 1e9, 3e8, 3e7
+"""Rows times splits: for SHAP values that are shown; for those that only rank; too little to be worth sampling."""
 _FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
@@ -54,7 +54,7 @@ def rough_shap(bound: BoundModel) -> Shap:
     """As `report_shap`, but on fewer rows where that is costly: enough to tell the main features."""
     if bound.model.ensembles:
         rows = affordable_sample(bound)
-        if (fewer := rows.sampled(explainable_rows(bound, _ROUGH_WORK, _FEWEST_RANKED))) is not rows:
+        if (fewer := rows.sampled(explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED))) is not rows:
             return with_offset_centred(bound, shap_of_rows(fewer))
     return report_shap(bound)
 
@@ -67,9 +67,10 @@ def report_importance(bound: BoundModel) -> PermutationImportance:
 def report_interactions(bound: BoundModel) -> Interactions | None:
     if not bound.model.ensembles or not bound.model.has_exact_shap:
         return None
-    rows, most = affordable_sample(bound), explainable_rows(bound, _ROUGH_WORK, _FEWEST_RANKED)
-    is_cheap = len(rows.data) <= 1.5 * min(most, _ALWAYS_AFFORDABLE)
-    return interactions_of_rows(rows) if is_cheap else interactions_until_settled(rows, most)
+    rows = affordable_sample(bound)
+    if len(rows.data) <= 1.5 * min(explainable_rows(bound, _SLIGHT_WORK, _FEWEST_RANKED), _ALWAYS_AFFORDABLE):
+        return interactions_of_rows(rows)
+    return interactions_until_settled(rows, explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED))
 
 
 @once

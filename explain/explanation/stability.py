@@ -11,7 +11,7 @@ from explain.evaluation.predictions import Predictions
 from explain.evaluation.result import Result
 from explain.evaluation.shift import Shift, shift, shift_bins
 from explain.explanation.bound_model import BoundModel
-from explain.explanation.main_features import explainable_rows, report_shap
+from explain.explanation.main_features import ROUGH_WORK, explainable_rows, report_shap
 from explain.explanation.shap_values import shap
 from explain.inputs.columns import Column, describe
 from explain.inputs.sampling import spread_sample
@@ -113,7 +113,9 @@ def _training_rows(bound: BoundModel) -> Predictions:
 def _moved(bound: BoundModel) -> Floats:
     """The change in each feature's mean SHAP value, shaped (features, outputs)."""
     now, then = report_shap(bound), _training_rows(bound)
-    size = max(len(now.data), min(_FEWEST_EXPLAINED, explainable_rows(bound)) if bound.model.shap_ensemble else 0)
+    size = max(
+        len(now.data), min(_FEWEST_EXPLAINED, explainable_rows(bound, ROUGH_WORK)) if bound.model.shap_ensemble else 0
+    )
     then = then.take(spread_sample(len(then), size, bound.problem.seed))
     before = np.average(shap(bound, then.frame).effects, axis=0, weights=then.weight)
     weight = bound.data.weight if now.sample is None else bound.data.weight[now.sample.positions] * now.sample.weight
