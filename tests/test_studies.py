@@ -97,8 +97,10 @@ def test_the_banknote_script_judges_its_forests_out_of_bag(tmp_path):
 def test_the_retention_study_finds_what_was_simulated(tmp_path):
     old, new, comparison = retention.main(tmp_path)
     changes = comparison.changes()
-    assert old.flagged.sum() == new.flagged.sum() == retention.CALLS
-    assert changes.n_newly_flagged == changes.n_no_longer_flagged == (new.flagged & ~old.flagged).sum()
+    # Rows that tie at the limit are left out.
+    assert all(retention.CALLS - 20 <= ex.flagged.sum() <= retention.CALLS for ex in (old, new))
+    assert changes.n_newly_flagged == (new.flagged & ~old.flagged).sum() > 100
+    assert changes.n_no_longer_flagged == (old.flagged & ~new.flagged).sum()
     assert (changes.margin_verdict, changes.features["size"].idxmax()) == ("within", "complaints")
     assert (old.requirements().are_met, new.requirements().are_met) == (False, True)
     assert {name: list(inputs) for name, inputs in new.fairness().proxies.items()} == {

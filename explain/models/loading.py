@@ -15,7 +15,7 @@ from explain.models.calling.matching import bind
 from explain.models.calling.sparse import narrowed
 from explain.models.declared import declared
 from explain.models.model import Model
-from explain.models.readers.base import Column, Reader
+from explain.models.readers.base import ExpectedColumn, Reader
 from explain.models.sums import NotATreeSum
 from explain.models.supported import supported_reader
 from explain.models.verification.rows import rows_to_verify
@@ -120,11 +120,11 @@ def classes_of(estimator: Any, objective: str | None = None) -> tuple[Any, ...] 
 
 def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:
     names = reader.names or ()
-    expected = reader.columns() or [Column()] * len(names)
+    expected = reader.columns() or [ExpectedColumn()] * len(names)
     read = reader.columns_read()
     return tuple(_schema(name, expected[at]) for at, name in enumerate(names) if read is None or at in read)
 
 
-def _schema(name: str, column: Column) -> ColumnSchema:
+def _schema(name: str, column: ExpectedColumn) -> ColumnSchema:
     known = tuple(value for value in column.categories if not pd.isna(value))
     return ColumnSchema(name, column.kind, known)

@@ -37,8 +37,8 @@ def parse_value(text: str, column: ColumnSchema, *, options: ReadOptions | None 
         # 1.727 is how a field shows that value, but 1,727 is as doubtful here as in a file.
         reader.settle([] if "," in text else ["."])
     except InputError:
-        ways = [as_text(parse_number(text.strip(), mark)) for mark in ".,"]
-        advice = "the date as year-month-day" if "nan" in ways else " or ".join(ways)
+        readings = [as_text(parse_number(text.strip(), mark)) for mark in ".,"]
+        advice = "the date as year-month-day" if "nan" in readings else " or ".join(readings)
         raise InputError(f"{text!r} can be read in two ways for {column.name!r}. Write {advice}.") from None
     value = reader.convert(cells).tolist()[0]
     return np.nan if pd.isna(value) else value

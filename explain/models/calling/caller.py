@@ -15,7 +15,7 @@ from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.models.calling.model_input import ModelInput, TransformOutput
-from explain.models.readers.base import Column, Reader
+from explain.models.readers.base import ExpectedColumn, Reader
 from explain.silence import SILENCE
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def array_frame(X: Any, names: Sequence[str], absent: float) -> pd.DataFrame:
     return frame
 
 
-def stand_in(column: Column) -> object:
+def stand_in(column: ExpectedColumn) -> object:
     """A value that the estimator should accept."""
     return next((value for value in column.categories if not pd.isna(value)), 1)
 
@@ -173,12 +173,12 @@ class Caller:
         )
 
     @staticmethod
-    def _usual(column: "pd.Series[Any]", expected: Column) -> Any:
+    def _usual(column: "pd.Series[Any]", expected: ExpectedColumn) -> Any:
         sound = (value for value in column.iloc[:1_000] if not _fault("", value, expected))
         return next(sound, stand_in(expected))
 
 
-def _fault(name: object, value: Any, expected: Column) -> str | None:
+def _fault(name: object, value: Any, expected: ExpectedColumn) -> str | None:
     """What would be wrong with this cell, if the model turns out to refuse it."""
     start = f"Column {str(name)!r}"
     if pd.api.types.is_scalar(value) and pd.isna(value):

@@ -16,7 +16,7 @@ from explain.models.calling.caller import Caller, stand_in
 from explain.models.calling.model_input import Container, ModelInput, TransformOutput, expected_dtype
 from explain.models.pipelines.pipeline import pipelines_in
 from explain.models.pipelines.probing import Unread, changed_rows, even_rows, shaped
-from explain.models.readers.base import BoosterReader, Column, Reader
+from explain.models.readers.base import BoosterReader, ExpectedColumn, Reader
 
 SAMPLE_ROWS = 256
 _MOST_TRIED_SINGLY = 50
@@ -190,9 +190,9 @@ def _model_input(
     require_unique(frame, names)
     found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
-    expected = tuple(reader.columns(frame[list(names)] if is_complete else None)) or (Column(),) * len(names)
+    expected = tuple(reader.columns(frame[list(names)] if is_complete else None)) or (ExpectedColumn(),) * len(names)
     if container in ("array", "sparse"):
-        expected = tuple(Column("category", dtype="code") if c.dtype == "category" else c for c in expected)
+        expected = tuple(ExpectedColumn("category", dtype="code") if c.dtype == "category" else c for c in expected)
     read = reader.columns_read()
     fillers = {}
     for at, name in enumerate(names):

@@ -11,7 +11,7 @@ import pandas as pd
 from explain.arrays import Ints
 from explain.inputs.frames import plain_column
 from explain.models.pipelines.probing import Unread
-from explain.models.readers.base import Column
+from explain.models.readers.base import ExpectedColumn
 
 Container = Literal["frame", "nullable", "array", "sparse", "series", "polars"]
 TransformOutput = Literal["default", "pandas", "polars"]
@@ -37,7 +37,7 @@ class ModelInput:
 
     names: tuple[str, ...]
     labels: tuple[Hashable, ...]
-    expected: tuple[Column, ...]
+    expected: tuple[ExpectedColumn, ...]
     dtypes: tuple[Any, ...]
     container: Container
     fillers: Mapping[str, object] = field(default_factory=dict)
@@ -100,7 +100,7 @@ class ModelInput:
         return csr_matrix((cells, (rows, self.positions[columns])), shape=(len(frame), len(self.names)))
 
 
-def expected_dtype(found: Any, expected: Column) -> Any:
+def expected_dtype(found: Any, expected: ExpectedColumn) -> Any:
     """The type in which to pass a column that the data holds as `found`."""
     if isinstance(found, pd.SparseDtype):
         found = found.subtype
@@ -115,7 +115,7 @@ def expected_dtype(found: Any, expected: Column) -> Any:
     return found
 
 
-def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
+def _restored(column: "pd.Series[Any]", wanted: Any, expected: ExpectedColumn) -> Any:
     """The column in the type `wanted` where that loses nothing; otherwise the estimator judges it."""
     column = plain_column(column)
     if isinstance(column.dtype, pd.SparseDtype):
@@ -139,7 +139,7 @@ def _restored(column: "pd.Series[Any]", wanted: Any, expected: Column) -> Any:
     return column.astype(wanted)
 
 
-def _missing_marks(expected: Column) -> list[Any]:
+def _missing_marks(expected: ExpectedColumn) -> list[Any]:
     """What stood for a missing category in training, other than NaN."""
     return [mark for mark in expected.categories[-2:] if mark is None or mark is pd.NA]
 

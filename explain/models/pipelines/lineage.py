@@ -11,7 +11,7 @@ import pandas as pd
 from explain.inputs.frames import is_sparse
 from explain.models.pipelines.imputers import filled_columns, is_imputer
 from explain.models.pipelines.probing import dependence, require_rowwise
-from explain.models.readers.base import NUMBER, Column, copied, is_a, plain_values
+from explain.models.readers.base import NUMBER, ExpectedColumn, copied, is_a, plain_values
 
 Sample = Callable[[], Any] | None
 """What a step is given, computed only if a step has to be probed; None without data."""
@@ -64,12 +64,12 @@ def is_active(step: Any) -> bool:
 class Lineage:
     """One pass through some steps, which notes on the way what they expect of each source column."""
 
-    expected: dict[int, Column] = field(default_factory=dict)
+    expected: dict[int, ExpectedColumn] = field(default_factory=dict)
     met_opaque: bool = False
     gap_marks: list[Any] = field(default_factory=list)
     """What each imputer that draws on other columns takes for a gap."""
 
-    def expect(self, origins: Sequence[Origin], columns: Sequence[Column]) -> None:
+    def expect(self, origins: Sequence[Origin], columns: Sequence[ExpectedColumn]) -> None:
         for origin, column in zip(origins, columns, strict=False):
             if origin.intact and column.kind != "unknown":
                 (source,) = origin.sources
@@ -133,7 +133,7 @@ class Lineage:
         if counts is None:
             return None
         if hasattr(step, "categories_"):
-            self.expect(origins, [Column("category", plain_values(known)) for known in step.categories_])
+            self.expect(origins, [ExpectedColumn("category", plain_values(known)) for known in step.categories_])
         elif name != "FunctionTransformer":
             self.expect(origins, [NUMBER] * len(origins))
         pairs = zip(origins, np.broadcast_to(counts, len(origins)).tolist(), strict=True)

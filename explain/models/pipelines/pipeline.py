@@ -12,7 +12,7 @@ from explain.arrays import Floats
 from explain.models.pipelines.cost import step_seconds
 from explain.models.pipelines.imputers import remembering
 from explain.models.pipelines.lineage import Lineage, Opaque, Origin, blend, is_active
-from explain.models.readers.base import REFUSALS, Column, Reader, copied, is_a, is_unaltered
+from explain.models.readers.base import REFUSALS, ExpectedColumn, Reader, copied, is_a, is_unaltered
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.wrappers.single import Wrapper, layers
 
@@ -102,7 +102,7 @@ class Pipeline(Wrapper):
         sample = None if data is None else data.copy if hasattr(data, "copy") else data.clone
         return lineage.through_all(self.steps, sources, sample)
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         if not self.steps:
             return self.inner.columns(data)
         lineage = Lineage()
@@ -110,7 +110,7 @@ class Pipeline(Wrapper):
             lineage.expect(self._origins(lineage, None), self.inner.columns())
         except (Opaque, *REFUSALS):
             pass  # what the steps up to there expect still holds
-        return [lineage.expected.get(at, Column()) for at in range(self.width or 0)]
+        return [lineage.expected.get(at, ExpectedColumn()) for at in range(self.width or 0)]
 
     def intact_sources(self) -> dict[int, int]:
         """For each of the predictor's columns that is a source column unchanged, the position of that source."""

@@ -50,7 +50,7 @@ def as_outputs(predictions: Any, *, classes: Sequence[object] | None) -> Floats:
 
 
 @dataclass(frozen=True)
-class Column:
+class ExpectedColumn:
     """What an estimator expects of one of its columns."""
 
     kind: Literal["number", "category", "unknown"] = "unknown"
@@ -62,7 +62,7 @@ class Column:
     """Whether a value outside `categories` must be kept from the library."""
 
 
-NUMBER = Column("number")
+NUMBER = ExpectedColumn("number")
 
 
 @dataclass(frozen=True)
@@ -183,9 +183,9 @@ class Reader:
     def width(self) -> int | None:
         return getattr(self.estimator, "n_features_in_", None)
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         """What is expected of each column; empty if even their number is unknown."""
-        return [Column()] * (self.width or 0)
+        return [ExpectedColumn()] * (self.width or 0)
 
     def columns_read(self, data: Any = None) -> set[int] | None:
         """The columns that reach a predictor, or None for all."""

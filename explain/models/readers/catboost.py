@@ -17,10 +17,18 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, BoosterReader, Column, OffsetForm, as_outputs, is_a, plain_values
+from explain.models.readers.base import (
+    NUMBER,
+    BoosterReader,
+    ExpectedColumn,
+    OffsetForm,
+    as_outputs,
+    is_a,
+    plain_values,
+)
 from explain.models.readers.catboost_statistics import Statistics, statistics_in, with_statistics
 from explain.models.readers.catboost_trees import one_hot_places, read_nodes
-from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.coding import CategoryCodes, Coding
 from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
 
@@ -33,7 +41,7 @@ _LABELS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Hashed(Labels):
+class _Hashed(CategoryCodes):
     """Categories known only by their hashes, which the model itself looks up. Others get the table's size."""
 
     model: Any = None
@@ -45,7 +53,7 @@ class _Hashed(Labels):
 
 
 @dataclass(frozen=True, eq=False)
-class _Digested(Labels):
+class _Digested(CategoryCodes):
     """Categories that no node tests. Their codes only have to tell them apart, so that verification can follow them."""
 
     def positions(self, values: "pd.Index[Any]") -> Ints:
@@ -93,13 +101,13 @@ class CatBoostReader(BoosterReader):
     def width(self) -> int:
         return len(self.estimator.feature_names_)
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         model = self.estimator
         columns = [NUMBER] * self.width
         for at in model.get_cat_feature_indices():
-            columns[at] = Column("category", dtype="label")
+            columns[at] = ExpectedColumn("category", dtype="label")
         for at in (*model.get_text_feature_indices(), *model.get_embedding_feature_indices()):
-            columns[at] = Column()
+            columns[at] = ExpectedColumn()
         return columns
 
     @cached_property
@@ -137,7 +145,10 @@ class CatBoostReader(BoosterReader):
     @property
     def constraints(self) -> dict[int, int]:
         given = self.estimator.get_all_params().get("monotone_constraints") or {}
-        return {int(at): int(way) for at, way in (given.items() if isinstance(given, dict) else enumerate(given))}
+        return {
+            int(at): int(direction)
+            for at, direction in (given.items() if isinstance(given, dict) else enumerate(given))
+        }
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from explain.inputs.frames import as_frame, dense, has_names, is_sparse, plain_c
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class CategoryCodes:
     """A column's categories, in the order of their codes."""
 
     known: "pd.Index[Any]"
@@ -39,7 +39,7 @@ class Coding:
 
     single: bool = False
     """Values are rounded to float32."""
-    labels: Mapping[int, Labels] = field(default_factory=dict)
+    labels: Mapping[int, CategoryCodes] = field(default_factory=dict)
     """By the estimator's column."""
     truncated: tuple[int, ...] = ()
     """Columns whose numbers are themselves category codes."""

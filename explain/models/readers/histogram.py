@@ -9,7 +9,7 @@ import numpy as np
 from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import Column, Family, Reader, is_a
+from explain.models.readers.base import ExpectedColumn, Family, Reader, is_a
 from explain.models.readers.coding import Coding
 from explain.models.readers.nodes import Nodes, joined_records
 from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
@@ -59,7 +59,7 @@ class HistogramReader(Reader):
         labels = native_categories(self.estimator)
         return np.argsort([column not in labels for column in range(self.estimator.n_features_in_)], kind="stable")
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         return native_columns(self.estimator)
 
     def read(self, data: Any) -> TreeSum:

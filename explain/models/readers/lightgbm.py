@@ -16,8 +16,8 @@ from explain.arrays import Floats, Ints
 from explain.errors import InputError, listing
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, BoosterReader, Column, Family, OffsetForm, as_outputs, is_a
-from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.base import NUMBER, BoosterReader, ExpectedColumn, Family, OffsetForm, as_outputs, is_a
+from explain.models.readers.coding import CategoryCodes, Coding
 from explain.models.readers.lightgbm_labels import candidates
 from explain.models.readers.nodes import Nodes, positions_within
 from explain.models.readers.objectives import LIGHTGBM, numbers_in, objective_named
@@ -136,15 +136,15 @@ class LightGBMReader(BoosterReader):
                 doubtful |= set(found or range(self.width))
         return recoded, doubtful
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         recoded, doubtful = self._recoded(data)
         columns = [NUMBER] * self.width
         for at in self._split_as_categories:
-            columns[at] = Column("category", dtype="code")
+            columns[at] = ExpectedColumn("category", dtype="code")
         for at in doubtful:
-            columns[at] = Column()
+            columns[at] = ExpectedColumn()
         for at, labels in recoded.items():
-            columns[at] = Column("category", labels, "category")
+            columns[at] = ExpectedColumn("category", labels, "category")
         return columns
 
     @cached_property
@@ -280,7 +280,7 @@ class LightGBMReader(BoosterReader):
         recoded = self._recoded(data)[0] if isinstance(data, pd.DataFrame) else {}
         coding = Coding(
             single=getattr(getattr(data, "dtype", None), "kind", "f") != "f",  # only float arrays keep their type
-            labels={column: Labels(pd.Index(labels)) for column, labels in recoded.items()},
+            labels={column: CategoryCodes(pd.Index(labels)) for column, labels in recoded.items()},
             truncated=tuple(column for column in self._split_as_categories if column not in recoded),
             tiny=_ZERO,
             zero_is_missing=zero_is_missing,

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from explain.arrays import Floats, Ints, packed
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, Column, Family, Reader, is_a, is_unaltered, plain_values
-from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.base import NUMBER, ExpectedColumn, Family, Reader, is_a, is_unaltered, plain_values
+from explain.models.readers.coding import CategoryCodes, Coding
 from explain.models.readers.nodes import Nodes
 from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
 from explain.models.sums import NotATreeSum, TreeSum
@@ -24,22 +24,22 @@ def is_tree(estimator: object) -> bool:
     return is_a(estimator, "sklearn", "BaseDecisionTree")
 
 
-def native_categories(estimator: Any) -> dict[int, Labels]:
+def native_categories(estimator: Any) -> dict[int, CategoryCodes]:
     """The categories of the columns that the estimator splits as such."""
     chosen = getattr(estimator, "is_categorical_", None)
     if chosen is None or getattr(estimator, "_preprocessor", None) is None:
         return {}
     known = estimator._preprocessor.transformers_[0][1].categories_
     return {
-        column: Labels(pd.Index(values).dropna())
+        column: CategoryCodes(pd.Index(values).dropna())
         for column, values in zip(np.flatnonzero(chosen).tolist(), known, strict=True)
     }
 
 
-def native_columns(estimator: Any) -> list[Column]:
+def native_columns(estimator: Any) -> list[ExpectedColumn]:
     labels = native_categories(estimator)
     return [
-        Column("category", plain_values(labels[column].known)) if column in labels else NUMBER
+        ExpectedColumn("category", plain_values(labels[column].known)) if column in labels else NUMBER
         for column in range(estimator.n_features_in_)
     ]
 
@@ -90,7 +90,7 @@ class TreeReader(Reader):
     def gains(self) -> tuple[Floats, str] | None:
         return self.estimator.feature_importances_, str(self.trees[0].criterion)
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         return native_columns(self.estimator)
 
     def read(self, data: Any) -> TreeSum:

@@ -19,14 +19,14 @@ from explain.models.readers.base import (
     NUMBER,
     REFUSALS,
     BoosterReader,
-    Column,
+    ExpectedColumn,
     Family,
     OffsetForm,
     as_outputs,
     is_a,
     is_unaltered,
 )
-from explain.models.readers.coding import Coding, Labels
+from explain.models.readers.coding import CategoryCodes, Coding
 from explain.models.readers.objectives import XGBOOST, numbers_in, objective_named
 from explain.models.readers.xgboost_start import sampling_slack, step_left_by_base_score
 from explain.models.readers.xgboost_trees import StoredTrees
@@ -166,7 +166,7 @@ class XGBoostReader(BoosterReader):
                 "category with all the categories of training, in their order, or fit it with XGBoost 3.1 or later."
             )
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         if isinstance(data, pd.DataFrame):
             for at, labels in self._categories.items():
                 if not labels and at not in self._garbled:
@@ -174,7 +174,7 @@ class XGBoostReader(BoosterReader):
         # Newer versions refuse an unseen label; older ones mostly take it for the next one in the alphabet.
         known = self._categories
         return [
-            Column("category", known[at], "category", is_closed=bool(known[at]) or at in self._garbled)
+            ExpectedColumn("category", known[at], "category", is_closed=bool(known[at]) or at in self._garbled)
             if at in known
             else NUMBER
             for at in range(self.width)
@@ -345,7 +345,7 @@ class XGBoostReader(BoosterReader):
         for column, known in self._categories.items():
             dtype = data.dtypes.iloc[column] if isinstance(data, pd.DataFrame) else None
             if isinstance(dtype, pd.CategoricalDtype):
-                labels[column] = Labels(pd.Index(known) if known else dtype.categories, unseen=None)
+                labels[column] = CategoryCodes(pd.Index(known) if known else dtype.categories, unseen=None)
         missing = getattr(self.estimator, "missing", None)
         return Coding(
             single=True,

@@ -12,7 +12,7 @@ from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.pipelines.lineage import select
 from explain.models.pipelines.pipeline import last_pipeline
-from explain.models.readers.base import NUMBER, Column, Family, Reader, as_outputs, is_a
+from explain.models.readers.base import NUMBER, ExpectedColumn, Family, Reader, as_outputs, is_a
 from explain.models.sums import DOUBLE, NotATreeSum, TreeSum, WhyEstimated, added
 from explain.models.wrappers.combining import averaged, weighted
 from explain.models.wrappers.single import merged_columns, merged_columns_read
@@ -72,7 +72,7 @@ class PlainCommittee(Committee):
     def width(self) -> int | None:
         return next((member.width for member in self.members if member.width), None)
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         return merged_columns(self.members, data)
 
     def columns_read(self, data: Any = None) -> set[int] | None:
@@ -171,9 +171,9 @@ class Bagging(Committee):
     def family(self) -> Family:
         return "forest"
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
-        is_numeric = all(column == NUMBER for column in self.members[0].columns() or [Column()])
-        return [NUMBER if is_numeric else Column()] * self.estimator.n_features_in_
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
+        is_numeric = all(column == NUMBER for column in self.members[0].columns() or [ExpectedColumn()])
+        return [NUMBER if is_numeric else ExpectedColumn()] * self.estimator.n_features_in_
 
     def read(self, data: Any) -> TreeSum:
         parts = []

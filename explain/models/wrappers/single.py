@@ -11,7 +11,7 @@ import numpy as np
 from explain.arrays import Floats
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import Column, Reader, as_outputs, is_a
+from explain.models.readers.base import ExpectedColumn, Reader, as_outputs, is_a
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.wrappers.combining import averaged
 from explain.silence import SILENCE
@@ -55,7 +55,7 @@ class Wrapper(Reader):
     def width(self) -> int | None:
         return self.inner.width
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         return self.inner.columns(data)
 
     def columns_read(self, data: Any = None) -> set[int] | None:
@@ -182,7 +182,7 @@ class Calibrated(Wrapper):
     def members(self) -> Sequence[Reader]:
         return self.folds
 
-    def columns(self, data: Any = None) -> Sequence[Column]:
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
         return merged_columns(self.folds, data)
 
     def columns_read(self, data: Any = None) -> set[int] | None:
@@ -235,7 +235,7 @@ def _probabilities(classifier: Any, classes: Sequence[object], raw: Floats) -> F
     return as_outputs(classifier.predict_proba(raw), classes=classes)
 
 
-def merged_columns(members: Sequence[Reader], data: Any) -> Sequence[Column]:
+def merged_columns(members: Sequence[Reader], data: Any) -> Sequence[ExpectedColumn]:
     """For members that take the same columns: the most telling account of each."""
     accounts = [columns for member in members if (columns := member.columns(data))]
     return [
