@@ -99,8 +99,8 @@ def test_word_and_excel_hold_the_whole_report(kind, lang):
     assert all(part.rows in native for s in made.sections for b in s.blocks if b.kind == "table" for part in b.parts)
     described = document.element.xpath("//wp:docPr/@descr")
     as_tables = {f"summary-{key}" for key in ("alternatives", "directions", "drivers", "faults", "weakest")}
-    assert len(described) == len(made.figures.keys() - as_tables)
-    assert all(text.startswith(figure.title) for text, figure in zip(described, made.figures.values(), strict=True))
+    drawn = [figure for name, figure in made.figures.items() if name not in as_tables]
+    assert all(text.startswith(figure.title) for text, figure in zip(described, drawn, strict=True))
     assert made.say("not-causal.short") in document.sections[0].footer.paragraphs[0].text
     assert document.sections[0].first_page_footer.paragraphs[0].text == made.say.statement
 
