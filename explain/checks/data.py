@@ -120,7 +120,7 @@ def drift(bound: BoundModel) -> Iterator[Finding]:
         means = [[rows.bootstrap.mean(outcome) for outcome in rows.truth.T] for rows in (then, bound.judged)]
         before, after = np.array(means)
         spread = then.truth.std(axis=0)
-        shift = _clear_gaps(before.T, after.T, 0.2 * spread)
+        shift = _clear_gaps(before.T, after.T, len(then) / len(bound.judged), 0.2 * spread)
         if shift.any():
             output = int(np.nanargmax(ratio(shift, spread + 1e-300)))
             evidence = {"output": output, "before": float(before[output, 0]), "after": float(after[output, 0])}
@@ -133,7 +133,8 @@ def _reported_bins(bound: BoundModel, feature: str) -> tuple[int, ...]:
     return tuple(bins[f.variant] for f in _outside(bound, feature) if f.variant in bins and f.severity != "note")
 
 
-def _clear_gaps(before: Floats, after: Floats, least: Floats | float) -> Floats:
+def _clear_gaps(before: Floats, after: Floats, size_ratio: float, least: Floats) -> Floats:
+    """Skewed outcomes that happen to lack their large values understate their spread, so the wider spread counts."""
     gap = np.abs(before[0] - after[0])
-    error = np.sqrt(before[1:].var(axis=0) + after[1:].var(axis=0))
-    return np.where((gap > least) & (gap > _DRIFT_Z * error), gap, 0.0)
+    variance = np.maximum(before[1:].var(axis=0) * size_ratio, after[1:].var(axis=0))
+    return np.where((gap > least) & (gap > _DRIFT_Z * np.sqrt(variance * (1 + 1 / size_ratio))), gap, 0.0)

@@ -53,6 +53,8 @@ PLANTED = {
         None,
     ),
     "no-better-than-baseline": (lambda: refitted(lambda r: r.assign(busy=noise(r) > 0.5)), None),
+    "requirement-not-met": (lambda: explainer(require={"auc": ">= 0.99"}), None),
+    "unequal-by-group": (lambda: refitted(lambda r: r.assign(dear=r["price"] > 5), protected=["dear"]), None),
     "few-cases": (lambda: judged_on(splits()[2].head(25)), None),
     "few-cases, of one class": (lambda: judged_on(splits()[2].query("busy == 0 or day == 160")), None),
     "importance-disagrees": (lambda: judged_on(splits()[2].assign(price=9.0)), "price"),

@@ -135,8 +135,8 @@ def test_trace(kind):
 
 def test_performance():
     result = explainer(costs=Costs(miss=3, false_alarm=1)).performance()
-    dot = result.plot().axes[0].lines[-1]
-    assert_allclose(dot.get_xydata(), [[0.25, result.frame()["value"]["cost_per_100"]]])
+    gains = explainer().lift().frame()["gain"]
+    assert any(np.array_equal(line.get_ydata()[-10:], gains) for line in result.plot().axes[0].lines)
 
 
 def test_comparison():
