@@ -16,7 +16,8 @@ class _Silence:
     def __enter__(self) -> None:
         with self._lock:
             if not self._callers:
-                self._stack.enter_context(warnings.catch_warnings())
+                # Recorded as well as ignored, since scikit-learn's calls in several threads can empty the filters.
+                self._stack.enter_context(warnings.catch_warnings(record=True))
                 warnings.resetwarnings()  # scikit-learn sets every filter again for every tree
                 warnings.simplefilter("ignore")
             self._callers += 1
