@@ -115,7 +115,9 @@ def _times(w: Words, multiple: float) -> str:
 def _exhibit(w: Words, result: Profile, output: int | None) -> Exhibit:
     title, curves = _titled(w, result, _with_base(w, result, output), by_class=output is None)
     note = [w("profile.how", feature=w.columns.name(result.feature))]
-    note += [w("profile.how.split", split=w.columns.name(result.split))] if result.split else []
+    if result.split:
+        low, high = _extremes(w, replace(curves, predicted=result.mean_curve(curves.output)[None]), 0)
+        note.append(w("profile.how.split", split=w.columns.name(result.split), low=low[2], high=high[2]))
     note += [] if np.isnan(curves.observed).all() else [w("profile.how.observed")]
     note += filter(None, [tied_note(w, "profile", [result.feature])])
     if result.base is not None:
