@@ -1,5 +1,6 @@
 """The example studies give the figures that are known for their data."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -69,7 +70,7 @@ def test_what_a_good_report_notices(study):
     assert "never saw November and December" in pages[0]
     assert boosting.permutation_importance().frame()["importance"]["month"] == 0
     assert "The two methods disagree on month" in " ".join(pages)
-    assert "look-up table by hour and day type comes close, at 23." in pages[0]
+    assert re.search(r"Look-up table: hour and day type\b.*\b23\.4\b", pages[0])
     assert compare(explainers).winner is None
     assert (
         "No clear winner between Boosting and Forest" in pdf_pages((out / "bikeshare-comparison.pdf").read_bytes())[0]

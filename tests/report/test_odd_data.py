@@ -133,11 +133,9 @@ def test_every_kind_of_model_gets_a_report(name):
     data = report.to_dict()
     assert {"summary", "importance", "rules", "cases", "appendix"} <= set(data)
     assert ({"performance", "errors"} <= set(data)) == (name != "lightgbm-softplus")
-    assert (
-        data["importance"]["shap_exact"]
-        == data["model"]["exact"]
-        != ("are estimates" in " ".join(report.text().split()))
-    )
+    text = " ".join(report.text().split())
+    is_hedged = "are estimates" in text or "only approximate the SHAP values" in text
+    assert data["importance"]["shap_exact"] == data["model"]["exact"] != is_hedged
     case = data["cases"]["cases"][0]
     assert case["start"] + sum(case["contributions"].values()) == pytest.approx(case["prediction"], rel=1e-4, abs=1e-5)
     # Drawing takes most of the time and depends little on the model.
