@@ -115,7 +115,7 @@ def test_a_click_anywhere_on_a_row_opens_it_on_a_phone(chromium, address):
     page.goto(address)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.locator("tbody tr").nth(2).click(position={"x": 200, "y": 8})
-    assert "/case/2?" in page.url
+    page.wait_for_url(lambda url: "/case/2?" in url, timeout=5000)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.close()
 

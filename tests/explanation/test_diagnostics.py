@@ -63,4 +63,4 @@ def test_a_search_shows_its_candidates(grid):
     result, page = diagnosed(search)
     assert result.tuning["score"].to_numpy() == pytest.approx(search.cv_results_["mean_test_score"])
     assert result.tuning["chosen"].argmax() == search.best_index_
-    assert "la búsqueda eligió max_depth=4<" in page
+    assert "la búsqueda eligió profundidad máxima: 4<" in page

@@ -114,7 +114,7 @@ def test_dates_in_any_form_are_times_and_reach_the_model_as_it_took_them(form):
     assert "outside-training-range" not in codes(ex)
     new = pd.DataFrame({"when": write(pd.Series(pd.date_range("2020-06-01", "2024-01-01")))})
     assert_rules_are_the_leaves(ex, new, model.predict(new))
-    assert "Saturday" in ex.rules().text() and "when is before" in ex.rules().text()
+    assert "Saturday" in ex.rules().text() and "before Mar 1, 2022" in ex.rules().text()
     profile = ex.profile("when").frame()
     assert profile["prediction"].to_numpy() == pytest.approx(model.predict(pd.DataFrame({"when": profile["value"]})))
     assert ex.trace(inputs={"when": new["when"].iloc[-2]}).prediction == 3

@@ -51,7 +51,7 @@ def test_threads_change_no_digit(call, n_rows):
 
 def test_no_rows_give_empty_answers():
     shapes = [call(forest(), np.empty((0, 9))).shape for call in CALLS.values()]
-    assert shapes == [(0, 2), (0, 20), (0, 7, 2), (0, 7, 7, 2), (7, 7, 2), (0, 7, 2), (2, 0, 6, 2)]
+    assert shapes == [(0, 2), (0, 20), (0, 7, 2), (0, 7, 7, 2), (2, 7, 7, 2), (0, 7, 2), (2, 0, 6, 2)]
 
 
 @every_kernel

@@ -64,7 +64,7 @@ def test_ordinary_models_need_no_consent(name, tmp_path):
     skops.io.dump(estimator, tmp_path / "model")
     model, original = load_model(read_model(tmp_path / "model"), X)[0], load_model(estimator, X)[0]
     np.testing.assert_allclose(model.predict(X)[:, 0], estimator.predict_proba(X)[:, 1], atol=1e-6)
-    assert (model.ensemble is None) == (name == "sigmoid")
+    assert model.is_combined == (name == "sigmoid")
     assert model.fingerprint() == original.fingerprint()
 
 
