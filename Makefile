@@ -57,7 +57,7 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/uv
 
 # The test tools have no floors. They come second, and may replace nothing.
 $(VENV)/.installed-floors: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --resolution lowest-direct --upgrade --editable '.[parquet,dask,serve,xgboost,lightgbm,catboost]'
+	$(INSTALL) --resolution lowest-direct --upgrade --editable '.[parquet,dask,office,serve,xgboost,lightgbm,catboost]'
 	$(BIN)/uv pip freeze --python $(BIN)/python --exclude-editable --exclude setuptools > $(VENV)/floors.txt
 	$(INSTALL) --constraint $(VENV)/floors.txt --editable '.[test]'
 	@touch $@
