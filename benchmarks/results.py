@@ -47,13 +47,13 @@ def jobs(n_rows, n_features, folder):
 @click.option("--features", default=30)
 @click.option("--only", multiple=True, help="Run only these.")
 def main(rows, features, only):
-    """CPU time, and the peak memory so far, for 100 trees of depth 5 on weighted rows."""
+    """Elapsed time, and the peak memory so far, for 100 trees of depth 5 on weighted rows."""
     with tempfile.TemporaryDirectory() as folder:
         for name, job in jobs(rows, features, Path(folder)):
             if name in only or not only:
-                started = time.process_time()
+                started = time.perf_counter()
                 job()
-                click.echo(f"{name}: {time.process_time() - started:.2f} s, {peak_megabytes():,.0f} MB")
+                click.echo(f"{name}: {time.perf_counter() - started:.2f} s, {peak_megabytes():,.0f} MB")
 
 
 if __name__ == "__main__":

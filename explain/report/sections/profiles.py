@@ -143,7 +143,11 @@ def _titled(w: Words, result: Profile, curves: Curves, *, by_class: bool) -> tup
     tops = curves.predicted.argmax(axis=1).tolist()
     if result.split and len(tops) == 2 and tops[0] != tops[1] and column.is_hour:
         peaks = [(line, top, w.columns.point(feature, curves.grid[top])) for line, top in enumerate(tops)]
-        groups = {"first_group": curves.names[0], "second_group": curves.names[1]}
+        groups = {
+            "split": w.columns.name(result.split),
+            "first_group": curves.names[0],
+            "second_group": curves.names[1],
+        }
         return w("profile.title.peaks", first=peaks[0][2], second=peaks[1][2], **groups), replace(curves, labels=peaks)
     line = int(np.ptp(curves.predicted, axis=1).argmax())
     output = w.problem.main_outputs(_MOST_LINES)[line] if by_class else curves.output
