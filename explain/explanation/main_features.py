@@ -8,7 +8,7 @@ from explain.explanation.bound_model import BoundModel
 from explain.explanation.importance import PermutationImportance, permutation_importance
 from explain.explanation.interactions import Interactions, interactions_of_rows, interactions_until_settled
 from explain.explanation.shap_values import ESTIMATE_BACKGROUND, Shap, shap_of_rows, with_offset_centred
-from explain.explanation.sweep import N_REPEATS, default_grid, row_curves
+from explain.explanation.sweep import MOST_STEPS, N_REPEATS, default_grid, row_curves
 from explain.inputs.bins import bin_rows
 from explain.inputs.structure import default_hour
 from explain.memo import once
@@ -24,7 +24,6 @@ _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
 _SECONDS_OF_SHUFFLES = 2.0
 _PARTNERS_TRIED = 5
-_MOST_STEPS = 50
 
 
 @once
@@ -125,7 +124,7 @@ def _partners_by_curves(bound: BoundModel, feature: str) -> list[str]:
     """Without trees to ask: the main features, by how much the shape of the rows' curves differs with each."""
     rows = affordable_sample(bound).rows
     curves = row_curves(
-        affordable_sample(bound), rows, feature, default_grid(bound.columns.describe(feature))[:_MOST_STEPS]
+        affordable_sample(bound), rows, feature, default_grid(bound.columns.describe(feature))[:MOST_STEPS]
     )
     shapes = pd.DataFrame((curves - curves.mean(axis=1, keepdims=True)).reshape(len(rows), -1))
     spread = {}

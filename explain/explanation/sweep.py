@@ -19,7 +19,7 @@ from explain.models import Ensemble
 N_REPEATS = 30
 _BLOCK_ROWS = 2048
 _FEWEST_RUN_ROWS = 256
-_MOST_STEPS = 50
+MOST_STEPS = 50
 _MOST_CATEGORIES = 300
 _MOST_SHARED_FEATURES = 64
 
@@ -47,7 +47,7 @@ def default_grid(column: Column) -> Floats:
     if column.kind == "category":
         return column.points[np.sort(np.argsort(-column.counts, kind="stable")[:_MOST_CATEGORIES])]
     return (
-        column.points if len(column.points) <= _MOST_STEPS else np.union1d(column.spread_points, column.infinite_points)
+        column.points if len(column.points) <= MOST_STEPS else np.union1d(column.spread_points, column.infinite_points)
     )
 
 
@@ -55,7 +55,7 @@ def default_grid(column: Column) -> Floats:
 def shared_sweep(bound: BoundModel, n_repeats: int) -> Sweep:
     """Shuffles of the judged rows, with every profile as a by-product where `shares_profiles`."""
     grids = {name: default_grid(bound.columns.describe(name)) for name in bound.features if shares_profiles(bound)}
-    short = {name: grid for name, grid in grids.items() if 0 < len(grid) <= _MOST_STEPS}
+    short = {name: grid for name, grid in grids.items() if 0 < len(grid) <= MOST_STEPS}
     return sweep(bound, bound.judged, short, n_repeats)
 
 
