@@ -30,7 +30,7 @@ def settings_of(reader: Reader) -> dict[str, object]:
         parameters = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
         defaults |= {name: parameter.default for name, parameter in parameters.items()}
     settings = {}
-    for name, given in sorted(core.parameters.items()):
+    for name, given in sorted(core.training.parameters.items()):
         value = given.item() if isinstance(given, np.generic) else given
         is_plain = np.isfinite(value) if isinstance(value, int | float) else _is_word(value)
         if is_plain and value != defaults.get(name) and not _INCIDENTAL.search(name):

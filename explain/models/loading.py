@@ -15,7 +15,8 @@ from explain.models.calling.matching import bind
 from explain.models.calling.sparse import narrowed
 from explain.models.declared import declared
 from explain.models.model import Model
-from explain.models.readers.base import ExpectedColumn, Reader
+from explain.models.readers.base import Reader
+from explain.models.readers.inputs import ExpectedColumn
 from explain.models.sums import NotATreeSum
 from explain.models.supported import supported_reader
 from explain.models.verification.rows import rows_to_verify
@@ -81,11 +82,11 @@ def _bindings(reader: Reader, X: Any, spare: Sequence[str]) -> Iterator[tuple[Ca
     if caller := narrowed(reader, X):
         yield caller, caller.table(X)
         return
-    if has_names(X) or reader.names is None:
-        frame = as_frame(X, absent=reader.absent)
+    if has_names(X) or reader.inputs.names is None:
+        frame = as_frame(X, absent=reader.inputs.absent)
     else:
         read = [column.name for column in _columns_read(reader)]
-        frame = array_frame(X, read if np.shape(X)[1:] == (len(read),) else reader.names, reader.absent)
+        frame = array_frame(X, read if np.shape(X)[1:] == (len(read),) else reader.inputs.names, reader.inputs.absent)
     if not len(frame):
         raise InputError("The data has no rows. Pass at least one.")
     for caller in bind(reader, X, frame, spare):
@@ -119,9 +120,9 @@ def classes_of(estimator: Any, objective: str | None = None) -> tuple[Any, ...] 
 
 
 def _columns_read(reader: Reader) -> tuple[ColumnSchema, ...]:
-    names = reader.names or ()
-    expected = reader.columns() or [ExpectedColumn()] * len(names)
-    read = reader.columns_read()
+    names = reader.inputs.names or ()
+    expected = reader.inputs.columns() or [ExpectedColumn()] * len(names)
+    read = reader.inputs.columns_read()
     return tuple(_schema(name, expected[at]) for at, name in enumerate(names) if read is None or at in read)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from explain.models.identity import fingerprint_of, settings_of, versions_of
 from explain.models.pipelines.pipeline import last_pipeline
 from explain.models.readers.base import Family
 from explain.models.sums import WhyEstimated
+from explain.models.wrappers.single import prepared
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -182,5 +183,7 @@ class Model:
         pipeline = last_pipeline(reader)
         if pipeline is None:
             return None
-        made = self.caller.call(reader.prepared, self.linkage.with_inputs(frame))
-        return as_frame(made, names=pipeline.output_names(), absent=reader.core.absent).set_axis(frame.index)
+        made = self.caller.call(partial(prepared, reader), self.linkage.with_inputs(frame))
+        return as_frame(made, names=pipeline.inputs.output_names(), absent=reader.core.inputs.absent).set_axis(
+            frame.index
+        )

@@ -6,7 +6,7 @@ The offset's columns become the model's last features, which its sum adds as the
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,10 @@ from explain.models.ensemble import Ensemble
 from explain.models.model import Model
 from explain.models.parts import answer
 from explain.models.pipelines.pipeline import Pipeline
-from explain.models.readers.base import OffsetForm
+from explain.models.readers.base import BoosterReader, OffsetForm, Reader
 from explain.models.sums import SINGLE, TreeSum
 from explain.models.verification.rows import largest_error, rows_to_verify
-from explain.models.wrappers.single import Search, ThresholdWrapper, Wrapper, layers
+from explain.models.wrappers.single import Search, ThresholdWrapper, Wrapper, layers, prepared
 
 _PASS_SCORES_ON = (Wrapper, Pipeline, Search, ThresholdWrapper, Declared)
 
@@ -52,9 +52,11 @@ class _OffsetCaller(Caller):
 
         def next_block(data: Any) -> Floats:
             nonlocal done
-            data = self.reader.prepared(data)
+            data = prepared(self.reader, data)
             done += data.shape[0]
-            scores = self.reader.core.predict_with_offset(data, offsets[done - data.shape[0] : done])
+            scores = cast(BoosterReader, self.reader.core).predict_with_offset(
+                data, offsets[done - data.shape[0] : done]
+            )
             return self.reader.meaning_of(scores) if isinstance(self.reader, Declared) else scores
 
         return self.in_blocks(next_block, frame)
@@ -63,7 +65,7 @@ class _OffsetCaller(Caller):
 def require_no_offset(model: Model) -> None:
     """Refuse a model that shows that it was trained with an offset, since all its predictions would be wrong."""
     core = model.caller.reader.core
-    if answer(lambda: core.shows_offset) and (form := core.offset_form):
+    if answer(lambda: core.training.shows_offset) and (form := _form_of(core)):
         raise InputError(
             f"This {model.name} shows that it was trained with an offset ({form.word}), without which its predictions "
             "are wrong. Name its column with offset= (--offset). If it had none, say offset=False (--no-offset)."
@@ -99,9 +101,13 @@ def with_offset(model: Model, frame: pd.DataFrame, names: Sequence[str], n_jobs:
     return model.with_trees(lambda _: replace(ensemble, max_error=error))
 
 
+def _form_of(core: Reader) -> OffsetForm | None:
+    return core.offset_form if isinstance(core, BoosterReader) else None
+
+
 def _offset_form(model: Model, n_given: int) -> OffsetForm:
     *wrappers, core = layers(model.caller.reader)
-    form, others = core.offset_form, [part.name for part in wrappers if type(part) not in _PASS_SCORES_ON]
+    form, others = _form_of(core), [part.name for part in wrappers if type(part) not in _PASS_SCORES_ON]
     if form is None or others:
         raise ModelError(
             f"This {[*others, core.name][0]} takes no offset: only boosting by XGBoost, LightGBM or CatBoost does, "

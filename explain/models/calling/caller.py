@@ -15,7 +15,8 @@ from explain.errors import ExplainError, InputError, listing, suggestion
 from explain.inputs.frames import array_names, as_frame, has_names, is_sparse, require_unique
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.models.calling.model_input import ModelInput, TransformOutput
-from explain.models.readers.base import ExpectedColumn, Reader
+from explain.models.readers.base import Reader, refusals
+from explain.models.readers.inputs import ExpectedColumn
 from explain.silence import SILENCE
 
 T = TypeVar("T")
@@ -110,7 +111,9 @@ class Caller:
 
     @cached_property
     def _is_unnamed(self) -> bool:
-        return self.reader.names is None and list(self.model_input.names) == array_names(len(self.model_input.names))
+        return self.reader.inputs.names is None and list(self.model_input.names) == array_names(
+            len(self.model_input.names)
+        )
 
     def call(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T:
         """Apply one of the reader's functions to the frame's rows."""
@@ -120,7 +123,7 @@ class Caller:
                 return function(self.model_input(frame))
         except ExplainError:
             raise
-        except self.reader.refusals as error:
+        except refusals() as error:
             raise self._refusal(frame, error) from error
 
     def in_blocks(self, function: Callable[[Any], Floats], frame: pd.DataFrame, n_jobs: int = 1) -> Floats:
@@ -144,7 +147,7 @@ class Caller:
         try:
             with self.steady():
                 return function(self.model_input(frame))
-        except self.reader.refusals:
+        except refusals():
             return None
 
     def accepts(self, frame: pd.DataFrame) -> bool:

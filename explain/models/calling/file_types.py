@@ -6,6 +6,7 @@ So the model is shown some rows in each type that the cells allow, starting from
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, combinations, islice, product
 from typing import Any
 
@@ -21,6 +22,7 @@ from explain.models.pipelines.pipeline import last_pipeline, pipelines_in
 from explain.models.pipelines.probing import changed_rows
 from explain.models.readers.base import Reader
 from explain.models.supported import supported_reader
+from explain.models.wrappers.single import prepared
 
 _MOST_ATTEMPTS = 150
 _MOST_COMPARED = 50
@@ -71,7 +73,7 @@ class _Sample:
             return None
         # A difference in the prepared columns may matter to other rows, even if it moves none of these.
         return caller and caller.attempt(
-            self.reader.prepared if last_pipeline(self.reader) else self.reader.predict, rows
+            partial(prepared, self.reader) if last_pipeline(self.reader) else self.reader.predict, rows
         )
 
     def first_accepted(self) -> Roles | None:

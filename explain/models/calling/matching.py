@@ -16,7 +16,8 @@ from explain.models.calling.caller import Caller, stand_in
 from explain.models.calling.model_input import Container, ModelInput, TransformOutput, expected_dtype
 from explain.models.pipelines.pipeline import pipelines_in
 from explain.models.pipelines.probing import Unread, changed_rows, even_rows, shaped
-from explain.models.readers.base import BoosterReader, ExpectedColumn, Reader
+from explain.models.readers.base import BoosterReader, Reader, refusals
+from explain.models.readers.inputs import ExpectedColumn
 
 SAMPLE_ROWS = 256
 _MOST_TRIED_SINGLY = 50
@@ -25,7 +26,7 @@ _NO_SUCH_NAME = "\x01no such name\x01"
 
 def bind(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[Caller]:
     """Ways to pass rows like those of `frame`, which was made from `X`, to the estimator, likeliest first."""
-    is_opaque = any(pipeline.is_opaque for pipeline in pipelines_in(reader))
+    is_opaque = any(pipeline.inputs.is_opaque for pipeline in pipelines_in(reader))
     rows = frame.take(even_rows(len(frame), SAMPLE_ROWS)) if is_opaque else frame
     for caller in callers(reader, X, frame, spare):
         if is_opaque and _miscounts(caller, rows):
@@ -54,7 +55,7 @@ def _with_dates_parsed(model_input: ModelInput, rows: pd.DataFrame) -> ModelInpu
 
 def _miscounts(caller: Caller, rows: pd.DataFrame) -> bool:
     """A step that loops over documents, given a frame, takes the column names for the documents."""
-    if caller.model_input.container == "series" or caller.reader.names:
+    if caller.model_input.container == "series" or caller.reader.inputs.names:
         return False
     predictions = caller.attempt(caller.reader.predict, rows)
     return predictions is not None and len(predictions) != len(rows)
@@ -65,7 +66,7 @@ def _transform_outputs(reader: Reader) -> list[TransformOutput]:
     pipelines = pipelines_in(reader)
     if not pipelines:
         return ["default"]
-    is_named = all(pipeline.inner.names for pipeline in pipelines)
+    is_named = all(pipeline.inner.inputs.names for pipeline in pipelines)
     outputs: list[TransformOutput] = ["pandas", "default"] if is_named else ["default", "pandas"]
     may_be_polars = "polars" in sys.modules or (is_named and find_spec("polars"))
     return [*outputs, "polars"] if may_be_polars else outputs
@@ -80,7 +81,7 @@ def _without_dropped(caller: Caller, rows: pd.DataFrame) -> Caller:
             caller.reader.predict(narrower.model_input(rows))
     except Unread.Used as used:
         return _with_unread(caller, [name for name in absent if name not in used.args])
-    except caller.reader.refusals:
+    except refusals():
         return caller
     return caller if _minds_gaps(narrower, absent, rows) else _without_unread(narrower, rows)
 
@@ -88,15 +89,17 @@ def _without_dropped(caller: Caller, rows: pd.DataFrame) -> Caller:
 def _source_names(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """The frame's name for each of the estimator's columns. Where it has none, the estimator's."""
     present: list[str] = frame.columns.tolist()
-    if (names := reader.names) is not None:
+    if (names := reader.inputs.names) is not None:
         exact = set(present)
-        respelled = {spelled: name for name in present for spelled in (reader.spelling(name), flat_name(name).strip())}
+        respelled = {
+            spelled: name for name in present for spelled in (reader.inputs.spelling(name), flat_name(name).strip())
+        }
         yield tuple(
             name if name in exact else respelled.get(name) or respelled.get(flat_name(name).strip(), name)
             for name in names
         )
         return
-    if (width := reader.width) is None:
+    if (width := reader.inputs.width) is None:
         yield from _unrecorded_names(reader, X, frame, spare)
         return
     for name in reversed(spare):
@@ -117,7 +120,7 @@ def _source_names(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[s
 def _unrecorded_names(reader: Reader, X: Any, frame: pd.DataFrame, spare: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """The columns for a first step that records nothing of them, judged by what the later steps were fitted on."""
     pipelines = pipelines_in(reader)
-    later = [name for name in (pipelines[0].later_names if pipelines else ()) if name in frame.columns]
+    later = [name for name in (pipelines[0].inputs.later_names if pipelines else ()) if name in frame.columns]
     known, in_order = set(later), iter(later)
     present = [next(in_order) if name in known else name for name in dict.fromkeys(frame.columns)]
     rows = frame.take(even_rows(len(frame), SAMPLE_ROWS))
@@ -140,7 +143,7 @@ def _first_step_output(caller: Caller, rows: pd.DataFrame, renamed: str | None =
     pairs = zip(model_input.names, model_input.labels, strict=True)
     labels = tuple(_NO_SUCH_NAME if name == renamed else label for name, label in pairs)
     caller = Caller(caller.reader, replace(model_input, labels=labels))
-    return caller.attempt(pipelines[0].first_step.transform if pipelines else caller.reader.predict, rows)
+    return caller.attempt(pipelines[0].inputs.first_step.transform if pipelines else caller.reader.predict, rows)
 
 
 def _asks_by_name(caller: Caller, rows: pd.DataFrame, name: str) -> bool:
@@ -159,23 +162,23 @@ def _is_let_through(caller: Caller, rows: pd.DataFrame, name: str) -> bool:
 def _containers(reader: Reader, X: Any, frame: pd.DataFrame, names: tuple[str, ...]) -> list[Container]:
     """The containers that the estimator may have been fitted on, likeliest first."""
     pipelines = pipelines_in(reader)
-    usual: Container = "frame" if reader.names else "array"
+    usual: Container = "frame" if reader.inputs.names else "array"
     if is_sparse(X):
         return ["sparse", usual]
     if isinstance(reader.core, BoosterReader) and not pipelines:
         # A booster takes either, and reads an array of numbers as category codes.
         return ["frame" if has_names(X) or any(dtype.kind == "O" for dtype in frame.dtypes) else "array"]
-    if not pipelines and reader.width is not None:
+    if not pipelines and reader.inputs.width is not None:
         return [usual]
-    if pipelines and pipelines[0].takes_documents:
+    if pipelines and pipelines[0].inputs.takes_documents:
         return ["series"]
     others: list[Container] = ["polars", "nullable"] if "polars" in sys.modules else ["nullable"]
-    if reader.names:
+    if reader.inputs.names:
         return ["frame", *others]
     if isinstance(X, pd.Series):
         return ["series", "frame", "array"]
     others += ["series"] if len(names) == 1 else []
-    is_named = has_names(X) and (reader.width is None or _labels(X, frame) != frame.columns.tolist())
+    is_named = has_names(X) and (reader.inputs.width is None or _labels(X, frame) != frame.columns.tolist())
     return ["frame", "array", *others] if is_named else ["array", "frame", *others]
 
 
@@ -190,10 +193,12 @@ def _model_input(
     require_unique(frame, names)
     found = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     is_complete = all(name in found for name in names)
-    expected = tuple(reader.columns(frame[list(names)] if is_complete else None)) or (ExpectedColumn(),) * len(names)
+    expected = tuple(reader.inputs.columns(frame[list(names)] if is_complete else None)) or (ExpectedColumn(),) * len(
+        names
+    )
     if container in ("array", "sparse"):
         expected = tuple(ExpectedColumn("category", dtype="code") if c.dtype == "category" else c for c in expected)
-    read = reader.columns_read()
+    read = reader.inputs.columns_read()
     fillers = {}
     for at, name in enumerate(names):
         if read and at not in read:
@@ -202,14 +207,14 @@ def _model_input(
         elif name in found and expected[at].is_closed and not expected[at].categories:
             found[name] = frame[name].astype("category").dtype  # the reader checks these against training
     dtypes = [expected_dtype(found.get(name, np.dtype(object)), c) for name, c in zip(names, expected, strict=True)]
-    if reader.names:
-        labels = names if reader.members else reader.names
+    if reader.inputs.names:
+        labels = names if reader.members else reader.inputs.names
     elif isinstance(reader.core, BoosterReader) and not reader.members:
         labels = tuple(range(len(names)))  # type: ignore[arg-type]
     else:
         original = dict(zip(frame.columns.tolist(), _labels(X, frame), strict=True))
         labels = tuple(original[name] for name in names)
-    return ModelInput(names, labels, expected, tuple(dtypes), container, fillers, reader.absent)
+    return ModelInput(names, labels, expected, tuple(dtypes), container, fillers, reader.inputs.absent)
 
 
 def _with_unread(caller: Caller, names: Sequence[str]) -> Caller:
@@ -230,7 +235,7 @@ def _minds_gaps(caller: Caller, absent: Sequence[str], rows: pd.DataFrame) -> bo
 
 def _seems_unread(caller: Caller, rows: pd.DataFrame) -> list[str]:
     """The features on which probing finds that nothing depends."""
-    read = caller.attempt(caller.reader.columns_read, rows)
+    read = caller.attempt(caller.reader.inputs.columns_read, rows)
     names = caller.model_input.names
     return [name for at, name in enumerate(names) if read and at not in read and name not in caller.model_input.fillers]
 

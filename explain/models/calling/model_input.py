@@ -11,7 +11,7 @@ import pandas as pd
 from explain.arrays import Ints
 from explain.inputs.frames import plain_column
 from explain.models.pipelines.probing import Unread
-from explain.models.readers.base import ExpectedColumn
+from explain.models.readers.inputs import ExpectedColumn
 
 Container = Literal["frame", "nullable", "array", "sparse", "series", "polars"]
 TransformOutput = Literal["default", "pandas", "polars"]

@@ -9,7 +9,8 @@ from explain.inputs.frames import array_names, is_sparse
 from explain.models.calling.caller import WIDE, Caller, steady
 from explain.models.calling.model_input import ModelInput
 from explain.models.pipelines.probing import even_rows
-from explain.models.readers.base import NUMBER, Reader
+from explain.models.readers.base import Reader, refusals
+from explain.models.readers.inputs import NUMBER
 from explain.models.sums import NotATreeSum
 
 MOST_COLUMNS = 20_000
@@ -18,11 +19,11 @@ _SAMPLE_ROWS = 1_000
 
 def narrowed(reader: Reader, X: Any) -> Caller | None:
     """A way to call the model that needs only the tested columns; None where `X` is not wide and sparse."""
-    if not is_sparse(X) or X.ndim != 2 or X.shape[1] <= WIDE or X.shape[1] != reader.width or not X.shape[0]:
+    if not is_sparse(X) or X.ndim != 2 or X.shape[1] <= WIDE or X.shape[1] != reader.inputs.width or not X.shape[0]:
         return None
     width = X.shape[1]
     rows = X.tocsr()[even_rows(X.shape[0], _SAMPLE_ROWS)]
-    failures: tuple[type[Exception], ...] = (NotATreeSum, *reader.refusals)
+    failures: tuple[type[Exception], ...] = (NotATreeSum, *refusals())
     try:
         with steady():
             is_tested = np.isin(np.arange(width), reader.read(rows).trees.owner)
@@ -34,10 +35,13 @@ def narrowed(reader: Reader, X: Any) -> Caller | None:
     except failures:
         holds = False
     if holds:
-        names = reader.names or tuple(array_names(width))
-        fillers = {name: reader.absent for name, tested in zip(names, is_tested.tolist(), strict=True) if not tested}
+        names = reader.inputs.names or tuple(array_names(width))
+        fillers = {
+            name: reader.inputs.absent for name, tested in zip(names, is_tested.tolist(), strict=True) if not tested
+        }
         return Caller(
-            reader, ModelInput(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.absent)
+            reader,
+            ModelInput(names, names, (NUMBER,) * width, (X.dtype,) * width, "sparse", fillers, reader.inputs.absent),
         )
     if width > MOST_COLUMNS:
         raise InputError(

@@ -22,7 +22,7 @@ def respelled(estimator: Any, frame: pd.DataFrame) -> pd.DataFrame:
     reader = reader_for(estimator)
     frame = frame.copy(deep=False)
     for source, core, position in _hashed_columns(reader):
-        if reader.names and (name := reader.names[source]) in frame.columns:
+        if reader.inputs.names and (name := reader.inputs.names[source]) in frame.columns:
             frame[name] = _mended(core, position, frame[name])
     return frame
 
@@ -33,7 +33,7 @@ def _hashed_columns(reader: Reader) -> Iterator[tuple[int, CatBoostReader, int]]
         yield from ((at, reader, at) for at in reader.estimator.get_cat_feature_indices())
     found = [column for member in reader.members for column in _hashed_columns(member)]
     if found and isinstance(reader, Pipeline) and reader.steps:
-        sources = reader.intact_sources()
+        sources = reader.inputs.intact_sources()
         found = [(sources[at], core, position) for at, core, position in found if at in sources]
     yield from found
 
@@ -41,10 +41,10 @@ def _hashed_columns(reader: Reader) -> Iterator[tuple[int, CatBoostReader, int]]
 def _mended(reader: CatBoostReader, position: int, column: "pd.Series[Any]") -> "pd.Series[Any]":
     labels = [label for label in column.dropna().unique() if isinstance(label, str)]
     # CatBoost refuses a missing category, so an empty cell can only have been empty text.
-    has_empty_text = column.hasnans and bool(reader.known_labels(position, [""]))
-    known = reader.known_labels(position, labels)
+    has_empty_text = column.hasnans and bool(reader.inputs.known_labels(position, [""]))
+    known = reader.inputs.known_labels(position, labels)
     options = {label: _spellings(label) for label in labels if label not in known}
-    known = known | reader.known_labels(position, list(set().union(*options.values())))
+    known = known | reader.inputs.known_labels(position, list(set().union(*options.values())))
     flags = {label: TRUTH_WORDS.get(tidy(label).casefold()) for label in labels}
     if flags and not known and None not in flags.values() and not column.hasnans:
         return column.map(flags).astype(bool)

@@ -222,7 +222,14 @@ def _readable(path: Path, model: Any) -> Any:
     """The libraries pass over damage to the settings that they need only in training, which we do read."""
     reader = reader_for(model)
     try:
-        _ = reader.objective, reader.classes, reader.n_targets, reader.reweighted, reader.parameters, reader.columns()
+        _ = (
+            reader.objective,
+            reader.classes,
+            reader.n_targets,
+            reader.reweighted,
+            reader.training.parameters,
+            reader.inputs.columns(),
+        )
     except REFUSALS as error:
         raise _damaged(path) from error
     return model

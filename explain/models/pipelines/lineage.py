@@ -11,7 +11,8 @@ import pandas as pd
 from explain.inputs.frames import is_sparse
 from explain.models.pipelines.imputers import filled_columns, is_imputer
 from explain.models.pipelines.probing import dependence, require_rowwise
-from explain.models.readers.base import NUMBER, ExpectedColumn, copied, is_a, plain_values
+from explain.models.readers.base import copied, is_a, plain_values
+from explain.models.readers.inputs import NUMBER, ExpectedColumn
 
 Sample = Callable[[], Any] | None
 """What a step is given, computed only if a step has to be probed; None without data."""

@@ -1,5 +1,6 @@
 """What every reader answers about an estimator. The defaults follow scikit-learn's conventions."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,15 +10,22 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.inputs.objective import Estimates, Objective
+from explain.models.readers.inputs import Inputs
+from explain.models.readers.training import Training
 from explain.models.sums import NotATreeSum, TreeSum
 
 Family = Literal["tree", "forest", "boosting", "other"]
 
 # What estimators, and users' functions inside them, raise on data that they cannot take.
 REFUSALS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError)
-
-
+_LIBRARY_ERRORS = {"lightgbm.basic": "LightGBMError", "catboost": "CatBoostError", "polars.exceptions": "PolarsError"}
 _SECONDS_PER_ESTIMATOR = 2e-7
+
+
+def refusals() -> tuple[type[Exception], ...]:
+    """`REFUSALS`, and what the libraries in use raise beside them."""
+    own = (getattr(sys.modules[module], name) for module, name in _LIBRARY_ERRORS.items() if module in sys.modules)
+    return (*REFUSALS, *own)
 
 
 def is_a(estimator: object, library: str, *names: str) -> bool:
@@ -50,22 +58,6 @@ def as_outputs(predictions: Any, *, classes: Sequence[object] | None) -> Floats:
 
 
 @dataclass(frozen=True)
-class ExpectedColumn:
-    """What an estimator expects of one of its columns."""
-
-    kind: Literal["number", "category", "unknown"] = "unknown"
-    categories: tuple[object, ...] = ()
-    """May include the value that marked a missing one."""
-    dtype: Literal["category", "label", "code"] | None = None
-    """Whether the library insists on pandas categories, on text and whole numbers, or on numbers."""
-    is_closed: bool = False
-    """Whether a value outside `categories` must be kept from the library."""
-
-
-NUMBER = ExpectedColumn("number")
-
-
-@dataclass(frozen=True)
 class OffsetForm:
     """How a library uses an offset, which it calls `word`. It is multiplied by `slope`, as the trees are."""
 
@@ -76,7 +68,7 @@ class OffsetForm:
 
 
 class Reader:
-    """Any fitted estimator. Subclasses know where its trees are.
+    """Any fitted estimator: what it holds, what its predictions mean, and where its trees are.
 
     `data` is always what the estimator itself takes: a frame, an array or a sparse matrix.
     """
@@ -88,6 +80,14 @@ class Reader:
         """Without what was parsed and cached, which can be as large as the model."""
         cached = (name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property))
         return {name: vars(self)[name] for name in vars(self).keys() - cached}
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.estimator)
+
+    @cached_property
+    def training(self) -> Training:
+        return Training(self.estimator)
 
     @property
     def name(self) -> str:
@@ -107,11 +107,6 @@ class Reader:
         if not is_unaltered(self.estimator, "sklearn"):
             return True
         return any(name.endswith("_") and not name.startswith("__") for name in vars(self.estimator))
-
-    @property
-    def absent(self) -> float:
-        """What a sparse matrix's absent cells mean."""
-        return 0.0
 
     @property
     def n_targets(self) -> int:
@@ -170,28 +165,6 @@ class Reader:
         return sum(member.n_nodes for member in self.members)
 
     @property
-    def names(self) -> tuple[str, ...] | None:
-        """The column names seen in training."""
-        names = getattr(self.estimator, "feature_names_in_", None)
-        return None if names is None else tuple(map(str, names))
-
-    def spelling(self, name: str) -> str:
-        """How the library would have stored a column's name."""
-        return name
-
-    @property
-    def width(self) -> int | None:
-        return getattr(self.estimator, "n_features_in_", None)
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        """What is expected of each column; empty if even their number is unknown."""
-        return [ExpectedColumn()] * (self.width or 0)
-
-    def columns_read(self, data: Any = None) -> set[int] | None:
-        """The columns that reach a predictor, or None for all."""
-        return None
-
-    @property
     def classes(self) -> tuple[Any, ...] | None:
         classes = getattr(self.estimator, "classes_", None)
         return None if classes is None else plain_values(classes)
@@ -203,30 +176,7 @@ class Reader:
 
     @property
     def reweighted(self) -> bool:
-        weights = getattr(self.estimator, "class_weight", None)
-        uneven = len({1, *weights.values()}) > 1 if isinstance(weights, dict) else weights is not None
-        return uneven or any(member.reweighted for member in self.members)
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return dict(self.estimator.get_params(deep=False)) if hasattr(self.estimator, "get_params") else {}
-
-    @property
-    def constraints(self) -> dict[int, int]:
-        """By column: 1 or -1 where training had to make the score rise or fall with it. Others are 0 or absent."""
-        given = getattr(self.estimator, "monotonic_cst", None)
-        if isinstance(given, dict):
-            return {at: int(given.get(name, 0)) for at, name in enumerate(self.names or ())}
-        return {} if given is None else dict(enumerate(map(int, given)))
-
-    @property
-    def errors(self) -> tuple[type[Exception], ...]:
-        """What the library raises beside `REFUSALS`."""
-        return tuple(error for member in self.members for error in member.errors)
-
-    @property
-    def refusals(self) -> tuple[type[Exception], ...]:
-        return (*REFUSALS, *self.errors)
+        return self.training.weighs_classes or any(member.reweighted for member in self.members)
 
     @property
     def gains_from_threads(self) -> bool:
@@ -248,50 +198,19 @@ class Reader:
         chosen = np.asarray(self.estimator.predict(data)).reshape(-1, 1)
         return as_outputs(chosen == np.asarray(classes), classes=classes)
 
-    @property
-    def offset_form(self) -> OffsetForm | None:
-        """How an offset enters the sum of trees; None if the estimator takes none."""
-        return None
-
-    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
-        """As `predict`, where there is an `offset_form`. The offset has a column for each of the library's scores."""
-        raise NotImplementedError
-
-    @property
-    def shows_offset(self) -> bool:
-        """Whether the fitted model bears the marks of training with an offset. False proves nothing."""
-        return False
-
-    def prepared(self, data: Any) -> Any:
-        """What `core` is given."""
-        return data
-
     def read(self, data: Any) -> TreeSum:
         """The trees, given a sample of the data. Raises `NotATreeSum` where there is no such form."""
         raise NotATreeSum("unreadable")
-
-    def gains(self) -> tuple[Floats, str] | None:
-        """How much the splits on each column improved the training criterion, and the criterion's name."""
-        return None
 
     def state(self) -> object:
         """What identifies the fitted model, for its fingerprint."""
         return self.estimator
 
 
-class BoosterReader(Reader):
-    """A model of one of the boosting libraries, which take frames and arrays alike."""
+class BoostingReader(Reader):
+    """Boosting on histograms, whose trees are all about as costly."""
 
-    library: str
     seconds_per_tree: float
-
-    @property
-    def name(self) -> str:
-        return f"{self.library} Booster" if super().name == "Booster" else super().name
-
-    @property
-    def seconds_per_row(self) -> float:
-        return _SECONDS_PER_ESTIMATOR + self.n_trees * self.seconds_per_tree
 
     @property
     def family(self) -> Family:
@@ -300,3 +219,26 @@ class BoosterReader(Reader):
     @property
     def has_trees(self) -> bool:
         return True
+
+    @property
+    def seconds_per_row(self) -> float:
+        return _SECONDS_PER_ESTIMATOR + self.n_trees * self.seconds_per_tree
+
+
+class BoosterReader(BoostingReader):
+    """A model of one of the boosting libraries, which take frames and arrays alike."""
+
+    library: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.library} Booster" if super().name == "Booster" else super().name
+
+    @property
+    def offset_form(self) -> OffsetForm | None:
+        """How an offset enters the sum of trees; None if the estimator takes none."""
+        return None
+
+    def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
+        """As `predict`, where there is an `offset_form`. The offset has a column for each of the library's scores."""
+        raise NotImplementedError

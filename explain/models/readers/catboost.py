@@ -2,10 +2,8 @@
 
 import json
 import mmap
-import sys
 import tempfile
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,16 +15,10 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import (
-    NUMBER,
-    BoosterReader,
-    ExpectedColumn,
-    OffsetForm,
-    as_outputs,
-    is_a,
-    plain_values,
-)
+from explain.models.readers.base import BoosterReader, OffsetForm, as_outputs, is_a, plain_values
+from explain.models.readers.catboost_inputs import CatBoostInputs
 from explain.models.readers.catboost_statistics import Statistics, statistics_in, with_statistics
+from explain.models.readers.catboost_training import CatBoostTraining
 from explain.models.readers.catboost_trees import one_hot_places, read_nodes
 from explain.models.readers.coding import CategoryCodes, Coding
 from explain.models.readers.objectives import CATBOOST, numbers_in, objective_named
@@ -35,9 +27,6 @@ from explain.models.sums import NotATreeSum, TreeSum
 _BINARY = ("Logloss", "CrossEntropy", "Focal")
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LOGARITHMIC = ("Poisson", "Tweedie", "LogLinQuantile")
-_START_AT_THE_MEAN = ("RMSE", "MAE", "Quantile", "MAPE")
-_NO_SUCH_LABEL = "\x01no such label\x01"
-_LABELS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +61,14 @@ def spelled(label: Any) -> str:
 class CatBoostReader(BoosterReader):
     library, seconds_per_tree = "CatBoost", 3e-9
 
+    @cached_property
+    def inputs(self) -> CatBoostInputs:
+        return CatBoostInputs(self.estimator)
+
+    @cached_property
+    def training(self) -> CatBoostTraining:
+        return CatBoostTraining(self.estimator)
+
     @property
     def is_fitted(self) -> bool:
         return bool(self.estimator.is_fitted())
@@ -81,52 +78,24 @@ class CatBoostReader(BoosterReader):
         return int(self.estimator.tree_count_)
 
     @cached_property
-    def _trained_with(self) -> dict[str, Any]:
-        """A sum of models keeps only the loss that they share."""
-        stored = self.estimator.get_metadata()
-        if "loss_function" in stored and "params" not in stored:
-            return {"loss_function": json.loads(stored["loss_function"])}
-        return dict(json.loads(stored.get("params", "{}")))
-
-    @property
-    def _loss(self) -> str:
-        return str(self._trained_with.get("loss_function", {}).get("type", ""))
-
-    @cached_property
-    def names(self) -> tuple[str, ...] | None:
-        names = tuple(self.estimator.feature_names_)
-        return None if all(name in (str(at), "") for at, name in enumerate(names)) else names
-
-    @property
-    def width(self) -> int:
-        return len(self.estimator.feature_names_)
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        model = self.estimator
-        columns = [NUMBER] * self.width
-        for at in model.get_cat_feature_indices():
-            columns[at] = ExpectedColumn("category", dtype="label")
-        for at in (*model.get_text_feature_indices(), *model.get_embedding_feature_indices()):
-            columns[at] = ExpectedColumn()
-        return columns
-
-    @cached_property
     def classes(self) -> tuple[Any, ...] | None:
         if labels := plain_values(self.estimator.classes_):
             return labels
-        return (0, 1) if self._loss in _BINARY or is_a(self.estimator, "catboost", "CatBoostClassifier") else None
+        return (
+            (0, 1) if self.training.loss in _BINARY or is_a(self.estimator, "catboost", "CatBoostClassifier") else None
+        )
 
     @property
     def n_targets(self) -> int:
-        return 2 if self._loss in _MULTILABEL else 1
+        return 2 if self.training.loss in _MULTILABEL else 1
 
     @property
     def objective(self) -> Objective:
-        if self._loss.startswith("PythonUserDefined"):
+        if self.training.loss.startswith("PythonUserDefined"):
             return Objective("custom", "unknown" if self.classes is None else "probability")
-        stored = self._trained_with.get("loss_function", {}).get("params", {})
+        stored = self.training.settings.get("loss_function", {}).get("params", {})
         return objective_named(
-            self._loss,
+            self.training.loss,
             CATBOOST,
             is_classifier=self.classes is not None,
             levels=numbers_in(stored.get("alpha", "0.5")),
@@ -139,75 +108,33 @@ class CatBoostReader(BoosterReader):
         return None if stored is None else (float(stored), 1)
 
     @property
-    def reweighted(self) -> bool:
-        return len(set(self._trained_with.get("data_processing_options", {}).get("class_weights") or ())) > 1
-
-    @property
-    def constraints(self) -> dict[int, int]:
-        given = self.estimator.get_all_params().get("monotone_constraints") or {}
-        return {
-            int(at): int(direction)
-            for at, direction in (given.items() if isinstance(given, dict) else enumerate(given))
-        }
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return dict(self.estimator.get_params())
-
-    @property
-    def errors(self) -> tuple[type[Exception], ...]:
-        return (sys.modules["catboost"].CatBoostError,)
-
-    @property
     def is_conventional(self) -> bool:
         if self.classes is not None:
             return is_a(self.estimator, "catboost", "CatBoostClassifier")
         is_typed = is_a(self.estimator, "catboost", "CatBoostRegressor", "CatBoostRanker")
-        return is_typed and self._loss not in ("RMSEWithUncertainty", "LogLinQuantile")
+        return is_typed and self.training.loss not in ("RMSEWithUncertainty", "LogLinQuantile")
 
     def predict(self, data: Any) -> Floats:
         if self.is_conventional:
             return super().predict(data)
-        kind = "Probability" if self.classes else "Exponent" if self._loss in _LOGARITHMIC else "RawFormulaVal"
+        kind = "Probability" if self.classes else "Exponent" if self.training.loss in _LOGARITHMIC else "RawFormulaVal"
         values = as_outputs(self.estimator.predict(data, prediction_type=kind), classes=self.classes)
-        return values[:, :1] if self._loss == "RMSEWithUncertainty" else values  # the second is the variance
+        return values[:, :1] if self.training.loss == "RMSEWithUncertainty" else values  # the second is the variance
 
     def _link(self, n_scores: int) -> tuple[links.Link, links.Scale]:
         if self.classes is None:
-            return (links.exp, "log") if self._loss in _LOGARITHMIC else (links.identity, "target")
+            return (links.exp, "log") if self.training.loss in _LOGARITHMIC else (links.identity, "target")
         link, scale = links.of_classes(n_scores)
-        return links.sigmoid if self._loss == "MultiClassOneVsAll" else link, scale
+        return links.sigmoid if self.training.loss == "MultiClassOneVsAll" else link, scale
 
     @property
     def offset_form(self) -> OffsetForm | None:
         n_scores = len(self.estimator.get_leaf_values()) // self.estimator.get_tree_leaf_counts().sum()
-        return None if self._loss == "RMSEWithUncertainty" else OffsetForm("baseline", int(n_scores))
+        return None if self.training.loss == "RMSEWithUncertainty" else OffsetForm("baseline", int(n_scores))
 
     def predict_with_offset(self, data: Any, offset: Floats) -> Floats:
         raw = as_outputs(self.estimator.predict(data, prediction_type="RawFormulaVal"), classes=None)
         return as_outputs(self._link(raw.shape[1])[0](raw + offset), classes=self.classes)
-
-    @property
-    def shows_offset(self) -> bool:
-        """A baseline turns off the start from the mean, which is otherwise the default of a few losses."""
-        name, settings = "boost_from_average", self._trained_with
-        is_off = settings.get("boosting_options", {}).get(name) is False and name not in settings.get("flat_params", {})
-        return is_off and self._loss in _START_AT_THE_MEAN and not np.any(self.estimator.get_scale_and_bias()[1])
-
-    def known_labels(self, column: int, labels: list[str]) -> set[str]:
-        """Those that send a row another way than an unseen label does. The model keeps no list to look in."""
-        model = self.estimator
-        if not labels or model.get_text_feature_indices() or model.get_embedding_feature_indices():
-            return set()
-        # A symmetric tree asks every question of every row, so any one row shows a difference.
-        rows = np.zeros((len(labels) + 1, self.width), dtype=object)
-        rows[:, model.get_cat_feature_indices()] = _NO_SUCH_LABEL
-        rows[1:, column] = labels
-        known = set()
-        for start in range(0, len(labels), _LABELS_AT_ONCE):
-            leaves = model.calc_leaf_indexes(np.vstack([rows[:1], rows[1 + start : 1 + start + _LABELS_AT_ONCE]]))
-            known |= {labels[start + at] for at in np.flatnonzero((leaves[1:] != leaves[0]).any(axis=1))}
-        return known
 
     @cached_property
     def one_hot_columns(self) -> set[int]:
@@ -228,27 +155,27 @@ class CatBoostReader(BoosterReader):
             raise NotATreeSum("unreadable")
         document = self._document()
         statistics, one_hot = statistics_in(document), one_hot_places(document)
-        nodes = read_nodes(document, statistics, self.width)
+        nodes = read_nodes(document, statistics, self.inputs.width)
         (factor, bias), n_outputs = model.get_scale_and_bias(), nodes.value.shape[1]
         labels = {at: _Hashed(pd.Index([]), missing=None, model=model, index=n) for at, n in one_hot.items()}
         coding, base = Coding(single=True, labels=labels), np.broadcast_to(bias or 0.0, n_outputs)
-        width = self.width + (len(statistics.columns) if statistics else 0)
+        width = self.inputs.width + (len(statistics.columns) if statistics else 0)
         total = nodes.tree_sum(coding, width=width, base=base, weight=factor)
         total = self._over_columns(total, coding, statistics) if statistics else total
         total = replace(total, stage=np.arange(len(nodes.sizes)))
         link, scale = self._link(n_outputs)
         total = replace(total, link=link, scale=scale).two_classes_as_one(self.classes)
-        return total.mapped(np.eye(2, 1)) if self._loss == "RMSEWithUncertainty" else total
+        return total.mapped(np.eye(2, 1)) if self.training.loss == "RMSEWithUncertainty" else total
 
     def _over_columns(self, total: TreeSum, coding: Coding, statistics: Statistics) -> TreeSum:
         """Give each statistic to the columns that it is made from, each of which becomes an input too."""
         trees = total.trees
-        columns = np.union1d(trees.owner[trees.owner < self.width], statistics.sources)
-        inputs = np.append(columns, self.width + np.arange(len(statistics.columns)))
+        columns = np.union1d(trees.owner[trees.owner < self.inputs.width], statistics.sources)
+        inputs = np.append(columns, self.inputs.width + np.arange(len(statistics.columns)))
         trees = trees._replace(
             column=np.where(trees.left < 0, 0, np.searchsorted(inputs, trees.owner[trees.column])).astype(np.int32),
             owner=np.append(columns, [own[0] for own in statistics.columns]).astype(np.int32),
-            n_features=self.width,
+            n_features=self.inputs.width,
         )
         labels = {**dict.fromkeys(statistics.sources, _Digested(pd.Index([]), missing=None)), **coding.labels}
         encode = partial(with_statistics, self.estimator, statistics, replace(coding, labels=labels, columns=columns))
@@ -261,4 +188,10 @@ class CatBoostReader(BoosterReader):
 
     def state(self) -> object:
         model = self.estimator
-        return (model.get_leaf_values(), model.get_borders(), model.get_scale_and_bias(), self.names, self.classes)
+        return (
+            model.get_leaf_values(),
+            model.get_borders(),
+            model.get_scale_and_bias(),
+            self.inputs.names,
+            self.classes,
+        )

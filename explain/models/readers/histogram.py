@@ -1,7 +1,7 @@
 """scikit-learn's HistGradientBoosting."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,38 +9,51 @@ import numpy as np
 from explain.arrays import Floats, Ints
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import ExpectedColumn, Family, Reader, is_a
+from explain.models.readers.base import BoostingReader, is_a
 from explain.models.readers.coding import Coding
+from explain.models.readers.inputs import Inputs
 from explain.models.readers.nodes import Nodes, joined_records
 from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
-from explain.models.readers.sklearn_trees import native_categories, native_columns
+from explain.models.readers.sklearn_trees import TreeInputs, native_categories
+from explain.models.readers.training import Training
 from explain.models.sums import TreeSum
 
 
-class HistogramReader(Reader):
-    @property
-    def family(self) -> Family:
-        return "boosting"
+def _trees(model: Any) -> list[Any]:
+    return [tree for stage in model._predictors for tree in stage]
 
-    @property
-    def has_trees(self) -> bool:
-        return True
+
+def _order(model: Any) -> Ints:
+    """The model moves its categorical columns to the front."""
+    labels = native_categories(model)
+    return np.argsort([column not in labels for column in range(model.n_features_in_)], kind="stable")
+
+
+class _HistogramTraining(Training):
+    def gains(self) -> tuple[Floats, str] | None:
+        table = joined_records([tree.nodes for tree in _trees(self.estimator)])
+        splits, order = table[table["is_leaf"] == 0], _order(self.estimator)
+        return np.bincount(order[splits["feature_idx"]], splits["gain"], len(order)), "gain"
+
+
+class HistogramReader(BoostingReader):
+    seconds_per_tree = 5e-8
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return TreeInputs(self.estimator)
+
+    @cached_property
+    def training(self) -> Training:
+        return _HistogramTraining(self.estimator)
 
     @property
     def is_fitted(self) -> bool:
         return hasattr(self.estimator, "n_trees_per_iteration_")
 
     @property
-    def _trees(self) -> list[Any]:
-        return [tree for stage in self.estimator._predictors for tree in stage]
-
-    @property
     def n_trees(self) -> int:
         return int(self.estimator.n_iter_ * self.estimator.n_trees_per_iteration_)
-
-    @property
-    def seconds_per_row(self) -> float:
-        return self.n_trees * 5e-8
 
     @property
     def objective(self) -> Objective:
@@ -53,18 +66,9 @@ class HistogramReader(Reader):
             power=getattr(loss, "power", None),
         )
 
-    @property
-    def _order(self) -> Ints:
-        """The model moves its categorical columns to the front."""
-        labels = native_categories(self.estimator)
-        return np.argsort([column not in labels for column in range(self.estimator.n_features_in_)], kind="stable")
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        return native_columns(self.estimator)
-
     def read(self, data: Any) -> TreeSum:
-        model, trees = self.estimator, self._trees
-        labels, order = native_categories(model), self._order
+        model, trees = self.estimator, _trees(self.estimator)
+        labels, order = native_categories(model), _order(model)
         table = joined_records([tree.nodes for tree in trees])
         sizes = np.array([len(tree.nodes) for tree in trees])
         inner = table["is_leaf"] == 0
@@ -93,12 +97,7 @@ class HistogramReader(Reader):
             return replace(total, stage=stage, link=links.exp, scale="log")
         return replace(total, stage=stage)
 
-    def gains(self) -> tuple[Floats, str] | None:
-        table = joined_records([tree.nodes for tree in self._trees])
-        splits, order = table[table["is_leaf"] == 0], self._order
-        return np.bincount(order[splits["feature_idx"]], splits["gain"], len(order)), "gain"
-
     def state(self) -> object:
         model = self.estimator
-        trees = [(tree.nodes, tree.raw_left_cat_bitsets) for tree in self._trees]
-        return trees, model._baseline_prediction, self.names, self.classes, model._preprocessor
+        trees = [(tree.nodes, tree.raw_left_cat_bitsets) for tree in _trees(model)]
+        return trees, model._baseline_prediction, self.inputs.names, self.classes, model._preprocessor

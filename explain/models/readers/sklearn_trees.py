@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from explain.arrays import Floats, Ints, packed
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import NUMBER, ExpectedColumn, Family, Reader, is_a, is_unaltered, plain_values
+from explain.models.readers.base import Family, Reader, is_a, is_unaltered, plain_values
 from explain.models.readers.coding import CategoryCodes, Coding
+from explain.models.readers.inputs import NUMBER, ExpectedColumn, Inputs
 from explain.models.readers.nodes import Nodes
 from explain.models.readers.objectives import SCIKIT_LEARN, objective_named
+from explain.models.readers.training import Training
 from explain.models.sums import NotATreeSum, TreeSum
 
 _HASHED_SPLIT = 2
@@ -36,12 +39,35 @@ def native_categories(estimator: Any) -> dict[int, CategoryCodes]:
     }
 
 
-def native_columns(estimator: Any) -> list[ExpectedColumn]:
-    labels = native_categories(estimator)
-    return [
-        ExpectedColumn("category", plain_values(labels[column].known)) if column in labels else NUMBER
-        for column in range(estimator.n_features_in_)
-    ]
+class TreeInputs(Inputs):
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
+        labels = native_categories(self.estimator)
+        return [
+            ExpectedColumn("category", plain_values(labels[column].known)) if column in labels else NUMBER
+            for column in range(self.estimator.n_features_in_)
+        ]
+
+
+class _TreeTraining(Training):
+    def __init__(self, estimator: Any, trees: Sequence[Any]) -> None:
+        super().__init__(estimator)
+        self._trees = trees
+
+    @property
+    def weighs_classes(self) -> bool:
+        return (
+            super().weighs_classes
+            or hasattr(self.estimator, "sampling_strategy")
+            or Training(getattr(self.estimator, "estimator", None)).weighs_classes
+        )
+
+    def gains(self) -> tuple[Floats, str] | None:
+        criterion = str(self._trees[0].criterion)
+        if not is_a(self.estimator, "sklearn", "BaseBagging"):
+            return self.estimator.feature_importances_, criterion
+        shares = np.concatenate([tree.feature_importances_ for tree in self._trees])
+        columns = np.concatenate(self.estimator.estimators_features_)
+        return np.bincount(columns, shares, self.estimator.n_features_in_), criterion
 
 
 def _takes_missing(estimator: Any) -> bool:
@@ -52,6 +78,14 @@ def _takes_missing(estimator: Any) -> bool:
 
 class TreeReader(Reader):
     """One decision tree, and the base of the models that hold several."""
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return TreeInputs(self.estimator)
+
+    @cached_property
+    def training(self) -> Training:
+        return _TreeTraining(self.estimator, self.trees)
 
     @property
     def family(self) -> Family:
@@ -86,12 +120,6 @@ class TreeReader(Reader):
         criterion = self.trees[0].criterion
         name = criterion if isinstance(criterion, str) else "custom"
         return objective_named(name, SCIKIT_LEARN, is_classifier=self.classes is not None)
-
-    def gains(self) -> tuple[Floats, str] | None:
-        return self.estimator.feature_importances_, str(self.trees[0].criterion)
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        return native_columns(self.estimator)
 
     def read(self, data: Any) -> TreeSum:
         nodes = self.nodes()
@@ -172,22 +200,9 @@ class ForestReader(TreeReader):
     def gains_from_threads(self) -> bool:
         return is_unaltered(self.estimator, "sklearn")
 
-    @property
-    def reweighted(self) -> bool:
-        return (
-            super().reweighted
-            or hasattr(self.estimator, "sampling_strategy")
-            or Reader(getattr(self.estimator, "estimator", None)).reweighted
-        )
-
 
 class BaggingReader(ForestReader):
     """Bagged trees, each of which saw its own list of columns and perhaps not every class."""
-
-    def gains(self) -> tuple[Floats, str] | None:
-        shares = np.concatenate([tree.feature_importances_ for tree in self.trees])
-        columns = np.concatenate(self.estimator.estimators_features_)
-        return np.bincount(columns, shares, self.estimator.n_features_in_), str(self.trees[0].criterion)
 
     def nodes(self) -> Nodes:
         nodes = super().nodes()

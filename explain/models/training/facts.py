@@ -164,7 +164,7 @@ def impurity_importance(model: Model) -> ImpurityImportance | None:
     if ensemble is None or ensemble.core_columns is None:
         return None
     with steady():
-        found = model.caller.reader.core.gains()
+        found = model.caller.reader.core.training.gains()
     if found is None:
         return None
     gains, criterion = found

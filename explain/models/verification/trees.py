@@ -10,6 +10,7 @@ from explain.arrays import Floats
 from explain.models.calling.caller import Caller, Encoder
 from explain.models.ensemble import Ensemble
 from explain.models.pipelines.pipeline import Pipeline
+from explain.models.readers.base import refusals
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.supported import require_size
 from explain.models.verification.rows import largest_error, owners_hold
@@ -28,7 +29,7 @@ def verified(caller: Caller, sample: pd.DataFrame, own: Floats, n_jobs: int) -> 
         has_steps = any(isinstance(part, Pipeline) for part in caller.reader.walk())
         if has_steps and not owners_hold(encode, sample[list(caller.features)], inputs, whole):
             raise NotATreeSum("mixed-columns")
-    except caller.reader.refusals as unknown_format:
+    except refusals() as unknown_format:
         raise NotATreeSum("unreadable") from unknown_format
     if error is None:
         raise NotATreeSum("verification-failed")

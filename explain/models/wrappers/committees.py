@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from explain.inputs.objective import Objective
 from explain.models import links
 from explain.models.pipelines.lineage import select
 from explain.models.pipelines.pipeline import last_pipeline
-from explain.models.readers.base import NUMBER, ExpectedColumn, Family, Reader, as_outputs, is_a
+from explain.models.readers.base import Family, Reader, as_outputs, is_a
+from explain.models.readers.inputs import NUMBER, ExpectedColumn, Inputs
 from explain.models.sums import DOUBLE, NotATreeSum, TreeSum, WhyEstimated, added
 from explain.models.wrappers.combining import averaged, weighted
-from explain.models.wrappers.single import merged_columns, merged_columns_read
+from explain.models.wrappers.shared_inputs import SharedInputs
 from explain.models.wrappers.treeless import ROWS_TRIED, Linear, linear_sum
 
 
@@ -61,22 +62,9 @@ def _is_centred(member: Reader) -> bool:
 class PlainCommittee(Committee):
     """A committee that hands its data to the members unchanged."""
 
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        return next((member.names for member in self.members if member.names), None)
-
-    def spelling(self, name: str) -> str:
-        return next((member.spelling(name) for member in self.members if member.names), name)
-
-    @property
-    def width(self) -> int | None:
-        return next((member.width for member in self.members if member.width), None)
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        return merged_columns(self.members, data)
-
-    def columns_read(self, data: Any = None) -> set[int] | None:
-        return merged_columns_read(self.members, data)
+    @cached_property
+    def inputs(self) -> Inputs:
+        return SharedInputs(self.estimator, self.members)
 
 
 class Voting(PlainCommittee):
@@ -114,6 +102,10 @@ class Stacking(PlainCommittee):
         super().__init__(estimator, members, "stacked")
         self.final = final
 
+    @cached_property
+    def inputs(self) -> Inputs:
+        return SharedInputs(self.estimator, self.members, reads_all=self.estimator.passthrough)
+
     @property
     def objective(self) -> Objective:
         """The final model is fitted to the outcomes, whatever its inputs stand for."""
@@ -130,9 +122,6 @@ class Stacking(PlainCommittee):
     @property
     def seconds_per_row(self) -> float:
         return super().seconds_per_row + self.final.seconds_per_row
-
-    def columns_read(self, data: Any = None) -> set[int] | None:
-        return None if self.estimator.passthrough else super().columns_read(data)
 
     @property
     def reweighted(self) -> bool:
@@ -164,16 +153,26 @@ class Stacking(PlainCommittee):
         return total
 
 
+class _BaggedInputs(Inputs):
+    def __init__(self, estimator: Any, member: Inputs) -> None:
+        super().__init__(estimator)
+        self._member = member
+
+    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
+        is_numeric = all(column == NUMBER for column in self._member.columns() or [ExpectedColumn()])
+        return [NUMBER if is_numeric else ExpectedColumn()] * self.estimator.n_features_in_
+
+
 class Bagging(Committee):
     """Bagged models other than single trees, each on its own list of columns."""
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return _BaggedInputs(self.estimator, self.members[0].inputs)
 
     @property
     def family(self) -> Family:
         return "forest"
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        is_numeric = all(column == NUMBER for column in self.members[0].columns() or [ExpectedColumn()])
-        return [NUMBER if is_numeric else ExpectedColumn()] * self.estimator.n_features_in_
 
     def read(self, data: Any) -> TreeSum:
         parts = []

@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,21 +15,13 @@ from explain.errors import ModelError
 from explain.inputs.objective import Objective
 from explain.models.parts import answer, stored
 from explain.models.readers.base import BoosterReader, Reader, as_outputs, is_a, plain_values
+from explain.models.readers.inputs import Inputs
+from explain.models.readers.training import Training
 from explain.models.wrappers.committees import Committee
 from explain.models.wrappers.single import Wrapper
 
 
-class Holder(Committee):
-    """Explained from its own predictions. `held` gives the tree models within, by the path to each."""
-
-    def __init__(self, estimator: Any, held: Mapping[str, Reader], *, has_own_trees: bool) -> None:
-        super().__init__(estimator, list(held.values()), "unreadable")
-        self._paths, self._has_own_trees = list(held), has_own_trees
-
-    @property
-    def has_trees(self) -> bool:
-        return self._has_own_trees
-
+class _HolderInputs(Inputs):
     @property
     def names(self) -> tuple[str, ...] | None:
         names = _listed(self.estimator, "feature_names_in_")
@@ -38,18 +31,40 @@ class Holder(Committee):
     def width(self) -> int | None:
         return _count(self.estimator, "n_features_in_")
 
+
+class _HolderTraining(Training):
     @property
-    def n_targets(self) -> int:
-        return _count(self.estimator, "n_outputs_") or 1
+    def weighs_classes(self) -> bool:
+        return False
 
     @property
     def parameters(self) -> dict[str, Any]:
         given = answer(lambda: self.estimator.get_params(deep=False))
         return given if isinstance(given, dict) else {}
 
+
+class Holder(Committee):
+    """Explained from its own predictions. `held` gives the tree models within, by the path to each."""
+
+    def __init__(self, estimator: Any, held: Mapping[str, Reader], *, has_own_trees: bool) -> None:
+        super().__init__(estimator, list(held.values()), "unreadable")
+        self._paths, self._has_own_trees = list(held), has_own_trees
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return _HolderInputs(self.estimator)
+
+    @cached_property
+    def training(self) -> Training:
+        return _HolderTraining(self.estimator)
+
     @property
-    def reweighted(self) -> bool:
-        return any(member.reweighted for member in self.members)
+    def has_trees(self) -> bool:
+        return self._has_own_trees
+
+    @property
+    def n_targets(self) -> int:
+        return _count(self.estimator, "n_outputs_") or 1
 
     @property
     def classes(self) -> tuple[Any, ...] | None:
@@ -96,7 +111,7 @@ class Holder(Committee):
         (inner,) = self.members
         name = next((name for name, value in stored(self.estimator).items() if value is inner.estimator), None)
         # Any work on a bare object fails or makes another; the frame shows work that is done on frames only.
-        probes = (object(), pd.DataFrame(0.5, index=[0], columns=list(inner.names or ["x0"])))
+        probes = (object(), pd.DataFrame(0.5, index=[0], columns=list(inner.inputs.names or ["x0"])))
         return inner if name and all(answer(_passes_on, self.estimator, name, rows) for rows in probes) else None
 
 

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ import numpy as np
 from explain.arrays import Floats
 from explain.inputs.objective import Objective
 from explain.models import links
-from explain.models.readers.base import ExpectedColumn, Reader, as_outputs, is_a
+from explain.models.readers.base import Reader, as_outputs, is_a
+from explain.models.readers.inputs import Inputs
 from explain.models.sums import NotATreeSum, TreeSum
 from explain.models.wrappers.combining import averaged
+from explain.models.wrappers.shared_inputs import SharedInputs
 from explain.silence import SILENCE
 
 ReaderFor = Callable[[Any], Reader]
@@ -28,6 +30,10 @@ class Wrapper(Reader):
         super().__init__(estimator)
         self.inner = inner
 
+    @cached_property
+    def inputs(self) -> Inputs:
+        return SharedInputs(self.estimator, self.members)
+
     @property
     def members(self) -> Sequence[Reader]:
         return [self.inner]
@@ -39,27 +45,6 @@ class Wrapper(Reader):
     @property
     def is_fitted(self) -> bool:
         return True
-
-    @property
-    def absent(self) -> float:
-        return self.inner.absent
-
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        return self.inner.names or super().names
-
-    def spelling(self, name: str) -> str:
-        return self.inner.spelling(name)
-
-    @property
-    def width(self) -> int | None:
-        return self.inner.width
-
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        return self.inner.columns(data)
-
-    def columns_read(self, data: Any = None) -> set[int] | None:
-        return self.inner.columns_read(data)
 
     @property
     def classes(self) -> tuple[Any, ...] | None:
@@ -80,9 +65,6 @@ class Wrapper(Reader):
         """What `inner` is given."""
         return data
 
-    def prepared(self, data: Any) -> Any:
-        return self.inner.prepared(self.handed(data))
-
     def read(self, data: Any) -> TreeSum:
         return self.inner.read(data)
 
@@ -93,6 +75,11 @@ class Wrapper(Reader):
 def layers(reader: Reader) -> list[Reader]:
     """The wrappers from the outside in, and then the core."""
     return [reader, *layers(reader.inner)] if isinstance(reader, Wrapper) else [reader]
+
+
+def prepared(reader: Reader, data: Any) -> Any:
+    """What the core is given."""
+    return prepared(reader.inner, reader.handed(data)) if isinstance(reader, Wrapper) else data
 
 
 class Search(Wrapper):
@@ -182,12 +169,6 @@ class Calibrated(Wrapper):
     def members(self) -> Sequence[Reader]:
         return self.folds
 
-    def columns(self, data: Any = None) -> Sequence[ExpectedColumn]:
-        return merged_columns(self.folds, data)
-
-    def columns_read(self, data: Any = None) -> set[int] | None:
-        return merged_columns_read(self.folds, data)
-
     @property
     def classes(self) -> tuple[Any, ...] | None:
         return Reader(self.estimator).classes
@@ -233,17 +214,3 @@ class Calibrated(Wrapper):
 
 def _probabilities(classifier: Any, classes: Sequence[object], raw: Floats) -> Floats:
     return as_outputs(classifier.predict_proba(raw), classes=classes)
-
-
-def merged_columns(members: Sequence[Reader], data: Any) -> Sequence[ExpectedColumn]:
-    """For members that take the same columns: the most telling account of each."""
-    accounts = [columns for member in members if (columns := member.columns(data))]
-    return [
-        max(views, key=lambda view: (view.dtype is not None, len(view.categories), view.kind != "unknown"))
-        for views in zip(*accounts, strict=False)
-    ]
-
-
-def merged_columns_read(members: Sequence[Reader], data: Any) -> set[int] | None:
-    reads = [member.columns_read(data) for member in members]
-    return None if None in reads else {column for read in reads for column in read or ()}
