@@ -8,26 +8,30 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO, Any, TextIO
 
+import chardet
 import numpy as np
-from charset_normalizer import from_bytes
 
 from explain.errors import InputError, listing
+from explain.inputs.arguments import thread_count
 from explain.inputs.tables.blocks import Block, FileColumn, TextCells
 from explain.inputs.tables.header import HEADER_WITHIN, find_header
 from explain.inputs.tables.quick_parser import QuickParser
 from explain.inputs.tables.read_options import DECIMAL_MARKS, ReadOptions
 
 BLOCK_CHARACTERS = 8_000_000
+_BLOCKS_AHEAD = 4
 _LONGEST_LINE = 10_000_000
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _NOT_A_TABLE = "This is not a table in a known format or encoding. Save it as CSV, or give --encoding."
 
 
@@ -64,18 +68,15 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as stream:
         # Plain ASCII says nothing about the encoding, and the first accent may come late.
-        sample = bytearray(next(filterfalse(bytes.isascii, iter(lambda: stream.read(1 << 16), b"")), b""))
-        while not (pair := stream.read(2)).isascii():  # up to the end of a letter
-            sample += pair
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=_ENCODINGS[0])
+        sample = next(filterfalse(bytes.isascii, iter(lambda: stream.read(1 << 16), b"")), b"")
+    return str(chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"])
 
 
 class DelimitedFile:
     """Text with one row on a line.
 
-    pandas parses each block that proves regular. The csv module, which can count lines and cells, takes any
-    other: one with empty or ragged rows, or with a line break inside a cell.
+    pandas parses each block that proves regular, several at once. The csv module, which can count lines and cells,
+    takes any other: one with empty or ragged rows, or with a line break inside a cell.
     """
 
     def __init__(self, path: Path, names: Sequence[str], options: ReadOptions) -> None:
@@ -119,12 +120,15 @@ class DelimitedFile:
         """Read from the first row, giving the cells of `columns` in that order."""
         skips = self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
         parser = QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
-        with self._open() as stream:
+        with self._open() as stream, ThreadPoolExecutor(min(_BLOCKS_AHEAD, thread_count(None))) as pool:
             line = sum(1 for _ in islice(stream, self._header_lines))
-            while text := stream.read(BLOCK_CHARACTERS):
-                text += next(_lines(stream), "")
-                text += "" if text.endswith("\n") else "\n"
-                if (cells := parser.parse(text.encode())) is None:
+            parsing = ((text, pool.submit(parser.parse, text.encode())) for text in _pieces(stream))
+            ahead = deque(islice(parsing, 1))
+            while ahead:
+                text, parsed = ahead.popleft()
+                if (cells := parsed.result()) is None:
+                    # It may end within a cell, so the pieces that were cut after it are read with it.
+                    text += "".join(ahead.popleft()[0] for _ in range(len(ahead)))
                     block, n_lines = self._read_carefully(text, stream, line, columns, skips)
                 else:
                     n_lines = len(cells[0].codes if isinstance(cells[0], TextCells) else cells[0])
@@ -132,6 +136,7 @@ class DelimitedFile:
                 line += n_lines
                 if len(block.lines):
                     yield block
+                ahead.extend(islice(parsing, 1 if cells is None else _BLOCKS_AHEAD - len(ahead)))
 
     def _read_carefully(
         self, text: str, rest: TextIO, before: int, columns: Sequence[FileColumn], skips: bool
@@ -170,6 +175,13 @@ class DelimitedFile:
         cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
         width = len(self.header)
         return f"The row on line {line}, starting {start!r}, has {cells} but the header has {width}. {advice}"
+
+
+def _pieces(stream: TextIO) -> Iterator[str]:
+    """Runs of whole lines."""
+    while text := stream.read(BLOCK_CHARACTERS):
+        text += next(_lines(stream), "")
+        yield text if text.endswith("\n") else text + "\n"
 
 
 def _lines(stream: TextIO) -> Iterator[str]:

@@ -4,7 +4,7 @@ import io
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,14 @@ _EXACT: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.sta
 _DIGITS = re.compile(r"\s*-?[0-9]+\s*")
 
 
+class _Kinds(NamedTuple):
+    """The positions of the columns that pandas is left to convert. The others it is told to keep as text."""
+
+    integers: frozenset[int]
+    floats: frozenset[int]
+    words: frozenset[int]
+
+
 class QuickParser:
     """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text.
 
@@ -31,44 +39,43 @@ class QuickParser:
         sample: list[list[str]], marks: Sequence[str],
     ) -> None:  # fmt: skip
         self._separator, self._skips, self._width, self._columns = separator, skips, width, columns
-        self._integers: set[int] = set()
+        integers: set[int] = set()
         # pandas reads text several times faster where it is not told to, so it is told only where it would convert.
-        self._words = {at for at in range(width) if not all(_DIGITS.fullmatch(row[at]) for row in sample)}
+        words = {at for at in range(width) if not all(_DIGITS.fullmatch(row[at]) for row in sample)}
         proven: dict[str, set[int]] = {mark: set() for mark in marks}
         for column in columns:
             texts = [row[column.position].strip() for row in sample]
             if column.role == "number" and all(map(_DIGITS.fullmatch, texts)):
-                self._integers.add(column.position)
+                integers.add(column.position)
             # An identifier such as 250.10 must keep its zero if later rows show that the column is text.
             elif column.role == "number" or (column.role == "inferred" and not column.needed):
                 mark = next(filter(None, (_proven_mark(text, marks) for text in texts)), None)
                 if mark is not None:
                     proven[mark].add(column.position)
         self.decimal = max(proven, key=lambda mark: len(proven[mark]))
-        self._floats = proven[self.decimal]
-        self._words -= self._floats
+        floats = proven[self.decimal]
+        self._kinds = _Kinds(frozenset(integers), frozenset(floats), frozenset(words - floats))
 
     def parse(self, content: bytes) -> "list[TextCells | pd.Series[Any]] | None":
-        """The cells of each wanted column, or None unless every line is one full row."""
-        frame = None if b"\0" in content or not self._separator.isascii() else self._frame(content)
+        """The cells of each wanted column, or None unless every line is one full row. Threads may share this."""
+        hoped = self._kinds
+        frame = None if b"\0" in content or not self._separator.isascii() else self._frame(content, hoped)
         if frame is None or frame.shape != (_count(content, "\n"), self._width):
             return None
         kinds = [dtype.kind for dtype in frame.dtypes]
-        failed = {position for position in self._integers if kinds[position] != "i"}
-        failed |= {position for position in self._floats if kinds[position] not in "if"}
-        failed |= {position for position in self._words if not isinstance(frame[position].iloc[0], str)}
+        failed = {position for position in hoped.integers if kinds[position] != "i"}
+        failed |= {position for position in hoped.floats if kinds[position] not in "if"}
+        failed |= {position for position in hoped.words if not isinstance(frame[position].iloc[0], str)}
         if failed:
-            self._integers -= failed
-            self._floats -= failed
-            self._words -= failed
+            self._kinds = _Kinds(*(positions - failed for positions in self._kinds))
             return self.parse(content)
-        if not self._rows_are_full(frame, content):
+        if not self._rows_are_full(frame, content, hoped):
             return None
         return [_cells(frame[column.position], column) for column in self._columns]
 
-    def _frame(self, content: bytes) -> pd.DataFrame | None:
-        texts = set(range(self._width)) - self._integers - self._floats - self._words
-        gaps: Any = dict.fromkeys(self._floats, _COMMON_GAPS)
+    def _frame(self, content: bytes, hoped: _Kinds) -> pd.DataFrame | None:
+        texts = set(range(self._width)) - hoped.integers - hoped.floats - hoped.words
+        gaps: Any = dict.fromkeys(hoped.floats, _COMMON_GAPS)
         try:
             frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO(content),
@@ -86,7 +93,7 @@ class QuickParser:
             return None
         return frame
 
-    def _rows_are_full(self, frame: pd.DataFrame, content: bytes) -> bool:
+    def _rows_are_full(self, frame: pd.DataFrame, content: bytes, hoped: _Kinds) -> bool:
         """pandas pads short rows and keeps empty ones without a word. Both end in a blank cell."""
         blank = frame[_is_blank(frame[self._width - 1])]
         if not len(blank):
@@ -96,7 +103,7 @@ class QuickParser:
         texts = [cells for _, cells in frame.items() if cells.dtype.kind == "O"] if b'"' in content else []
         quoted = sum(int(cells.str.count(re.escape(self._separator)).sum()) for cells in texts)
         # A quoted decimal comma is not among the texts, and could make up for an absent separator.
-        countable = self.decimal != self._separator or not self._floats
+        countable = self.decimal != self._separator or not hoped.floats
         return countable and blank.empty and _count(content, self._separator) - quoted == len(frame) * (self._width - 1)
 
 
