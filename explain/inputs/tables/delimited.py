@@ -69,7 +69,9 @@ def _encoding(path: Path) -> str:
     with _open_bytes(path) as stream:
         # Plain ASCII says nothing about the encoding, and the first accent may come late.
         sample = next(filterfalse(bytes.isascii, iter(lambda: stream.read(1 << 16), b"")), b"")
-    return str(chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"])
+    if (encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]) is None:
+        raise InputError(_NOT_A_TABLE)
+    return encoding
 
 
 class DelimitedFile:
