@@ -44,12 +44,15 @@ class Checks(Result):
         Each `Finding`.
     skipped
         For each check that could not run, what it needs.
+    beats_table
+        Whether the model is clearly ahead of the look-up table. Being merely level with one is not always a finding.
     stability
         Where features have drifted: how far, and to what effect. Otherwise None.
     """
 
     findings: tuple[Finding, ...]
     skipped: Mapping[str, Need]
+    beats_table: bool = field(default=False, repr=False)
     stability: Stability | None = field(default=None, repr=False)
 
     @property
@@ -105,6 +108,7 @@ def run_checks(bound: BoundModel) -> Checks:
             skipped[code] = "group-column"
     findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
     has_drifted = any(finding.code == "drift" and finding.features for finding in findings)
-    return Checks(
-        bound.problem, tuple(findings), skipped, stability(bound) if has_drifted and not bound.folds else None
-    )
+    table = fit.model_baselines(bound).table if has["outcomes"] else None
+    beats_table = table is not None and table.sign < 0
+    shifts = stability(bound) if has_drifted and not bound.folds else None
+    return Checks(bound.problem, tuple(findings), skipped, beats_table, shifts)

@@ -10,6 +10,7 @@ from explain.arrays import Floats, Ints
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.ranking import score_bands
 from explain.evaluation.resampling import FEWEST_GROUPS, Estimate
+from explain.evaluation.score_blocks import in_score_blocks
 from explain.evaluation.tails import mean_bounds
 from explain.inputs.bins import SMALLEST_SHOWN, bin_rows
 from explain.inputs.columns import describe
@@ -126,6 +127,8 @@ def _usual_size(errors: Floats) -> float:
 
 def band_codes(rows: Predictions, predicted: Floats) -> Ints:
     n_bands = int(np.clip(len(rows) // 30, 2, 10))
+    if rows.task.kind == "binary":
+        predicted = in_score_blocks(rows).scores[:, 0]
     # Probabilities pile up near 0 and 1, where equal counts would spend every band; use equal widths.
     points = np.minimum(predicted * n_bands // 1, n_bands - 1)
     if rows.task.kind == "regression":

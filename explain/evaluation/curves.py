@@ -7,6 +7,7 @@ import pandas as pd
 
 from explain.arrays import Floats
 from explain.evaluation.predictions import Predictions
+from explain.evaluation.score_blocks import is_between_blocks
 from explain.evaluation.weighted import weighted_quantile
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.memo import once
@@ -72,10 +73,12 @@ def _mistakes_per_100(
 @once
 def scores_by_outcome(rows: Predictions) -> pd.DataFrame:
     """For each band of the score, the share of the positive rows and of the negative rows that fall in it."""
-    band = np.minimum((rows.scores[:, 0] * 20).astype(int), 19)
-    table = pd.DataFrame({"low": np.arange(20) / 20, "high": np.arange(1, 21) / 20})
+    cuts = np.arange(1, 20) / 20
+    cuts = cuts[is_between_blocks(rows, cuts)]
+    band = np.searchsorted(cuts, rows.scores[:, 0], side="right")
+    table = pd.DataFrame({"low": np.append(0, cuts), "high": np.append(cuts, 1)})
     for name, side in (("positive", rows.truth[:, 0]), ("negative", 1 - rows.truth[:, 0])):
-        table[name] = np.bincount(band, side * rows.weight, 20) / (side @ rows.weight or 1)
+        table[name] = np.bincount(band, side * rows.weight, len(table)) / (side @ rows.weight or 1)
     return table
 
 

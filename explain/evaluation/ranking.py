@@ -8,7 +8,6 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import ratio
-from explain.inputs.bins import SMALLEST_SHOWN
 from explain.memo import once
 
 _RANK_BINS = 128
@@ -68,16 +67,12 @@ def threshold_curve(rows: Predictions) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def shareable_curve(rows: Predictions) -> pd.DataFrame:
-    """Evenly spread points of `threshold_curve`, without any row's score, and never only a few rows apart."""
+def drawn_curve(rows: Predictions) -> pd.DataFrame:
+    """Evenly spread points of `threshold_curve`, without their scores."""
     curve = threshold_curve(rows)
-    distance, counts = (curve["sensitivity"] + curve["false_positive_rate"]).to_numpy(), curve["n_flagged"].to_numpy()
-    kept, last = [], 0
-    for point in np.searchsorted(distance, np.linspace(0, 2, _MOST_POINTS + 1)[1:-1] - 1e-10):
-        if min(counts[point] - last, len(rows) - counts[point]) >= SMALLEST_SHOWN:
-            kept.append(point)
-            last = counts[point]
-    return curve.iloc[[*kept, len(curve) - 1]].drop(columns="threshold").reset_index(drop=True)
+    distance = (curve["sensitivity"] + curve["false_positive_rate"]).to_numpy()
+    points = np.unique(np.searchsorted(distance, np.linspace(0, 2, _MOST_POINTS + 1)[1:] - 1e-10))
+    return curve.iloc[points].drop(columns="threshold").reset_index(drop=True)
 
 
 def _share_reached(totals: Floats) -> Floats:

@@ -17,7 +17,7 @@ from scipy.special import ndtri
 
 from explain.arrays import Flags, Floats, Ints
 from explain.evaluation.boxes import MISSING, N_BINS, Binned, Box, without
-from explain.evaluation.deviations import FEWEST_FOR_A_CLAIM, SEGMENT_RISK, Deviations
+from explain.evaluation.deviations import FEWEST_FOR_A_CLAIM, SEGMENT_RISK, Deviations, aimed_share
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.resampling import ratio
 from explain.kernels.rules import cell_totals
@@ -30,6 +30,8 @@ _MOST_ROUNDS = 6
 _RESOLUTIONS = (N_BINS, 24, 20, 16, 12, 10, 8, 6, 4, 2)
 _OVERLAP = 0.65
 """Segments overlap, so their number to this power is about that of the independent tests they are worth."""
+_KNOWN_SPREAD = 0.5
+"""A likelihood ratio would give it about two thirds."""
 _OFF_OVERALL = 4.0
 _LARGEST_SHARE = 0.9
 _USUAL_FIT = 0.85
@@ -65,12 +67,16 @@ class _Units:
 
     Where errors last, the level of each block of days is a unit too, and the groups keep only what is left. A lasting
     error so counts against the segments that follow time, and hardly against those that cut across it.
+
+    `known` is the say of the expected spread beside the units' own. Independent rows that fall on one side or the other
+    have a known spread, and a fault itself widens their own, so going by that alone would hide it.
     """
 
     group: Ints
     block: Ints | None
     widening: float
     signs: Floats
+    known: float
 
     @classmethod
     def of(cls, rows: Predictions) -> "_Units":
@@ -78,7 +84,9 @@ class _Units:
         group = random.permutation(bootstrap.n_groups)[np.unique(rows.groups, return_inverse=True)[1]] % _MOST_UNITS
         block = bootstrap.cluster % _MOST_UNITS if bootstrap.n_units < bootstrap.n_groups else None
         size = group.max() + 1 + (0 if block is None else block.max() + 1)
-        return cls(group, block, bootstrap.widening, np.asarray(random.choice([-1, 1], (_N_FLIPS, size)), "f4"))
+        signs = np.asarray(random.choice([-1, 1], (_N_FLIPS, size)), "f4")
+        is_known = bootstrap.n_units == len(rows) and (rows.task.classes or aimed_share(rows.task, None))
+        return cls(group, block, bootstrap.widening, signs, _KNOWN_SPREAD if is_known else 0.0)
 
     @cached_property
     def n_groups(self) -> int:
@@ -101,15 +109,16 @@ class _Tally:
     parts: Floats
     gain: Floats
     """The squared total over its expected variance; zero where the segment could not be named."""
+    known: float
 
     @cached_property
     def _squares(self) -> Floats:
-        return np.asarray(np.einsum("us,us->s", self.parts, self.parts))
+        return np.asarray(self.known + (1 - self.known) * np.einsum("us,us->s", self.parts, self.parts))
 
     @cached_property
     def _room(self) -> Floats:
         """The units that a segment reaches. A few more are counted, or two days that agree would seem certain."""
-        return np.asarray(np.count_nonzero(self.parts, axis=0) + 3.0)
+        return np.asarray((np.count_nonzero(self.parts, axis=0) + 3.0) / (1 - self.known))
 
     @cached_property
     def z(self) -> Floats:
@@ -275,7 +284,8 @@ class _Scan:
         depth = ratio(count * n_groups, self._n_free * np.count_nonzero(table[3 : 3 + n_groups], axis=0))
         expected = variance * (1 + self._shared * np.minimum(depth, 1))
         spread = np.sqrt(np.where((count >= FEWEST_FOR_A_CLAIM) & (expected > 0), expected, inf)).astype(np.float32)
-        return _Tally(total / spread, table[3:] / spread, self._gain(total * unit, variance * unit**2, count))
+        gain = self._gain(total * unit, variance * unit**2, count)
+        return _Tally(total / spread, table[3:] / spread, gain, self._units.known)
 
     def refined(self, box: Box, sign: float, threshold: float) -> Box:
         """The box with the bounds that fit best, and with a second condition only if that tells much more."""

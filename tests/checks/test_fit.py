@@ -74,3 +74,14 @@ def test_a_negative_r2_is_shown_and_a_shifted_level_is_not_overfitting():
 def test_a_flawless_model_of_claims_is_not_condemned():
     texts = [finding.text() for seed in range(4) for finding in amounts(seed, "claims", 3000).checks()]
     assert texts and not any("Do not rely" in text for text in texts)
+
+
+@pytest.mark.parametrize(("n_features", "is_claimed"), [(1, False), (4, True)])
+def test_a_passed_check_names_the_table_only_if_the_model_beat_it(n_features, is_claimed):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.integers(0, 3, (4000, 4))).add_prefix("x")
+    y = X.iloc[:, :n_features].sum(axis=1) + random.normal(size=len(X))
+    model = DecisionTreeRegressor(max_leaf_nodes=3**n_features, random_state=0).fit(X[:3000], y[:3000])
+    text = Explainer(model, X[3000:], y[3000:]).report(sections=["appendix"]).html()
+    assert "doing no better than a fixed answer" in text
+    assert ("a fixed answer or a look-up table" in text) == is_claimed

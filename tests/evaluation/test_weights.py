@@ -86,8 +86,13 @@ def test_curves_do_what_repeating_rows_does():
         ex.report(sections=["performance"]).to_dict()["performance"]["tables"]
         for ex in (explained("boosting", sample_weight="w"), explained("boosting", repeated))
     )
-    for table in ("cost_by_threshold", "cost_by_ratio", "scores_by_outcome"):
-        assert one[table]["rows"] == [pytest.approx(row) for row in other[table]["rows"]]
+    assert one["cost_by_ratio"]["rows"] == [pytest.approx(row) for row in other["cost_by_ratio"]["rows"]]
+    # The privacy floor counts rows, so it drops other thresholds and merges other bands.
+    for table, key in (("cost_by_threshold", "threshold"), ("scores_by_outcome", "band")):
+        theirs = {row[key]: row for row in other[table]["rows"]}
+        shared = [row for row in one[table]["rows"] if row[key] in theirs]
+        assert len(shared) > len(theirs) / 2
+        assert shared == [pytest.approx(theirs[row[key]]) for row in shared]
 
 
 @pytest.mark.parametrize("kind", ["boosting", "regression", "multiclass"])

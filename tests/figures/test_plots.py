@@ -136,7 +136,8 @@ def test_trace(kind):
 def test_performance():
     result = explainer(costs=Costs(miss=3, false_alarm=1)).performance()
     gains = explainer().lift().frame()["gain"]
-    assert any(np.array_equal(line.get_ydata()[-10:], gains) for line in result.plot().axes[0].lines)
+    drawn = [line.get_ydata()[-10:] for line in result.plot().axes[0].lines if len(line.get_ydata()) >= 10]
+    assert any(np.allclose(values, gains, atol=0.01) for values in drawn)  # its rows are pooled in blocks
 
 
 def test_comparison():

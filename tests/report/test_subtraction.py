@@ -5,14 +5,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer
 from explain.checks.conclusions.errors import error_conclusions
+from explain.checks.conclusions.performance import curve_conclusions
 from explain.checks.conclusions.totals import shown_totals
 from explain.evaluation import disclosure
 from explain.evaluation.disclosure import Disclosure
+from explain.evaluation.score_blocks import in_score_blocks
 
 
 def staff(seed, n=150):
@@ -93,3 +95,25 @@ def test_actual_over_expected_by_feature_cannot_be_subtracted_from_the_errors_by
         return np.diag(np.linalg.pinv(matrix, 1e-9) @ matrix).max()
 
     assert max(map(solved, range(4))) < 1 / 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tables_by_score_cannot_tell_two_neighbouring_rows_apart(seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame({"x": random.normal(size=613)})
+    y = (random.random(613) < 1 / (1 + np.exp(-X["x"]))).astype(int).to_numpy()
+    model = HistGradientBoostingClassifier(max_iter=60, min_samples_leaf=2).fit(X + 0.01, y[::-1] | (X["x"] > 1))
+    scores = model.predict_proba(X)[:, 1]
+
+    def tables(outcomes):
+        found = curve_conclusions(Explainer(model, X, outcomes)._bound.judged)
+        parts = found.threshold.by_threshold, found.threshold.scores, found.ranking.curve
+        means = found.ranking.lift.table["observed"], found.calibrations[0].bands["observed"]
+        return np.concatenate([np.ravel(part) for part in (*parts, *means)])
+
+    pooled = in_score_blocks(Explainer(model, X, y)._bound.judged).scores[:, 0]
+    assert np.unique(pooled, return_counts=True)[1].min() >= 5
+    assert np.array_equal(pooled >= 0.5, scores >= 0.5)
+    moved = pd.Series(y).groupby(pooled).transform(lambda block: np.roll(block, 1)).to_numpy()
+    assert (moved != y).sum() > 50
+    np.testing.assert_allclose(tables(moved), tables(y), atol=1e-9)

@@ -21,8 +21,9 @@ from explain.evaluation.curves import (
 from explain.evaluation.lift import Lift, lift
 from explain.evaluation.performance import Performance, performance
 from explain.evaluation.predictions import Predictions
-from explain.evaluation.ranking import shareable_curve
+from explain.evaluation.ranking import drawn_curve
 from explain.evaluation.resampling import Estimate
+from explain.evaluation.score_blocks import in_score_blocks, is_between_blocks
 from explain.evaluation.weighted import weighted_quantile
 from explain.explanation.bound_model import BoundModel
 from explain.inputs.bins import SMALLEST_SHOWN
@@ -141,14 +142,16 @@ def curve_conclusions(rows: Predictions) -> CurveConclusions:
 
 def _ranking(rows: Predictions) -> RankingConclusions | None:
     """None where a tenth, or an outcome, has too few rows to show."""
-    if min(lift(rows).table["n"].min(), *np.bincount(rows.observed_class)) < SMALLEST_SHOWN:
+    pooled = in_score_blocks(rows)
+    if min(lift(pooled).table["n"].min(), *np.bincount(rows.observed_class)) < SMALLEST_SHOWN:
         return None
     base_rate = float(rows.best_constant[0])
-    return RankingConclusions(lift(rows), shareable_curve(rows), base_rate, performance(rows), capacity_reach(rows))
+    return RankingConclusions(lift(pooled), drawn_curve(pooled), base_rate, performance(rows), capacity_reach(rows))
 
 
 def _at_threshold(rows: Predictions, threshold: float) -> ThresholdConclusions:
     curve, ratios = cost_by_threshold(rows), cost_by_ratio(rows)
+    curve = curve[is_between_blocks(rows, curve["threshold"].to_numpy())].reset_index(drop=True)
     here = curve["cost"][curve["threshold"] == threshold].iloc[0]
     within_reach = min(here / _NEAR_THE_LOWEST, performance(rows).intervals["cost_per_100"].low)
     sides = [rows.observed_class == side for side in (1, 0)]

@@ -81,7 +81,9 @@ def check_blocks(w: Words, checks: Checks) -> list[Block]:
         facts.append(Fact(w("checks.measured"), [w("checks.measured.text")]))
     if passed:
         limits = [w("checks.passed.leaks")] if set(passed) & set(leakage.CODES) else []
-        text = " ".join([w("checks.passed.text", topics=_topics(w, passed)), *limits])
+        rivals = w("checks.passed.table" if checks.beats_table else "checks.passed.constant")
+        topics = w.join(rivals if code == "no-better-than-baseline" else w(f"check.{code}.topic") for code in passed)
+        text = " ".join([w("checks.passed.text", topics=topics), *limits])
         facts.append(Fact(w("checks.passed"), [text]))
     for need in dict.fromkeys(checks.skipped.values()):
         topics = _topics(w, [code for code, lacks in checks.skipped.items() if lacks == need])
