@@ -5,7 +5,8 @@ from dataclasses import astuple, dataclass, field
 import numpy as np
 import pandas as pd
 
-from explain.arrays import Floats
+from explain import kernels
+from explain.arrays import Floats, in_order
 from explain.evaluation.group_means import group_rates
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.result import Result
@@ -22,7 +23,6 @@ MOST_PREDICTIONS = 4e9
 _ESTIMATE_COST = 2_000
 _ESTIMATED_POINTS = 50
 _FEWEST_ROWS = 200
-_SHORT_GRID = 256
 _COLUMNS = [
     "direction", "declared", "trend", "share_reversed", "low", "high", "largest_reversal",
     "share_rising", "largest_rise", "share_falling", "largest_fall",
@@ -89,9 +89,10 @@ def monotonicity(bound: BoundModel, output: int, most_predictions: float = MOST_
     scanned = bound.sampled(max(_FEWEST_ROWS, int(most_predictions / max(1, per_row))))
     rows = scanned.rows.where(scanned.rows.weight > 0)
     moves = _moves(scanned, rows, grids, output)
-    table = pd.DataFrame(
-        [_summary(rows, moves[name], declared.get(name)) for name in names], pd.Index(names, name="feature"), _COLUMNS
-    )
+    # A library's own sums are often in single precision.
+    noise = np.abs(rows.scores[:, output]).max() * (1e-11 if ensembles else 1e-6)
+    summaries = [_summary(rows, moves[name], noise, declared.get(name)) for name in names]
+    table = pd.DataFrame(summaries, pd.Index(names, name="feature"), _COLUMNS)
     holds_filled = bool(bound.model.ensembles) and bound.model.fills_gaps_in(rows.frame)
     return Monotonicity(bound.problem, table, output, bool(steps), len(rows), rows.sample, holds_filled)
 
@@ -107,21 +108,37 @@ def _declared(bound: BoundModel, grids: dict[str, Floats]) -> dict[str, int]:
 def _moves(bound: BoundModel, rows: Predictions, grids: dict[str, Floats], output: int) -> dict[str, Floats]:
     """For each feature and row: the largest rise, the largest fall, and the change from end to end."""
     moves = {name: np.zeros((len(rows), 3)) for name in grids}
-    # A library's own sums are often in single precision.
-    noise = np.abs(rows.scores[:, output]).max() * (1e-11 if bound.model.ensembles else 1e-6)
-    # Features that are swept together are padded to the longest grid, so those of like length go together.
-    sizes = {name: (len(grid) // _SHORT_GRID).bit_length() for name, grid in grids.items() if len(grid) > 1}
-    for size in set(sizes.values()):
-        alike = {name: grids[name] for name in sizes if sizes[name] == size}
-        for name, positions, _, predictions in what_ifs(bound, rows, list(alike), alike, 0):
-            curves = predictions[:, :, output]
-            found = np.column_stack([swings(curves), curves[:, -1] - curves[:, 0]])
-            moves[name][positions] = np.where(np.abs(found) > noise, found, 0)
+    varied = {name: grid for name, grid in grids.items() if len(grid) > 1}
+    ensembles = bound.model.ensembles
+    if not ensembles or any(ensemble.has_linear_terms for ensemble in ensembles):
+        for name, positions, _, predictions in what_ifs(bound, rows, list(varied), varied, 0):
+            moves[name][positions] = swings(predictions[:, :, output])
+    elif varied:
+        parts = []
+        for fold, own in bound.by_fold(rows.positions):
+            frame = rows.frame if len(own) == len(rows) else rows.frame.iloc[own]
+            found = _tree_swings(fold, frame, grid_frame(bound, rows, varied), varied, output)
+            parts.append((own, found.transpose(1, 0, 2)))
+        every = in_order(parts) if bound.folds else parts[0][1]
+        moves |= dict(zip(varied, every.transpose(1, 0, 2), strict=True))
     return moves
 
 
-def _summary(rows: Predictions, moves: Floats, declared: int | None) -> tuple[object, ...]:
-    rise, fall, net = moves.T
+def _tree_swings(
+    bound: BoundModel, frame: pd.DataFrame, grid_rows: pd.DataFrame, grids: dict[str, Floats], output: int
+) -> Floats:
+    (ensemble,) = bound.model.ensembles
+    what_if = kernels.WhatIf(ensemble.trees, ensemble.encode(grid_rows), list(map(bound.features.index, grids)))
+    return what_if.swings(
+        ensemble.encode(frame),
+        np.array(list(map(len, grids.values()))),
+        lambda raw: bound.task.scores(ensemble.link(raw))[..., output],
+        n_jobs=bound.n_jobs,
+    )
+
+
+def _summary(rows: Predictions, moves: Floats, noise: float, declared: int | None) -> tuple[object, ...]:
+    rise, fall, net = (np.where(np.abs(move) > noise, move, 0) for move in moves.T)
     direction = [["flat", "falls"], ["rises", "both"]][int(rise.any())][int(fall.any())]
     trend = declared or int(np.sign(rows.weight @ net or rows.weight @ (rise - fall))) or 1
     against = fall if trend > 0 else rise

@@ -1,5 +1,6 @@
 """Every row's output at other values of one feature at a time. docs/kernels.md has the algebra."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from explain.kernels.offsets import offset_terms
 from explain.kernels.plan import Plan, first_rows, plan_by_output, slots_below
 from explain.kernels.prediction import predict, scale_up
 from explain.kernels.routing import Records, Routes, Words, check_width, routes_of
+from explain.kernels.swings import swings_in_lanes
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
@@ -48,11 +50,45 @@ class WhatIf:
         n_features, n_donors = ranges.donor_levels.shape
         if len(picks) not in (1, len(inputs)) or wanted.max(initial=0) >= n_donors:
             raise ValueError("The picks must name donors, for each row.")
-        routes, plan = routes_of(trees), plan_by_output(trees)
         own = predict(trees, inputs, uses=uses, n_jobs=n_jobs)
         scale = np.ones(len(inputs)) if uses is None else scale_up(uses)
-        seeing = packed(np.ones((1, len(inputs)), np.bool_) if uses is None else uses, WIDE)
         outputs = np.empty((n_features, len(inputs), picks.shape[1], len(trees.base)))
+
+        def look_up(rows: slice, changes: Floats) -> None:
+            _look_up(ranges, changes, wanted, own[rows], scale[rows], rows.start, outputs)
+
+        self._sweep_blocks(inputs, uses, look_up, n_jobs)
+        for (feature, term), (_, theirs) in zip(
+            offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True
+        ):
+            outputs[self._features == feature] += theirs[picks] - term[:, None]
+        return outputs
+
+    def swings(self, inputs: Floats, lengths: Ints, score: Callable[[Floats], Floats], *, n_jobs: int = 1) -> Floats:
+        """As `swings` gives them, shaped (features, rows, 3), as `features[f]` runs through `donors[: lengths[f]]`.
+
+        `score` takes raw outputs along its last axis to one number. No curve is kept, and no feature may be an offset.
+        """
+        own = predict(self._trees, inputs, n_jobs=n_jobs)
+        levels = [each[:length] for each, length in zip(self._ranges.donor_levels, lengths, strict=True)]
+        order, ends = np.concatenate(levels), np.cumsum(lengths)
+        found = np.empty((len(lengths), len(inputs), 3))
+
+        def scan(rows: slice, changes: Floats) -> None:
+            changes += in_lanes(own[rows])[:, :, None]
+            curves = score(changes.transpose(0, 2, 3, 1))
+            found[:, rows] = swings_in_lanes(curves, order, ends)[:, : len(own[rows])]
+
+        self._sweep_blocks(inputs, None, scan, n_jobs)
+        return found
+
+    def _sweep_blocks(
+        self, inputs: Floats, uses: Flags | None, use: Callable[[slice, Floats], None], n_jobs: int
+    ) -> None:
+        """Hand `use` some rows at a time, with the change at each level: (blocks, outputs, levels, WIDE)."""
+        trees, ranges = self._trees, self._ranges
+        routes, plan = routes_of(trees), plan_by_output(trees)
+        seeing = packed(np.ones((1, len(inputs)), np.bool_) if uses is None else uses, WIDE)
 
         def run(rows: slice) -> None:
             blocks, seen = in_lanes(inputs[rows]), frozen(seeing[:, rows.start // WIDE : rows.stop // WIDE], np.uint32)
@@ -60,15 +96,10 @@ class WhatIf:
             scratch = _Scratch(masks, visits, aligned_zeros(plan.most_slots, WIDE))
             changes = aligned_zeros(len(blocks), len(trees.base), len(ranges.begins), WIDE)
             _sweep(routes, plan, ranges, blocks, seen, scratch, changes)
-            _look_up(ranges, changes, wanted, own[rows], scale[rows], rows.start, outputs)
+            use(rows, changes)
 
         most_rows = min(_MOST_ROWS, _MOST_CHANGES // (len(ranges.begins) * len(trees.base)))
         map_blocks(run, row_blocks(len(inputs), most_rows, n_jobs, step=WIDE), n_jobs)
-        for (feature, term), (_, theirs) in zip(
-            offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True
-        ):
-            outputs[self._features == feature] += theirs[picks] - term[:, None]
-        return outputs
 
 
 @kernel
@@ -82,6 +113,12 @@ def _sweep(
             scratch.masks[0, 0] = scratch.masks[0, 2] = seeing[part.tree if len(seeing) > 1 else 0, block]
             n_visits = _go_down(routes, splits, ranges, blocks[block], scratch)
             _come_up(routes, splits, ranges, n_visits, scratch, changes[block, part.output])
+    for block in range(len(changes)):
+        for column in range(changes.shape[1]):
+            table, total = changes[block, column], spread(0.0)
+            for level in range(len(ranges.begins)):
+                total = load(table, level) if ranges.begins[level] else total + load(table, level)
+                store(table, level, total)
 
 
 @inlined
@@ -140,12 +177,6 @@ def _mark(ranges: LevelRanges, node: int, gain: Lanes, changes: Floats) -> None:
 def _look_up(
     ranges: LevelRanges, changes: Floats, wanted: Words, own: Floats, scale: Floats, first: int, outputs: Floats
 ) -> None:
-    for block in range(len(changes)):
-        for column in range(changes.shape[1]):
-            table, total = changes[block, column], spread(0.0)
-            for level in range(len(ranges.begins)):
-                total = load(table, level) if ranges.begins[level] else total + load(table, level)
-                store(table, level, total)
     for feature in range(len(outputs)):
         levels = ranges.donor_levels[feature]
         for row in range(len(own)):
