@@ -86,8 +86,11 @@ def by_identifier(problem: Problem, rows: Dataset, others: Dataset) -> Sharing |
         sharing = by_key(rows, others, mine, theirs, columns)
         repeats = pd.Series(theirs[theirs >= 0]).duplicated().mean() >= 0.25
         is_named = len(columns) == 1 and is_named_like_an_identifier(columns[0])
-        is_identifier = is_named and repeats and columns[0] not in problem.columns.features
-        if (is_identifier and sharing.share >= 0.05) or (sharing.likeness >= 0.4 and sharing.share >= _LEAST_SHARE):
+        is_feature = columns[0] in problem.columns.features
+        is_identifier = is_named and repeats and not is_feature
+        # Equal measurements also mark things of one kind, such as houses on equal lots, which a model may rightly use.
+        is_alike = sharing.likeness >= (0.55 if is_feature else 0.4)
+        if (is_identifier and sharing.share >= 0.05) or (is_alike and sharing.share >= _LEAST_SHARE):
             found.append((is_named, -len(columns), sharing.likeness, sharing))
     return max(found, key=lambda entry: entry[:3])[3] if found else None
 

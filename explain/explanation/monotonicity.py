@@ -119,7 +119,7 @@ def _moves(bound: BoundModel, rows: Predictions, grids: dict[str, Floats], outpu
             frame = rows.frame if len(own) == len(rows) else rows.frame.iloc[own]
             found = _tree_swings(fold, frame, grid_frame(bound, rows, varied), varied, output)
             parts.append((own, found.transpose(1, 0, 2)))
-        every = in_order(parts) if bound.folds else parts[0][1]
+        every = in_order(parts)
         moves |= dict(zip(varied, every.transpose(1, 0, 2), strict=True))
     return moves
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from explain.arrays import Floats
 from explain.figures.chart import LINE, Chart, Panel, name_margin
-from explain.figures.style import FULL, INK, MODEL, MODEL_PALE, QUIET, full_width, text_width
+from explain.figures.style import FONT_SIZE, FULL, INK, MODEL, MODEL_PALE, QUIET, full_width, text_width
 from explain.figures.text import shortened_names, wrapped
 from explain.wording.language import Language
 
 ROW = 15.0
 AXIS = 30.0
+_MOST_WRAPPED = 12
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ def bar_chart(
 ) -> Chart:
     width = width or full_width()
     names, margin = name_margin([bar.name for bar in bars], width * 0.45)
-    bottom = ROW * max(len(bars), 1) + 4
+    row, lines = ROW, [wrapped(bar.name, width * 0.45) for bar in bars]
+    if max(map(len, lines), default=0) == 2 and len(bars) <= _MOST_WRAPPED:
+        names, row = list(map("\n".join, lines)), ROW + 8
+        margin = max(map(text_width, names)) + FONT_SIZE
+    bottom = row * max(len(bars), 1) + 4
     chart = Chart(say, width, bottom + AXIS, caution=caution)
     panel = chart.panel(margin, 2, width - _text_room(bars), bottom)
     panel.y_names(names)

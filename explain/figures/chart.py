@@ -5,7 +5,7 @@ scales and add marks.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -52,6 +52,8 @@ class Chart:
         self.headroom = self.footroom = 0.0
         """Added above and below, for titles that need more than one line."""
         self._height = height
+        self.least_stretch = 0.86
+        """Any shorter, and lines of text within a panel would touch."""
         self.panels: list[Panel] = []
         self.annotations: list[Annotation] = []
         self.regions: list[tuple[float, float, float, float]] = []
@@ -67,6 +69,29 @@ class Chart:
     def footer(self) -> list[Annotation]:
         top = self.height - LINE * len(self.caution) + 5
         return [Annotation(0, top + n * LINE, line, QUIET, size=_SMALL) for n, line in enumerate(self.caution)]
+
+    @property
+    def elastic_height(self) -> float:
+        """The part of the height that `stretch` changes."""
+        return self._in_panels_above(self.height)
+
+    def stretch(self, factor: float) -> None:
+        """Make the panels taller or shorter, with what is written on them. The margins between them stay."""
+
+        def moved(y: float) -> float:
+            return y + (factor - 1) * self._in_panels_above(y)
+
+        self.annotations = [replace(note, y=moved(note.y)) for note in self.annotations]
+        edges = [(moved(panel.top), moved(panel.bottom)) for panel in self.panels]
+        self._height = moved(self._height)
+        for panel, (top, bottom) in zip(self.panels, edges, strict=True):
+            panel.top, panel.bottom = top, bottom
+
+    def _in_panels_above(self, y: float) -> float:
+        total = reached = 0.0
+        for top, bottom in sorted((panel.top, min(y, panel.bottom)) for panel in self.panels):
+            total, reached = total + max(0, bottom - max(top, reached)), max(reached, bottom)
+        return total
 
     def panel(self, left: float, top: float, right: float, bottom: float) -> "Panel":
         self.panels.append(Panel(self, (left, top, right, bottom)))

@@ -15,6 +15,7 @@ from explain.figures.text import shortened_names
 from explain.wording.words import Words
 
 _MOST_LABELS = 40
+_LABEL_GAP = 5.0
 _SECOND_LINE, _WIDEST = 10.0, 70.0
 _SLANT, _SLANTED_ROOM, _SLANTED_WIDTH = 35.0, 32.0, 62.0
 
@@ -69,7 +70,9 @@ class ColumnAxis:
     def _fitted(self, width: float) -> tuple[list[str], float]:
         """The labels as they are, else on two lines, else for a slant; and the extra height."""
         for labels, extra in ((self.labels, 0.0), (list(map(_on_two_lines, self.labels)), _SECOND_LINE)):
-            if not self.must_label_all or max(map(text_width, labels), default=0) < width / len(self.x):
+            # Between labels that hold spaces, the gap must be wider than a space.
+            gap = _LABEL_GAP * any(" " in label for label in labels)
+            if not self.must_label_all or max(map(text_width, labels), default=0) + gap < width / len(self.x):
                 return labels, extra
         return self.labels, _SLANTED_ROOM
 

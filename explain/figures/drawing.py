@@ -35,6 +35,8 @@ class Drawing:
     width: float
     height: float
     regions: tuple[tuple[float, float, float, float], ...] = ()
+    elastic_height: float = 0.0
+    least_stretch: float = 1.0
 
     def inline(self, prefix: str, tips: list[str]) -> str:
         """With ids of its own on the page, and a tip that shows when the pointer rests on each region."""

@@ -36,7 +36,9 @@ def chart_drawing(chart: Chart) -> Drawing:
         _write(renderer, chart, note)
     renderer.finalize()
     regions = tuple((x, y + chart.headroom, width, height) for x, y, width, height in chart.regions)
-    return Drawing(plain_svg(source.getvalue()), chart.width, height, regions)
+    return Drawing(
+        plain_svg(source.getvalue()), chart.width, height, regions, chart.elastic_height, chart.least_stretch
+    )
 
 
 def _draw_marks(renderer: Any, panel: Panel) -> None:

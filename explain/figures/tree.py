@@ -1,6 +1,6 @@
 """Draw a tree: as a chart that fits a page, or with Graphviz for a file of any size."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex, to_rgb
 
 from explain.errors import InputError, SetupError
 from explain.explanation.rules import Node, TreeView
-from explain.figures.chart import Chart, Panel
+from explain.figures.chart import LINE, Chart, Panel
 from explain.figures.fonts import fallback_fonts, in_reading_order
 from explain.figures.scales import Scale
 from explain.figures.style import CATEGORIES, CONTEXT, FONT_SIZE, INK, MODEL, QUIET, full_width, text_width
@@ -19,6 +19,7 @@ from explain.wording.trees import node_lines
 from explain.wording.words import Words
 
 _MOST_NODES = 2000
+_DECISION_FILLS = (CONTEXT, 0.18), (MODEL, 0.4)
 _FILE_LABEL_WIDTH = 92.0
 _LINE, _PADDING, _GAP = 9.6, 3.0, 3.0
 _NARROWEST_BOX, _PAGE_HEIGHT = 70.0, 620.0
@@ -81,13 +82,23 @@ def tree_graph(w: Words, view: TreeView, path: Collection[int] = ()) -> TreeGrap
     return TreeGraph(w, boxes)
 
 
-def tree_chart(graph: TreeGraph) -> Chart:
-    """Left to right across the page. A tree too deep for that is indented like an outline, so text keeps its size."""
+def tree_chart(graph: TreeGraph, key: Sequence[tuple[int | None, str]] = ()) -> Chart:
+    """Left to right across the page. A tree too deep for that is indented like an outline, so text keeps its size.
+
+    `key` holds lines to write below it, each with the decision of two whose colour it explains, if any.
+    """
     boxes, width = graph.boxes, full_width()
     room = 9 + max((text_width(answer) for box in boxes.values() for answer in box.children), default=0)
     columns = _in_columns(boxes, width, room)
     places, height = columns or _as_outline(boxes, width, room)
-    panel = Chart(graph.w, width, height).panel(0, 0, width, height)
+    chart = Chart(graph.w, width, height)
+    for decision, text in key:
+        chart.write(0, chart.height + 8, "" if decision is None else "●", color=_DECISION_FILLS[decision or 0][0])
+        for line in wrapped(text, width - 10):
+            chart.write(10 * (decision is not None), chart.height + 8, line, color=QUIET)
+            chart.footroom += LINE + 1
+    chart.least_stretch = 1.0
+    panel = chart.panel(0, 0, width, height)
     panel.x, panel.y, panel.has_axis = Scale(0, width), Scale(height, 0), False
     for position, box in boxes.items():
         left, right, y = places[position]
@@ -202,7 +213,7 @@ def _fill(w: Words, node: Node, height: float, decisions: list[int]) -> str:
     if node.decision is None:
         return _tint(MODEL, 0.06 + 0.39 * height)
     if w.task.kind == "binary":
-        return _tint(MODEL, 0.4) if node.decision else _tint(CONTEXT, 0.18)
+        return _tint(*_DECISION_FILLS[node.decision])
     rank = decisions.index(node.decision)
     return _tint(CATEGORIES[rank % len(CATEGORIES)], 0.38 / (1 + rank // len(CATEGORIES)))
 

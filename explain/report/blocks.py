@@ -193,6 +193,12 @@ class Table:
         return styles
 
     @property
+    def is_short(self) -> bool:
+        """Whether paper keeps it on one page. Rules are compared down their columns, so more of those stay together."""
+        longest = max((len(cell) for row in self.rows for cell in row), default=0)
+        return len(self.rows) <= (12 if self.look == "rules" else 8) and (self.look != "rules" or longest <= 60)
+
+    @property
     def is_stacked(self) -> bool:
         """Whether a phone shows each row as a small card, since the columns would not fit side by side."""
         least, most = self._column_room
@@ -268,6 +274,12 @@ class Exhibit:
     def drawing(self) -> Drawing:
         with chart_style():
             return chart_drawing(self.make())
+
+    def stretched_drawing(self, factor: float) -> Drawing:
+        with chart_style():
+            chart = self.make()
+            chart.stretch(factor)
+            return chart_drawing(chart)
 
     @cached_property
     def phone_drawing(self) -> Drawing | None:

@@ -63,7 +63,8 @@ class Report:
 
     def pdf(self) -> bytes:
         """The printed pages. It needs the Pango library."""
-        return to_pdf(self._page("print"), fill("locked.css", footer=_css_string(self.say("not-causal.short"))))
+        locked = fill("locked.css", footer=_css_string(self.say("not-causal.short")))
+        return to_pdf(lambda pagination: self._page("print", pagination=pagination), locked)
 
     def docx(self) -> bytes:
         """A Word document. It needs the `office` extra."""
@@ -97,8 +98,8 @@ class Report:
         frame = 'sandbox style="width:100%;height:40rem;border:0"'
         return f'<iframe title="{escape(self.title)}" {frame} srcdoc="{escape(self.html())}"></iframe>'
 
-    def _page(self, medium: str) -> str:
-        return fill("shell.html", overrides=self.options.templates, report=self, say=self.say, medium=medium)
+    def _page(self, medium: str, **context: Any) -> str:
+        return fill("shell.html", overrides=self.options.templates, report=self, say=self.say, medium=medium, **context)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from explain.arrays import Floats
+from explain.figures.style import FULL, text_width
 from explain.report.blocks import Exhibit
 
 
@@ -97,3 +98,9 @@ class Trends(Exhibit):
     kind: ClassVar = "trends"
     trends: Sequence[Trend]
     scale: tuple[str, str]
+
+    @property
+    def has_long_names(self) -> bool:
+        """Whether a share might wrap. All then go below their names, so that the curves start level."""
+        widest = max(text_width(f"{trend.name} {trend.share}", 10) for trend in self.trends)
+        return widest > FULL / len(self.trends) - 12

@@ -4,28 +4,37 @@ import contextlib
 import io
 import re
 import threading
+from collections.abc import Callable
 from html import unescape
+from typing import Any
 
 from explain.errors import SetupError
 from explain.figures.fonts import fallback_fonts
 from explain.locks import fork_safe
+from explain.report.pagination import Pagination
 
 # Pango's font maps are not safe to share between threads.
 _LAYOUT_LOCK = fork_safe(threading.RLock())
+_TAGGED = {"pdf_variant": "pdf/ua-1"}
 
 
-def to_pdf(html: str, locked_style: str) -> bytes:
+def to_pdf(page: Callable[[Pagination], str], locked_style: str) -> bytes:
     """`locked_style` is a user style sheet, whose important rules outrank any template's."""
-    fallback_fonts(_words(html), colour=True)
+    pagination = Pagination()
+    trial = page(pagination)
+    fallback_fonts(_words(trial), colour=True)
     with _LAYOUT_LOCK:
-        return _laid_out(html, locked_style)
+        pagination.settle([each.anchors for each in _laid_out(trial, locked_style).pages])
+    html = page(pagination)
+    with _LAYOUT_LOCK:
+        return bytes(_laid_out(html, locked_style).write_pdf(**_TAGGED))
 
 
 def _words(html: str) -> list[str]:
     return [word.strip(".,:;()") for word in unescape(re.sub(r"<[^>]*>", " ", html)).split()]
 
 
-def _laid_out(html: str, locked_style: str) -> bytes:
+def _laid_out(html: str, locked_style: str) -> Any:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             import weasyprint
@@ -38,4 +47,4 @@ def _laid_out(html: str, locked_style: str) -> bytes:
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
     locked = weasyprint.CSS(string=locked_style, url_fetcher=fetcher)
     page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-    return bytes(page.write_pdf(stylesheets=[locked], pdf_variant="pdf/ua-1"))
+    return page.render(stylesheets=[locked], **_TAGGED)

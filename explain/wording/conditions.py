@@ -16,7 +16,10 @@ def conditions_text(w: Words, conditions: Iterable[Condition], *, most: int | No
     parts = [condition_text(w, condition) for condition in conditions if not condition.is_always_true]
     if most is not None and len(parts) > most + 1:
         parts[most:] = [w("condition.more", len(parts) - most)]
-    return w("condition.joiner").join(parts) if parts else w("condition.always")
+    # Beside an "or", a bare "and" leaves in doubt which binds first.
+    has_choices = any(w.join(["", ""], either=True) in part for part in parts[:-1])
+    joiner = w("condition.joiner.choices" if has_choices else "condition.joiner")
+    return joiner.join(parts) if parts else w("condition.always")
 
 
 def condition_text(w: Words, condition: Condition) -> str:

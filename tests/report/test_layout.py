@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from pypdf import PdfReader
+from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explain import Explainer, Labels
+from explain.figures.bars import Bar, bar_chart
 from explain.figures.style import chart_style
 from explain.report.blocks import Chapter, Paragraph, unpaired
 from explain.report.plain_text import plain_text
+from explain.wording.language import Language
 from tests.samples import explainer, visible_text
 
 pytestmark = pytest.mark.xdist_group("layout")
@@ -126,3 +129,31 @@ def test_no_figure_or_table_is_cut_on_a_screen(chromium, width):
         .filter(e => e.getBoundingClientRect().right > innerWidth).map(e => e.textContent)"""
     assert page.evaluate(cut) == []
     page.close()
+
+
+@pytest.mark.parametrize("factor", [0.86, 1.4])
+def test_a_stretched_chart_keeps_its_margins_and_its_texts_on_their_marks(factor):
+    bars = [Bar(name, value, str(value)) for name, value in (("a", 3), ("b", 1))]
+    with chart_style():
+        chart = bar_chart(Language("en"), bars, "size")
+    (panel,), before = chart.panels, chart.height - chart.elastic_height
+    plotted = panel.bottom - panel.top
+    chart.stretch(factor)
+    assert panel.bottom - panel.top == pytest.approx(factor * plotted)
+    assert chart.height - chart.elastic_height == pytest.approx(before)
+    assert [note.y for note in chart.annotations] == pytest.approx([panel.y_of(0), panel.y_of(1)])
+
+
+def test_figures_fill_their_pages():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    model = RandomForestClassifier(20, random_state=0).fit(X[::2], y[::2])
+    report = Explainer(model, X[1::2], y[1::2]).report(sections=["performance", "importance", "profiles"])
+
+    def share_filled(page):
+        heights = []
+        page.extract_text(visitor_text=lambda text, cm, tm, *_: text.strip() and heights.append(tm[5] * cm[3] + cm[5]))
+        return 1 - (min(height for height in heights if height > 56) - 56) / 735
+
+    pages = PdfReader(io.BytesIO(report.pdf())).pages
+    assert len(pages) > 3
+    assert min(map(share_filled, pages[1:-1])) > 0.8

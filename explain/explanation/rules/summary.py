@@ -62,11 +62,8 @@ def _summary(bound: BoundModel, max_depth: int) -> TreeView:
 
 
 def _grow(rows: Pool, wanted: Floats, box: Box, seen: Flags, depth: int, max_depth: int) -> _Branch:
-    """`seen` marks the real rows in the box, from which a node's figures come."""
-    inside = rows.binned.inside(box)
-    decision = None
-    if rows.decisions is not None:
-        decision = int(np.bincount(rows.decisions[inside], rows.weight[inside]).argmax())
+    """`seen` marks the real rows in the box, from which a node's figures and decision come."""
+    decision = None if rows.decisions is None else int(np.bincount(rows.seen.decided, rows.seen.weight * seen).argmax())
     prediction = np.average(rows.seen.scores[seen], axis=0, weights=rows.seen.weight[seen])
     leaf = Node(None, None, None, depth, int(seen.sum()), prediction, decision)
     split = best_split(rows.binned, wanted, rows.weight, box, len(rows.real)) if depth < max_depth else None

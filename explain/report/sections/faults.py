@@ -18,7 +18,7 @@ from explain.figures.faults import Levels, gaps_chart, levels_chart
 from explain.inputs.times import DAY
 from explain.report.blocks import Block, Exhibit, Field, Paragraph, Table, notes
 from explain.report.sections.shared import sample_note
-from explain.wording.conditions import conditions_text
+from explain.wording.conditions import conditions_text, values_text
 from explain.wording.words import Words
 
 
@@ -164,6 +164,11 @@ def period_blocks(w: Words, result: OverTime) -> list[Block]:
         for start, end in zip(table.index, table["end"], strict=True)
     ]
     places = places_by_side(w, time, keys, table["biased"])
+    # A stretch may begin within a period. The title gives it as the rest of the report does.
+    for side, sign in (("high", 1), ("low", -1)):
+        if side in places and (own := [s.conditions[0] for s in result.stretches if s.sign == sign]):
+            ranges = w.join((values_text(w, condition) for condition in own), either=True, most=3)
+            places[side] = w("where.values", len(own), feature=w.columns.name(time), values=ranges)
     verdict = "both" if len(places) == 2 else next(iter(places), "none" if result.is_tested else "unknown")
     levels = measure.levels("", table, "biased")
     fields = [

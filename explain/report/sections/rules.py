@@ -113,7 +113,19 @@ def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Tab
         ),
         Field("outcome", w("column.outcome"), [", ".join(node_lines(w, view, node)) for node in view.nodes]),
     ]
-    return [Exhibit(title, note, steps or Table("tree", fields), lambda: tree_chart(tree_graph(w, view, path)))]
+    key = _tree_key(w, view) if steps is None else []
+    return [Exhibit(title, note, steps or Table("tree", fields), lambda: tree_chart(tree_graph(w, view, path), key))]
+
+
+def _tree_key(w: Words, view: TreeView) -> list[tuple[int | None, str]]:
+    if view.agreement_flagged is not None and view.agreement_unflagged is not None:
+        return [
+            (1, w("tree.key.flagged", share=w.percent(view.agreement_flagged))),
+            (0, w("tree.key.unflagged", share=w.percent(view.agreement_unflagged))),
+        ]
+    if view.agreement is None or np.isnan(view.agreement):
+        return []
+    return [(None, w("tree.key.agreement", share=w.percent(max(0.0, view.agreement))))]
 
 
 def _node_number(position: int | None) -> str:
@@ -143,10 +155,12 @@ def _rules_title(w: Words, rules: Rules) -> str:
 def _agreement_notes(w: Words, rules: Rules) -> list[str]:
     if rules.is_complete:
         return []
-    sentences = [w("rules.approximate")]
+    sentences, overall = [w("rules.approximate")], w.percent(max(rules.fidelity, 0.0))
     if rules.fidelity_flagged is not None and rules.fidelity_unflagged is not None:
         shares = {"flagged": w.percent(rules.fidelity_flagged), "unflagged": w.percent(rules.fidelity_unflagged)}
-        sentences.append(w("rules.agreement-apart", **shares))
+        sentences.append(w("rules.agreement-apart", overall=overall, **shares))
+    else:
+        sentences.append(w("tree.key.agreement", share=overall) + ".")
     return sentences + ([w("rules.rough")] if rules.is_rough else [])
 
 

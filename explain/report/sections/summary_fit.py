@@ -106,5 +106,9 @@ def _strips(block: Strips, width: float) -> float:
 @_height.register
 def _trends(block: Trends, width: float) -> float:
     room = width / len(block.trends) - 1.2
-    texts = (_lines(f"{t.name} {t.share}", room, bold=True) + _lines(t.direction, room) for t in block.trends)
+    heads = [(t.name, t.share) if block.has_long_names else (f"{t.name} {t.share}", "") for t in block.trends]
+    texts = (
+        _lines(name, room, bold=True) + _lines(share, room, size=_SMALL) + _lines(trend.direction, room)
+        for (name, share), trend in zip(heads, block.trends, strict=True)
+    )
     return _frame(block, width) + 5.9 + max(texts)
