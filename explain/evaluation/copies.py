@@ -17,6 +17,7 @@ _MOST_CLASSES = 10
 _MOST_COLUMNS = 16
 _ROWS_TRIED = 100
 _NEIGHBOURS = 15
+_ROWS_AT_ONCE = 16
 _LEAST_SURPRISE = np.log(500)
 """Each row is tried with hundreds of pairs of neighbours, so a fit must be far rarer than one in that many."""
 
@@ -86,10 +87,13 @@ def number_table(problem: Problem, rows: Dataset, names: list[str]) -> Floats:
 def nearest(rows: Floats, others: Floats, scale: Floats, count: int) -> tuple[Ints, Floats]:
     """The positions and distances of each row's `count` nearest others, nearest first."""
     scale = np.where(scale > 0, scale, 1)
-    distances = cdist(rows / scale, others / scale)
-    near = np.argpartition(distances, count - 1, axis=1)[:, :count]
-    near = np.take_along_axis(near, np.take_along_axis(distances, near, axis=1).argsort(axis=1), axis=1)
-    return near, np.take_along_axis(distances, near, axis=1)
+    others, places, gaps = others / scale, [], []
+    for some in np.array_split(rows / scale, 1 + len(rows) // _ROWS_AT_ONCE):
+        distances = cdist(some, others)
+        near = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        places.append(np.take_along_axis(near, np.take_along_axis(distances, near, axis=1).argsort(axis=1), axis=1))
+        gaps.append(np.take_along_axis(distances, places[-1], axis=1))
+    return np.vstack(places), np.vstack(gaps)
 
 
 def _rounding_step(values: Floats) -> float:

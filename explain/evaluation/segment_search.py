@@ -154,14 +154,16 @@ def search(rows: Predictions, binned: Binned, every: Sequence[Deviations]) -> Fo
     # Flips understate what skewed errors do by chance. So the normal curve sets a floor.
     least = float(-ndtri(SEGMENT_RISK / 2 / n_tested**_OVERLAP))
     boxes: list[tuple[Box, int, float]] = []
-    detectable = inf
+    detectable = threshold = inf
     for round_number in range(_MOST_ROUNDS):
         tallies = [(scan, family, scan.tally(family)) for scan in scans for family in families]
         if round_number and not any(tally.gains(sqrt(least**2 + left_out)).any() for _, _, tally in tallies):
             break
-        largest = np.max([tally.largest(units.signs, least) for _, _, tally in tallies], axis=0)
-        chance = float(np.sort(largest)[-int(SEGMENT_RISK * (_N_FLIPS + 1))])
-        threshold = sqrt(chance**2 + left_out) * (1 + 1e-3)
+        # A threshold serves until nothing passes it. The faults that were set aside may have raised it.
+        if not any(tally.gains(threshold).any() for _, _, tally in tallies):
+            largest = np.max([tally.largest(units.signs, least) for _, _, tally in tallies], axis=0)
+            chance = float(np.sort(largest)[-int(SEGMENT_RISK * (_N_FLIPS + 1))])
+            threshold = sqrt(chance**2 + left_out) * (1 + 1e-3)
         if not round_number:
             detectable = scans[0].detectable(threshold)
         scan, family, tally = max(tallies, key=lambda entry: entry[2].gains(threshold).max())

@@ -39,7 +39,7 @@ from explain.models.scorers import read_scorers
 
 MOST_ROWS = 200_000_000
 MOST_FEATURES = 20_000
-_USUAL_ROWS = 10_000
+_USUAL_ROWS = 2_000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,8 @@ class Interactions(Result):
     """Trees, and the places of the rows that they explain."""
     weight: Floats | None = field(default=None, repr=False)
     sample: Sample | None = field(default=None, repr=False)
+    among: tuple[str, ...] = field(default=(), repr=False)
+    """The features whose pairs are ranked, if not all."""
     _batches: tuple["Interactions", ...] = field(default=(), repr=False)
     """The same rows in runs, where those were ranked one by one."""
 
@@ -101,10 +103,11 @@ class Interactions(Result):
         """Weighted sums of each cell's size and square."""
         if self._batches:
             return np.asarray(sum(batch._totals for batch in self._batches))
-        weight, n_jobs = self._weight, self.bound.n_jobs
+        weight, among = self._weight, np.isin(self.features, self.among) if self.among else None
+        strength = partial(kernels.pair_strength, among=among, n_jobs=self.bound.n_jobs)
         return np.asarray(
             sum(
-                weight[own].sum() * kernels.pair_strength(trees, inputs, weight=weight[own], n_jobs=n_jobs)
+                weight[own].sum() * strength(trees, inputs, weight=weight[own])
                 for own, trees, inputs in self._encoded()
                 if weight[own].any()
             )
@@ -149,7 +152,7 @@ def interactions_of_rows(bound: BoundModel) -> Interactions:
     )
 
 
-def interactions_until_settled(bound: BoundModel, most_rows: int) -> Interactions:
+def interactions_until_settled(bound: BoundModel, most_rows: int, among: tuple[str, ...] = ()) -> Interactions:
     """On a random sample, which doubles until its strongest pairs are known well or it would pass `most_rows`."""
     rows, batches = bound.counted, []
     order = np.random.default_rng([bound.problem.seed, 31]).permutation(len(rows))
@@ -160,7 +163,7 @@ def interactions_until_settled(bound: BoundModel, most_rows: int) -> Interaction
         sample = Sample(some.positions, restoring[chosen] / restoring[chosen].mean(), len(bound.whole.data))
         is_all = bound.sample is None and len(chosen) == len(rows)
         found = interactions(bound, some.frame, some.positions)
-        return replace(found, weight=some.weight, sample=None if is_all else sample)
+        return replace(found, weight=some.weight, sample=None if is_all else sample, among=among)
 
     start, stop = 0, _FIRST_BATCH
     while True:

@@ -13,6 +13,7 @@ from explain.inputs.bins import bin_rows
 from explain.inputs.structure import default_hour
 from explain.memo import once
 from explain.models.estimate import affordable_rows, predictions_within
+from explain.models.sums import first_trees
 
 _MOST_ROWS = 20_000
 _ALWAYS_AFFORDABLE = 2_000
@@ -20,6 +21,7 @@ _NODE_VISITS = 2e9
 _SHAP_WORK, ROUGH_WORK, _SLIGHT_WORK = 1e9, 3e8, 3e7
 """Rows times splits: for SHAP values that are shown; for those that only rank; too little to be worth sampling."""
 _FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
+_HUGE_WORK, _MOST_PAIRED, _TREES_RANKED = 1e6, 8, 10
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
 _SECONDS_OF_SHUFFLES = 2.0
@@ -49,13 +51,23 @@ def report_shap(bound: BoundModel) -> Shap:
     return with_offset_centred(bound, shap_of_rows(affordable_sample(bound).sampled(explainable_rows(bound))))
 
 
-def rough_shap(bound: BoundModel) -> Shap:
-    """As `report_shap`, but on fewer rows where that is costly: enough to tell the main features."""
-    if bound.model.ensembles:
-        rows = affordable_sample(bound)
-        if (fewer := rows.sampled(explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED))) is not rows:
-            return with_offset_centred(bound, shap_of_rows(fewer))
-    return report_shap(bound)
+def rough_moves(bound: BoundModel) -> "pd.Series[float]":
+    """In proportion to how far each feature moves the predictions, most first: enough to tell the main features."""
+    ensemble, rows = bound.model.ensemble, affordable_sample(bound)
+    fewer = rows.sampled(explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED)) if bound.model.ensembles else rows
+    if fewer is rows:
+        return report_shap(bound).frame()["in_units"]
+    if ensemble is None or bound.model.family != "forest" or not _is_huge(bound):
+        return with_offset_centred(bound, shap_of_rows(fewer)).frame()["in_units"]
+    # A forest's trees are alike, so some stand for all.
+    trees = first_trees(ensemble.trees, min(_TREES_RANKED, len(ensemble.trees.output)))
+    values = kernels.path_shap(trees, ensemble.encode(fewer.data.frame), n_jobs=bound.n_jobs)
+    sizes = np.average(np.abs(values).sum(axis=2), axis=0, weights=fewer.data.weight)
+    return pd.Series(sizes, bound.features).sort_values(ascending=False, kind="stable")
+
+
+def _is_huge(bound: BoundModel) -> bool:
+    return kernels.shap_work(bound.model.shap_ensembles[0].trees) > _HUGE_WORK
 
 
 def report_importance(bound: BoundModel) -> PermutationImportance:
@@ -69,7 +81,12 @@ def report_interactions(bound: BoundModel) -> Interactions | None:
     rows = affordable_sample(bound)
     if len(rows.data) <= 1.5 * min(explainable_rows(bound, _SLIGHT_WORK, _FEWEST_RANKED), _ALWAYS_AFFORDABLE):
         return interactions_of_rows(rows)
-    return interactions_until_settled(rows, explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED))
+    among: tuple[str, ...] = ()
+    if _is_huge(bound) and len(bound.features) > _MOST_PAIRED:
+        # A pair's effect is part of both features' SHAP values, so strong pairs are among the main features.
+        first = dict.fromkeys([by_column(bound), *report_shap(bound).frame()["in_units"].nlargest(_MOST_PAIRED).index])
+        among = tuple(name for name in first if name in bound.features)[:_MOST_PAIRED]
+    return interactions_until_settled(rows, explainable_rows(bound, ROUGH_WORK, _FEWEST_RANKED), among)
 
 
 @once

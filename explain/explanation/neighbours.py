@@ -8,7 +8,7 @@ import pandas as pd
 from explain.arrays import Floats, Ints
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.cases import Case
-from explain.explanation.main_features import rough_shap
+from explain.explanation.main_features import rough_moves
 from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.dataset import Dataset
 from explain.inputs.sampling import spread_sample
@@ -55,7 +55,7 @@ def similar_rows(bound: BoundModel, case: Case) -> Similar | None:
 def _pool(bound: BoundModel, split: Dataset) -> tuple[Ints, dict[str, float], list[Floats]]:
     known = np.flatnonzero(split.has_outcome)
     positions = known[spread_sample(len(known), _MOST_ROWS, bound.problem.seed)]
-    moves = rough_shap(bound).frame()["in_units"].head(_MOST_FEATURES)
+    moves = rough_moves(bound).head(_MOST_FEATURES)
     weights = {str(name): float(weight) for name, weight in moves.items() if weight > 0}
     frame = split.frame.iloc[positions]
     return positions, weights, [_places(bound, frame, name) for name in weights]

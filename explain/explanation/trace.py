@@ -16,6 +16,7 @@ from explain.explanation.counterfactuals import Counterfactual, find_counterfact
 from explain.explanation.fingerprint import fingerprints
 from explain.explanation.folds import fold_of_case
 from explain.explanation.neighbours import Similar, similar_rows
+from explain.explanation.preparation import preparing
 from explain.explanation.reasons import Direction, pointing
 from explain.explanation.rules import PathStep, Rules, TreeView, find_rules, is_single_tree, row_path, view_tree
 from explain.explanation.shap_values import Shap, shap
@@ -151,10 +152,10 @@ def trace(bound: BoundModel, case: Case, *, fixed: tuple[str, ...] = (), output:
     if output is None:
         output = int(scores.argmax()) if task.kind == "multiclass" else 0
     truth = bound.rows.truth[position] if position is not None and bound.rows.has_outcome[position] else None
+    with preparing(scorer):
+        search, rules = find_counterfactuals(scorer, case.frame, fixed=fixed), find_rules(bound)
     values = shap(scorer, case.frame)
     contributions = pd.Series(values.effects[0, :, output], pd.Index(bound.features, name="feature"))
-    search = find_counterfactuals(scorer, case.frame, fixed=fixed)
-    rules = find_rules(bound)
     rule = int(rules.covering(case.frame)[0])
     votes, stages = _votes_and_stages(scorer, case.frame, output)
     is_costed = truth is not None and task.kind == "binary" and bound.problem.costs is not None

@@ -56,7 +56,7 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     values = np.zeros((len(inputs), n, n, len(trees.base)))
 
     def run(rows: slice) -> None:
-        credit, block = _pair_credit(trees, inputs[rows]), values[rows]
+        credit, block = _pair_credit(trees, _pairs_of(trees), inputs[rows]), values[rows]
         block[:, first, second] = block[:, second, first] = credit[:, n:] / 2
         block[:, np.arange(n), np.arange(n)] = credit[:, :n] - block.sum(axis=1)
 
@@ -64,13 +64,19 @@ def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     return values
 
 
-def pair_strength(trees: Trees, inputs: Floats, *, weight: Floats | None = None, n_jobs: int = 1) -> Floats:
-    """Off-diagonal cells of `pair_shap`: their mean size and mean square, shaped (2, features, features, outputs)."""
-    n, (first, second, _) = trees.n_features, _pairs_of(trees)
+def pair_strength(
+    trees: Trees, inputs: Floats, *, weight: Floats | None = None, among: Flags | None = None, n_jobs: int = 1
+) -> Floats:
+    """Off-diagonal cells of `pair_shap`: their mean size and mean square, shaped (2, features, features, outputs).
+
+    With `among`, pairs that hold an unmarked feature are left at zero.
+    """
+    pairs = _pairs_of(trees) if among is None else _numbered(np.outer(among, among))
+    n, first, second = trees.n_features, pairs.first, pairs.second
     relative = np.ones(len(inputs)) if weight is None else weight / weight.mean()
 
     def run(rows: slice) -> Floats:
-        sizes = np.abs(_pair_credit(trees, inputs[rows])[:, n:]) / 2
+        sizes = np.abs(_pair_credit(trees, pairs, inputs[rows])[:, n:]) / 2
         return np.stack([np.einsum("r,rpo->po", relative[rows], power) for power in (sizes, sizes**2)])
 
     # The blocks ignore `n_jobs`, so that the order of the sum does too.
@@ -83,8 +89,7 @@ def pair_strength(trees: Trees, inputs: Floats, *, weight: Floats | None = None,
     return strength
 
 
-def _pair_credit(trees: Trees, inputs: Floats) -> Floats:
-    pairs = _pairs_of(trees)
+def _pair_credit(trees: Trees, pairs: _Pairs, inputs: Floats) -> Floats:
     credit = np.empty((len(inputs), trees.n_features + len(pairs.first), len(trees.base)))
     _fill(credit, trees, inputs, plan_by_output(trees), [], pairs.cells)
     return credit
@@ -115,9 +120,13 @@ def _blocks(trees: Trees, n_rows: int, n_cells: int, n_jobs: int) -> list[slice]
 def _pairs_of(trees: Trees) -> _Pairs:
     meet = np.zeros((trees.n_features, trees.n_features), np.bool_)
     _mark_pairs(plan_by_output(trees), meet)
-    first, second = np.nonzero(np.triu(meet | meet.T, 1))
-    cells = np.zeros(meet.shape, np.uint32)
-    cells[first, second] = cells[second, first] = trees.n_features + np.arange(len(first))
+    return _numbered(meet | meet.T)
+
+
+def _numbered(meet: Flags) -> _Pairs:
+    first, second = np.nonzero(np.triu(meet, 1))
+    cells = np.diag(meet.any(axis=0)).astype(np.uint32)
+    cells[first, second] = cells[second, first] = len(meet) + np.arange(len(first))
     return _Pairs(first, second, cells)
 
 

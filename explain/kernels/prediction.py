@@ -101,11 +101,11 @@ def _walk(
 ) -> None:
     """Fill `ends` if it has columns, else add to `sums`, which is shaped (outputs, padded rows)."""
     reached, width, leaf_value = scratch.reached, value.shape[1], unchecked(value)
-    for first in range(0, len(ends), _BATCH):
-        n_rows = len(ends[first : first + _BATCH])
-        n_blocks = (n_rows + WIDE - 1) // WIDE
-        for tree in range(len(output)):
-            root, stop = signed(routes.roots[tree]), end_of(routes, tree)
+    for tree in range(len(output)):
+        root, stop = signed(routes.roots[tree]), end_of(routes, tree)
+        for first in range(0, len(ends), _BATCH):
+            n_rows = len(ends[first : first + _BATCH])
+            n_blocks = (n_rows + WIDE - 1) // WIDE
             if n_rows >= WIDE and stop - root <= _SMALL_TREE:
                 listed = scratch.leaves[: (stop - root + 1) // 2]
                 _test_every_split(routes, root, stop, columns, first, n_blocks, scratch)

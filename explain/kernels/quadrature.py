@@ -46,6 +46,7 @@ class _Scratch(NamedTuple):
     """(points, WIDE): the latest credit, before it is summed over the points."""
     partners: Words
     """(splits, 2, distinct): the last edge on each feature above a split, and the cell of that pair."""
+    n_partners: Words
     slopes: Floats
     """(edges, points): the derivative of the logarithm of an edge's chance, for the rows that pass."""
 
@@ -73,7 +74,7 @@ def add_credit(
     """Add what the plan's parts give rows that are `in_lanes` to `sums`, shaped (outputs, blocks, cells, WIDE).
 
     The first cells are the features' SHAP values. Unless `pair_cells` is `NO_PAIRS`, the whole interaction of
-    features `i` and `j` goes to cell `pair_cells[i, j]`.
+    features `i` and `j` goes to cell `pair_cells[i, j]`, if that is not 0. The diagonal marks the features with any.
     """
     n_splits, n_slots, n_points = plan.most_splits, plan.most_slots, quadrature.points.shape[1]
     n_paired = n_splits if len(pair_cells) else 0
@@ -84,6 +85,7 @@ def add_credit(
         deviations=aligned_zeros(n_slots, WIDE),
         terms=aligned_zeros(n_points, WIDE),
         partners=np.empty((n_paired, 2, 2 * n_points), np.uint32),
+        n_partners=np.empty(n_paired, np.uint32),
         slopes=np.empty((2 * n_paired, n_points)),
     )
     _credit_parts(routes, plan, quadrature, pair_cells, blocks, scratch, sums)
@@ -127,10 +129,14 @@ def _tabulate_pairs(splits: Records, points: Floats, pair_cells: Words, scratch:
     n_vectors = len(points) // NARROW
     for index in range(1, len(splits)):
         split, edges, cells = splits[index], scratch.partners[index, 0], scratch.partners[index, 1]
-        trace_path(splits, signed(2 * index), edges)
-        edges[split.place] = edges[split.distinct - 1]
-        for place in range(split.distinct - 1):
-            cells[place] = pair_cells[split.feature, splits[edges[place] >> 1].feature]
+        count = 0
+        if pair_cells[split.feature, split.feature]:
+            trace_path(splits, signed(2 * index), edges)
+            edges[split.place] = edges[split.distinct - 1]
+            for place in range(split.distinct - 1):
+                edges[count], cells[count] = edges[place], pair_cells[split.feature, splits[edges[place] >> 1].feature]
+                count += cells[count] > 0
+        scratch.n_partners[index] = count
         for side in range(split.inner):
             prior_share = share_through(split, side)
             for vector in range(n_vectors):
@@ -178,7 +184,8 @@ def _close(splits: Records, index: int, deviation: Lanes, n_points: int, scratch
     """Credit a split whose children are done, and leave its mean leaf where its chance was."""
     split, factors, stack = splits[index], scratch.factors, scratch.stack
     own, child, share = split.slot * n_points, slots_below(split) * n_points, split.share
-    inner, wants_pairs, credit = split.inner, len(scratch.partners) > 0, spread(0.0)
+    inner, credit = split.inner, spread(0.0)
+    wants_pairs = len(scratch.n_partners) > 0 and scratch.n_partners[index] > 0
     if inner or wants_pairs:
         first, second = spread(split.value[0]), spread(split.value[1])
         for point in range(n_points):
@@ -207,7 +214,7 @@ def _close(splits: Records, index: int, deviation: Lanes, n_points: int, scratch
 @inlined
 def _credit_pairs(splits: Records, index: int, n_points: int, scratch: _Scratch, sums: Floats) -> None:
     failing = _weighted(scratch.terms, scratch.slopes[0], n_points)
-    for place in range(splits[index].distinct - 1):
+    for place in range(scratch.n_partners[index]):
         edge, cell = scratch.partners[index, 0, place], scratch.partners[index, 1, place]
         passing = _weighted(scratch.terms, scratch.slopes[edge], n_points)
         passes = scratch.passes[slots_below(splits[edge >> 1]) + (edge & 1)]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from explain.arrays import Flags, Floats, Ints, packed
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
+from explain.kernels.detours import detour_changes
 from explain.kernels.lanes import WIDE, Lanes, in_lanes, load, select, spread, store
 from explain.kernels.levels import LevelRanges, level_ranges
 from explain.kernels.offsets import offset_terms
@@ -18,6 +19,8 @@ from explain.kernels.swings import swings_in_lanes
 from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
 
+_LARGE_TREE = 20_000
+"""Nodes times outputs, from which following each row by itself is the quicker way."""
 _MOST_ROWS = 512
 _MOST_CHANGES = 2**17
 """Numbers in a block's table of changes: few enough to stay in the processor's cache."""
@@ -35,9 +38,9 @@ class _Scratch(NamedTuple):
 class WhatIf:
     """Raw outputs with one of `features` at a time taken from `donors`. Making it sorts the donors, for all calls."""
 
-    def __init__(self, trees: Trees, donors: Floats, features: ArrayLike) -> None:
+    def __init__(self, trees: Trees, donors: Floats, features: ArrayLike, *, n_jobs: int = 1) -> None:
         check_width(trees, donors)
-        self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features))
+        self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features), n_jobs)
         self._features, self._donors = np.asarray(features), donors
 
     def __call__(self, inputs: Floats, picks: Ints, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:
@@ -57,7 +60,18 @@ class WhatIf:
         def look_up(rows: slice, changes: Floats) -> None:
             _look_up(ranges, changes, wanted, own[rows], scale[rows], rows.start, outputs)
 
-        self._sweep_blocks(inputs, uses, look_up, n_jobs)
+        def follow(rows: slice) -> None:
+            distinct, first, place = np.unique(self._features, return_index=True, return_inverse=True)
+            own_ranges = ranges._replace(donor_levels=ranges.donor_levels[first])
+            chosen, seen = picks[rows] if len(picks) > 1 else picks, None if uses is None else uses[:, rows]
+            changes = detour_changes(trees, own_ranges, distinct, inputs[rows], chosen, seen)
+            for found, at in zip(outputs, place, strict=True):
+                found[rows] = own[rows, None] + scale[rows, None, None] * changes[at]
+
+        if trees.value.size > _LARGE_TREE * len(trees.output):
+            map_blocks(follow, row_blocks(len(inputs), len(inputs), n_jobs), n_jobs)
+        else:
+            self._sweep_blocks(inputs, uses, look_up, n_jobs)
         for (feature, term), (_, theirs) in zip(
             offset_terms(trees, inputs), offset_terms(trees, self._donors), strict=True
         ):

@@ -9,9 +9,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer
-from explain.explanation import main_features
+from explain.explanation import main_features, preparation
 from explain.explanation.interactions import interactions_until_settled
-from explain.explanation.rules import pool
 from explain.report.sections.importance import interaction_blocks
 from explain.wording.words import Words
 
@@ -53,15 +52,24 @@ def test_costly_shap_values_come_from_fewer_rows(monkeypatch):
     monkeypatch.setattr(main_features.kernels, "shap_work", lambda _: 2_000_000)
     bound = Explainer(model, X)._bound
     assert len(main_features.report_shap(bound).sample.positions) == 500
-    assert len(main_features.rough_shap(bound).sample.positions) == 150
+    assert set(main_features.rough_moves(bound).index[:3]) == set("abc")
 
 
-def test_rules_are_the_same_when_our_trees_score_the_training_rows(monkeypatch):
+def test_a_huge_model_ranks_the_pairs_of_its_main_features_exactly(monkeypatch):
+    model, X, _ = planted()
+    every = main_features.report_interactions(Explainer(model, X)._bound)
+    monkeypatch.setattr(main_features, "_HUGE_WORK", 0)
+    monkeypatch.setattr(main_features, "_MOST_PAIRED", 3)
+    some = main_features.report_interactions(Explainer(model, X)._bound)
+    assert set(some.among) == set("abc")
+    assert len(some.data) == len(every.data)
+    expected = every.frame().query("second != 'd'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(some.frame(), expected)
+    assert "only pairs of its 3 main features" in interaction_blocks(Words(some.problem, "en"), some)[1].text
+
+
+def test_a_trace_is_the_same_when_a_second_thread_prepares_the_model(monkeypatch):
     model, X, y = planted()
-
-    def rules():
-        return Explainer(model, X[:1000], train=(X[1000:], y[1000:])).rules(max_rules=3).frame()
-
-    usual = rules()
-    monkeypatch.setattr(pool, "_MOST_OWN_WALKS", 0)
-    pd.testing.assert_frame_equal(rules(), usual)
+    alone = Explainer(model, X, y, n_jobs=1).trace(0).text()
+    monkeypatch.setattr(preparation, "_LARGE_MODEL", 0)
+    assert Explainer(model, X, y, n_jobs=2).trace(0).text() == alone

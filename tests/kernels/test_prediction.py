@@ -3,10 +3,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from explain import kernels
+from explain.kernels import levels, sweep
 from tests import truth
 from tests.kernels.random_trees import SHAPES, VALUES, chain, random_rows, random_trees
 
 every_shape = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+
+
+@pytest.fixture(params=[10**9, 0], ids=["in lanes", "row by row"])
+def either_sweep(request, monkeypatch):
+    monkeypatch.setattr(sweep, "_LARGE_TREE", request.param)
+    monkeypatch.setattr(levels, "_FEW_NODES", 0)
 
 
 def only_trees(trees, kept):
@@ -64,16 +71,18 @@ def test_node_means_weigh_by_cover_and_split_no_cover_evenly():
 
 @every_shape
 @pytest.mark.parametrize("picking_rows", [1, 140])
+@pytest.mark.usefixtures("either_sweep")
 def test_what_if_equals_predicting_the_changed_rows(shape, picking_rows):
     for seed in range(2):
         trees = random_trees(seed, **shape)
         rows, donors = (random_rows(seed + n, n, len(trees.owner)) for n in (140, 60))
         features = [0, *range(trees.n_features - 1, -1, -2)]
         picks = np.random.default_rng(seed).integers(60, size=(picking_rows, 5))
-        found = kernels.WhatIf(trees, donors, features)(rows, picks)
+        found = kernels.WhatIf(trees, donors, features, n_jobs=2)(rows, picks, n_jobs=2)
         assert_allclose(found, swapped(trees, rows, donors, features, picks), rtol=0, atol=1e-12)
 
 
+@pytest.mark.usefixtures("either_sweep")
 def test_what_if_with_many_separate_runs_of_levels():
     trees = random_trees(3, depths=(3,), owners=(0, 0, 0), stop=0)
     rows, donors = random_rows(0, 5, 3), np.random.default_rng(0).uniform(-2, 40, (900, 3))
@@ -89,6 +98,7 @@ def test_picks_that_name_no_donor_are_refused(picks):
         kernels.WhatIf(random_trees(0), rows, [0])(rows, np.array(picks))
 
 
+@pytest.mark.usefixtures("either_sweep")
 def test_a_feature_that_never_varies_changes_nothing_at_all():
     trees, rows = random_trees(2), random_rows(2, 50)
     rows[:, 1] = 2
@@ -96,6 +106,7 @@ def test_a_feature_that_never_varies_changes_nothing_at_all():
     assert (found[0] == kernels.predict(trees, rows)[:, None]).all()
 
 
+@pytest.mark.usefixtures("either_sweep")
 def test_a_row_sees_only_the_trees_it_uses():
     trees, rows = random_trees(4, width=2, n_outputs=2), random_rows(4, 600)
     uses = np.random.default_rng(0).random((5, 600)) < 0.5

@@ -32,7 +32,10 @@ class Nodes:
     def tree_sum(
         self, coding: Coding, *, width: int, base: Floats, output: Ints | None = None, weight: Any = 1.0
     ) -> TreeSum:
-        """Assemble the trees, each multiplied by its `weight`, over an estimator of `width` columns."""
+        """Assemble the trees, each multiplied by its `weight`, over an estimator of `width` columns.
+
+        The trees take over the arrays where they can, since a large forest's fill hundreds of megabytes.
+        """
         self._require_bounds()
         starts = np.concatenate([[0], np.cumsum(self.sizes)]).astype(np.int32)
         offset = np.repeat(starts[:-1], self.sizes)
@@ -44,7 +47,7 @@ class Nodes:
         if not _is_orderly(left, right, len(self.sizes)):
             order, starts, left, right = _walked(starts, left, right)
         column = np.where(left < 0, LEAF, self.column[order])
-        if ((column < 0) | (column >= width))[left >= 0].any():
+        if (((column < 0) | (column >= width)) & (left >= 0)).any():
             raise ValueError("a split names no column")
         is_tested = np.zeros(width + 1, bool)  # the extra cell is the leaves'
         is_tested[column] = True
@@ -53,7 +56,8 @@ class Nodes:
         renumbered[tested] = np.arange(len(tested))
         weights = np.full(len(self.sizes), weight, dtype=np.float64)
         factor = np.repeat(weights, np.diff(starts))[:, None] if np.ndim(weight) else np.float64(weight)
-        value = self.value.reshape(len(self.left), -1)[order] * factor
+        value = np.require(self.value.reshape(len(self.left), -1)[order], np.float64, ["C", "W"])
+        value *= factor
         words = np.zeros((0, 1)) if self.category_words is None else self.category_words
         trees = Trees(
             starts=starts,
@@ -61,25 +65,23 @@ class Nodes:
             left=left.astype(np.int32, copy=False),
             right=right.astype(np.int32, copy=False),
             column=renumbered[column],
-            threshold=np.array(self.threshold[order], dtype=np.float64),
+            threshold=np.ascontiguousarray(self.threshold[order], np.float64),
             missing_left=np.array(self.missing_left[order], dtype=bool),
             category_set=np.where(left < 0, -1, category_set[order]),
             category_words=np.array(words, dtype=np.uint32, order="C"),
-            cover=np.array(self.cover[order], dtype=np.float64),
-            value=np.ascontiguousarray(value, np.float64),
+            cover=np.ascontiguousarray(self.cover[order], np.float64),
+            value=value,
             owner=tested.astype(np.int32),
             base=np.array(base, dtype=np.float64).ravel(),
             n_features=width,
         )
-        rows = None if self.rows is None else np.array(self.rows[order], dtype=np.float64)
+        rows = None if self.rows is None else np.ascontiguousarray(self.rows[order], np.float64)
         return TreeSum(trees, replace(coding, columns=tested), weights, node_rows=rows, core_columns=tested)
 
     def _require_bounds(self) -> None:
         """The kernels check no index."""
-        is_split = self.left >= 0
-        size = np.repeat(self.sizes, self.sizes)[is_split]
-        left, right = self.left[is_split], self.right[is_split]
-        if not ((left < size) & (right >= 0) & (right < size)).all():
+        size, left, right = np.repeat(self.sizes.astype(np.int32), self.sizes), self.left, self.right
+        if not ((left < 0) | (left < size) & (right >= 0) & (right < size)).all():
             raise ValueError("a child lies outside its tree")
 
 

@@ -151,7 +151,7 @@ class TreeReader(Reader):
             missing_left=joined("missing_go_to_left"),
             cover=joined("weighted_n_node_samples"),
             value=self.outputs([state["values"] for state in states]),
-            rows=joined("n_node_samples"),
+            rows=joined("n_node_samples", np.float64),
         )
         return self._with_categories(nodes)
 

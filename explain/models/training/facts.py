@@ -89,9 +89,9 @@ def in_bag(model: Model, frame: pd.DataFrame) -> Flags | None:
         tree[rows] = True
     if drawn.all():
         return None
-    is_leaf = ensemble.trees.left == LEAF
-    counts = _leaf_counts(ensemble, ensemble.trees, frame, drawn)
-    return drawn if (counts == ensemble.node_rows)[is_leaf].all() else None
+    trees = first_trees(ensemble.trees, min(_TREES_COUNTED, len(drawn)))
+    counts = _leaf_counts(ensemble, trees, frame, drawn[:_TREES_COUNTED])
+    return drawn if (counts == ensemble.node_rows[: len(counts)])[trees.left == LEAF].all() else None
 
 
 def is_training_data(model: Model, frame: pd.DataFrame) -> bool | None:

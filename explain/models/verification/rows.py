@@ -22,7 +22,8 @@ _MOST_CELLS = 20_000_000
 def rows_to_verify(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     """All rows up to a limit; beyond, a spread of them plus extremes, missing values and rare categories."""
     limit = min(MOST_ROWS, max(1_000, _MOST_CELLS // len(columns)))
-    if len(frame) <= limit:
+    # All predictions are needed later, so a sample that holds most rows would only repeat work.
+    if len(frame) <= 1.5 * limit:
         return np.arange(len(frame))
     chosen = [_unusual_cells(frame[name]) for name in columns]
     is_chosen = np.zeros(len(frame), bool)

@@ -144,7 +144,10 @@ def interaction_blocks(w: Words, result: Interactions) -> list[Block]:
     draw = partial(bar_chart, w, bars, axis, caution=True)
     return [
         Exhibit(title, note, table, draw),
-        *notes(sample_note(w, result.sample)),
+        *notes(
+            sample_note(w, result.sample),
+            w("interactions.among", count=w.count(len(result.among))) if result.among else None,
+        ),
     ]
 
 
