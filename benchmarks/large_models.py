@@ -27,20 +27,28 @@ _CASES = {
 }
 _SCRIPT = """
 import pickle, sys, time
+began = time.perf_counter()
 from explain import Explainer
+import lightgbm, sklearn.ensemble
+imported = time.perf_counter()
 case = pickle.load(open(sys.argv[1], "rb"))
+loaded = time.perf_counter()
 explainer = Explainer(case.model, case.X, case.y, train=(case.X_train, case.y_train))
+opened = time.perf_counter()
 if sys.argv[2] == "trace":
     explainer.trace(case.X.index[0])
 else:
     explainer.report().save(sys.argv[1] + ".html")
-print(time.process_time())
+ended = time.perf_counter()
+print(imported - began + ended - loaded, ended - opened)
 """
+_RUNS = 2
 
 
-def cpu_seconds(case: Path, work: str) -> float:
-    """Of a whole process, from its start."""
-    return float(subprocess.check_output([sys.executable, "-c", _SCRIPT, case, work]))
+def elapsed(case: Path, work: str) -> list[float]:
+    """Of a fresh process, apart from unpickling the model; and of the one call. The best of a few runs."""
+    runs = (subprocess.check_output([sys.executable, "-c", _SCRIPT, case, work]).split() for _ in range(_RUNS))
+    return min(list(map(float, run)) for run in runs)
 
 
 @click.command()
@@ -54,13 +62,14 @@ def main(keep):
             if not case.exists():
                 fit().save(case)
             if name == _REFERENCE:
-                cpu_seconds(case, "report")  # compiles the kernels
-            times[name] = [cpu_seconds(case, work) for work in ("report", "trace")]
+                elapsed(case, "report")  # compiles the kernels
+            times[name] = [elapsed(case, "report")[0], *elapsed(case, "trace")]
     rows = (
         [name, *(f"{table.seconds(seconds)} ({seconds / times[_REFERENCE][0]:.1f} times)" for seconds in own)]
         for name, own in times.items()
     )
-    click.echo(table.markdown("CPU time, beside the Bikeshare forest's report", ["Model", "Report", "Trace"], rows))
+    headings = ["Model", "Process with a report", "Process with a trace", "Its call of trace()"]
+    click.echo(table.markdown("Elapsed time, beside the Bikeshare forest's report", headings, rows))
 
 
 if __name__ == "__main__":

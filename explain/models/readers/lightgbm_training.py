@@ -75,7 +75,7 @@ class LightGBMTraining(Training):
         ):
             return False
         hessians, counts, values = next(self._stored.first_round())
-        if len(values) < 2 or float(self._stored.trees.partition("\nshrinkage=")[2].split()[0]) == 1:
+        if len(values) < 2 or float(self._stored.trees.partition("\nshrinkage=")[2].partition("\n")[0]) == 1:
             return False
         # A mean whose score is exactly zero, as of evenly balanced classes, is not taken in either.
         is_even = np.allclose(hessians, counts * self._stored.slope**2 / 4, rtol=1e-3) or self.weighs_classes

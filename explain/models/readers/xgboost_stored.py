@@ -1,11 +1,11 @@
 """What XGBoost's JSON holds."""
 
-import json
 import sys
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import jiter
 import numpy as np
 from numpy.typing import NDArray
 
@@ -95,11 +95,11 @@ class StoredBooster:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return dict(json.loads(self.booster.save_config())["learner"])
+        return dict(jiter.from_json(self.booster.save_config().encode())["learner"])
 
     @cached_property
     def _parsed(self) -> tuple[dict[str, Any], StoredTrees]:
-        learner = json.loads(self.booster.save_raw("json"))["learner"]
+        learner = jiter.from_json(bytes(self.booster.save_raw("json")))["learner"]
         booster = learner["gradient_booster"]
         model = booster.get("gbtree", booster)["model"]
         trees = StoredTrees(model.pop("trees"))
