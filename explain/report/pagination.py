@@ -54,8 +54,10 @@ class Pagination:
             for name, exhibit in figures.items():
                 level = round(anchors[name][3])
                 rows[level] = max(rows.get(level, 0), exhibit.drawing.elastic_height)
-            end = max((box[3] for name, box in anchors.items() if name.startswith("block-")), default=0)
-            spare = max(0, (anchors["page-foot"][3] - end) * _POINTS_PER_PIXEL - _SLACK)
+            ends = [box[3] for name, box in anchors.items() if name.startswith("block-")]
+            if not ends:  # the user's own template of a section marks none
+                continue
+            spare = max(0, (anchors["page-foot"][3] - max(ends)) * _POINTS_PER_PIXEL - _SLACK)
             most = 1 if anchors is pages[-1] else _MOST_STRETCH
             growth = spare / (sum(rows.values()) or 1)
             self._factors |= {id(each): min(most, each.drawing.least_stretch + growth) for each in figures.values()}
