@@ -84,6 +84,10 @@ def by_identifier(problem: Problem, rows: Dataset, others: Dataset) -> Sharing |
     found = []
     for columns, mine, theirs in _candidate_keys(problem, rows, others):
         sharing = by_key(rows, others, mine, theirs, columns)
+        if len(columns) == 2 and sharing.likeness:
+            # The next key differs in the second column. If that one tells the outcome, strangers differ by it alone.
+            turned = by_key(rows, others, *key_codes(rows, others, columns[::-1]), columns)
+            sharing = min(sharing, turned, key=lambda each: each.likeness)
         repeats = pd.Series(theirs[theirs >= 0]).duplicated().mean() >= 0.25
         is_named = len(columns) == 1 and is_named_like_an_identifier(columns[0])
         is_feature = columns[0] in problem.columns.features

@@ -73,9 +73,15 @@ def gaps_chart(
                 color=colour,
                 ha="right" if is_left else "left",
             )
-    chart.write(width, 6, f"◆ {key[1]}", color=OBSERVED, ha="right")
-    chart.write(width - text_width(f"◆ {key[1]}") - 12, 6, f"● {key[0]}", color=MODEL, ha="right")
     panel.hover_rows(len(names))
+    # The typeface has no diamond, so the key's marks are drawn.
+    legend, x = chart.panel(0, 0, width, 12), width
+    legend.x, legend.has_axis = Scale(0, width), False
+    for name, colour, marker, size in ((key[1], OBSERVED, "D", 5), (key[0], MODEL, "o", 6)):
+        x -= text_width(name)
+        chart.write(x, 6, name, color=colour)
+        legend.dots([x - 6], [0.5], colour, size=size, marker=marker)
+        x -= 20
     return chart
 
 

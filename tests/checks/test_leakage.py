@@ -113,3 +113,13 @@ def test_shares_are_weighted(random):
     weight = np.where(test.index < 1500, 3.0, 1.0)
     checks = Explainer(model, test, y[1400:1800], train=(X[:1500], y[:1500]), sample_weight=weight).checks()
     assert [finding.evidence["share"] for finding in checks if finding.code == leaks.ROWS] == [0.5]
+
+
+def test_two_features_of_which_one_tells_the_outcome_are_no_identifier(random):
+    X = pd.DataFrame({"charge": random.integers(0, 900, 6000) / 10, "other": random.normal(size=6000)})
+    y = pd.Series(random.random(6000) < 0.3).astype(int)
+    X["fee"] = np.where((y == 1) & (random.random(6000) < 0.9), random.integers(5, 500, 6000), 0)
+    model = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X[:4500], y[:4500])
+    codes = {finding.code for finding in Explainer(model, X[4500:], y[4500:], train=(X[:4500], y[:4500])).checks()}
+    assert "possible-leakage" in codes
+    assert "groups-shared-with-training" not in codes
