@@ -21,7 +21,7 @@ from explain.memo import Memo
 from explain.models import OBJECTIVES, Ensemble, Model
 from explain.models.estimate import predictions_within
 
-_SECONDS_OF_SAMPLE = 0.4
+_SECONDS_OF_SAMPLE = 3.0
 _CANNOT_BE_JUDGED = {
     "rank": "This model ranks rows, so its scores are not estimates of the outcome. Judge it by NDCG within each "
     "query; shap, profile and rules still explain it.",

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 from explain import Explainer
 from explain.explanation import main_features, preparation
 from explain.explanation.interactions import interactions_until_settled
+from explain.explanation.rules import pool
 from explain.report.sections.importance import interaction_blocks
 from explain.wording.words import Words
 
@@ -73,3 +74,14 @@ def test_a_trace_is_the_same_when_a_second_thread_prepares_the_model(monkeypatch
     alone = Explainer(model, X, y, n_jobs=1).trace(0).text()
     monkeypatch.setattr(preparation, "_LARGE_MODEL", 0)
     assert Explainer(model, X, y, n_jobs=2).trace(0).text() == alone
+
+
+def test_rules_are_the_same_when_our_trees_score_the_training_rows(monkeypatch):
+    model, X, y = planted()
+
+    def rules():
+        return Explainer(model, X[:1000], train=(X[1000:], y[1000:])).rules(max_rules=3).frame()
+
+    usual = rules()
+    monkeypatch.setattr(pool, "_MOST_OWN_WALKS", 0)
+    pd.testing.assert_frame_equal(rules(), usual)
