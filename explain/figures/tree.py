@@ -97,7 +97,7 @@ def tree_chart(graph: TreeGraph, key: Sequence[tuple[int | None, str]] = ()) -> 
         for line in wrapped(text, width - 10):
             chart.write(10 * (decision is not None), chart.height + 8, line, color=QUIET)
             chart.footroom += LINE + 1
-    chart.least_stretch = 1.0
+    chart.least_stretch = 0.92
     panel = chart.panel(0, 0, width, height)
     panel.x, panel.y, panel.has_axis = Scale(0, width), Scale(height, 0), False
     for position, box in boxes.items():
