@@ -129,8 +129,8 @@ class DelimitedFile:
             while ahead:
                 text, parsed = ahead.popleft()
                 if (cells := parsed.result()) is None:
-                    # It may end within a cell, so the pieces that were cut after it are read with it.
-                    text += "".join(ahead.popleft()[0] for _ in range(len(ahead)))
+                    # It may end within a quoted cell, so the pieces that were cut after it are read with it.
+                    text += "".join(ahead.popleft()[0] for _ in range(len(ahead) if '"' in text else 0))
                     block, n_lines = self._read_carefully(text, stream, line, columns, skips)
                 else:
                     n_lines = len(cells[0].codes if isinstance(cells[0], TextCells) else cells[0])

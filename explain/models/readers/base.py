@@ -24,8 +24,8 @@ _SECONDS_PER_ESTIMATOR = 2e-7
 
 def refusals() -> tuple[type[Exception], ...]:
     """`REFUSALS`, and what the libraries in use raise beside them."""
-    own = (getattr(sys.modules[module], name) for module, name in _LIBRARY_ERRORS.items() if module in sys.modules)
-    return (*REFUSALS, *own)
+    own = (getattr(sys.modules.get(module), name, None) for module, name in _LIBRARY_ERRORS.items())
+    return (*REFUSALS, *filter(None, own))
 
 
 def is_a(estimator: object, library: str, *names: str) -> bool:

@@ -262,3 +262,11 @@ def test_a_column_of_keys_keeps_what_its_later_blocks_hold(tmp_path, monkeypatch
     (tmp_path / "rows.csv").write_text("key,x\n" + "".join(f"{key},1.25\n" for key in keys))
     read = read_table(tmp_path / "rows.csv", [ColumnSchema("x", "number")])["key"]
     assert read.fillna("n/a").tolist() == [key.strip() for key in keys]
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("odd", ["\n", '7,7,"' + "line\n" * 300 + 'end"\n'], ids=["empty row", "long quoted cell"])
+def test_blocks_that_were_parsed_ahead_keep_their_order_around_an_irregular_one(write, odd):
+    rows = [f"{n},{n},t{n}\n" for n in range(600)]
+    table = read_table(write("a,b,town\n" + "".join(rows[:200]) + odd + "".join(rows[200:])), SCHEMA)
+    assert table["a"].tolist() == [*range(200), *[7] * (odd != "\n"), *range(200, 600)]
