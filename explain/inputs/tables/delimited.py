@@ -69,6 +69,7 @@ def _encoding(path: Path) -> str:
     with _open_bytes(path) as stream:
         # Plain ASCII says nothing about the encoding, and the first accent may come late.
         sample = next(filterfalse(bytes.isascii, iter(lambda: stream.read(1 << 16), b"")), b"")
+        sample += stream.read(1 << 16)  # that accent's bytes may run on past the chunk
     if (encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]) is None:
         raise InputError(_NOT_A_TABLE)
     return encoding

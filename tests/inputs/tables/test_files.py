@@ -255,6 +255,15 @@ def test_the_promised_encodings_need_no_option(write, encoding, town):
     assert read_table(write(f"a,b,town\n1,2,{town}\n".encode(encoding)), SCHEMA)["town"][0] == town
 
 
+@pytest.mark.parametrize(("encoding", "letter"), [("utf-8", "é"), ("utf-8", "€"), ("utf-8", "😀"), ("cp1252", "é")])
+@pytest.mark.parametrize("before", [1, 2, 3])
+@pytest.mark.parametrize("chunks", [1, 2])
+def test_the_only_accent_may_lie_across_the_end_of_a_chunk(write, encoding, letter, before, chunks):
+    start = "a,b,town\n1,2,".ljust(chunks * 2**16 - before, "x")
+    table = read_table(write(f"{start}{letter}\n3,4,y\n".encode(encoding)), SCHEMA)
+    assert table["town"][0].lstrip("x") == letter
+
+
 @pytest.mark.parametrize("late", ["007", "1.50", "TRUE", " k1 ", "n/a"])
 def test_a_column_of_keys_keeps_what_its_later_blocks_hold(tmp_path, monkeypatch, late):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
