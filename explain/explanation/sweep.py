@@ -173,7 +173,7 @@ def _from_the_trees(
     steps = np.arange(len(inputs) if n_repeats else 0, len(donors))
     picks = np.hstack([shuffles, np.broadcast_to(steps, (len(rows), len(steps)))])
     for batch, runs in _batches(list(lengths), (len(own), picks.shape[1]), len(ensemble.trees.base)):
-        what_if = kernels.WhatIf(ensemble.trees, donors, list(map(bound.features.index, batch)), n_jobs=bound.n_jobs)
+        what_if = kernels.WhatIf(ensemble.trees, donors, [bound.features.index(name) for name in batch])
         for run in (own[places] for places in runs):
             some = rows if len(run) == len(rows) else rows.take(run)
             raw = what_if(inputs[run], picks[run], uses=bound.trees_scoring(some), n_jobs=bound.n_jobs)

@@ -8,10 +8,7 @@ from numpy.typing import NDArray
 from explain.arrays import Floats, Ints
 from explain.kernels.compiled import inlined, kernel, signed
 from explain.kernels.routing import Routes, Words, routes_of, side_taken
-from explain.kernels.threads import map_blocks, row_blocks
 from explain.kernels.trees import Trees
-
-_FEW_NODES = 100_000
 
 
 class LevelRanges(NamedTuple):
@@ -36,43 +33,24 @@ class _Levels(NamedTuple):
     """For each input and level, the end of the stretch over which the value does not fall."""
 
 
-def level_ranges(trees: Trees, donors: Floats, features: Ints, n_jobs: int) -> LevelRanges:
+def level_ranges(trees: Trees, donors: Floats, features: Ints) -> LevelRanges:
     """Where the donors' values of these features can go."""
     distinct, position = np.unique(features, return_inverse=True)
     levels, donor_levels = _sort_donors(trees, donors, distinct)
     n_nodes = len(trees.left)
-    spans, parent = np.zeros((n_nodes, 2), np.uint32), np.full(n_nodes, -1, np.int32)
-    routes, n_trees = routes_of(trees), len(trees.output)
-    parts = [trees.starts[[part.start, part.stop]].tolist() for part in row_blocks(n_trees, max(1, n_trees), n_jobs)]
-
-    def find(part: list[int]) -> bool:
-        return _find_runs(routes, levels, part[0], part[1], room, parent, spans, runs)
-
-    # Each run of trees writes to a stretch of its own, with room for so many runs a node.
-    room, fits = 0, False
-    while not fits:
-        room = 4 * room or 1
-        runs = np.zeros((room * n_nodes, 2), np.uint32)
-        fits = all(map_blocks(find, parts, n_jobs if n_nodes > _FEW_NODES else 1))
+    spans, parent = np.zeros((n_nodes, 2), np.uint32), np.full(n_nodes, -1)
+    capacity, n_runs = 2 * n_nodes + 1, -1
+    while n_runs < 0:
+        runs = np.empty((capacity, 2), np.uint32)
+        n_runs = _find_runs(routes_of(trees), levels, parent, spans, runs)
+        capacity *= 4
     # Levels that no node tells apart are merged, which keeps each row's table small.
     begins = np.zeros(int(levels.bounds.max(initial=0)) + 1, np.bool_)
     begins[levels.bounds[distinct, 0]] = True
-    is_cut, merged = begins.copy(), np.empty(len(begins), np.uint32)
-    _merge_levels(runs.reshape(-1), is_cut, merged)
-    return LevelRanges(spans, runs, begins[is_cut], merged[donor_levels[position]])
-
-
-@kernel
-def _merge_levels(ends: Words, is_cut: NDArray[np.bool_], merged: Words) -> None:
-    """Number the levels anew, counting only the cuts, which the runs' ends add to. The ends get the new numbers."""
-    for index in range(len(ends)):
-        is_cut[ends[index]] = True
-    count = 0
-    for level in range(len(is_cut)):
-        count += is_cut[level]
-        merged[level] = count - 1
-    for index in range(len(ends)):
-        ends[index] = merged[ends[index]]
+    is_cut = begins.copy()
+    is_cut[runs[:n_runs]] = True
+    merged = (np.cumsum(is_cut) - 1).astype(np.uint32)
+    return LevelRanges(spans, merged[runs[:n_runs]], begins[is_cut], merged[donor_levels[position]])
 
 
 def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels, Ints]:
@@ -99,12 +77,10 @@ def _sort_donors(trees: Trees, donors: Floats, features: Ints) -> tuple[_Levels,
 
 
 @kernel
-def _find_runs(
-    routes: Routes, levels: _Levels, start: int, stop: int, room: int, parent: Ints, spans: Words, runs: Words
-) -> bool:
-    """For the nodes from `start` to `stop`. Return whether there was room."""
-    n_runs = room * start
-    for index in range(start, stop):
+def _find_runs(routes: Routes, levels: _Levels, parent: Ints, spans: Words, runs: Words) -> int:
+    """Return the number of runs, or -1 if there is no room for them."""
+    n_runs = 0
+    for index in range(len(routes.nodes)):
         node = routes.nodes[index]
         if node.child[0] == index:
             continue
@@ -120,12 +96,12 @@ def _find_runs(
             inherited = levels.bounds[node.feature : node.feature + 1]
         for side in range(2):
             child = node.child[side]
-            count = _narrow(routes, index, side, levels, inherited, runs[n_runs : room * stop])
+            count = _narrow(routes, index, side, levels, inherited, runs[n_runs:])
             if count < 0:
-                return False
+                return -1
             spans[child, 0], spans[child, 1] = n_runs, n_runs + count
             n_runs += count
-    return True
+    return n_runs
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explain.arrays import Floats, Ints
+from explain.arrays import Floats
 from explain.kernels.compiled import frozen, inlined, kernel
 from explain.kernels.memo import per_trees
 from explain.kernels.routing import Records, routes_of
@@ -20,9 +20,7 @@ def node_means(trees: Trees) -> Floats:
 def expected_output(trees: Trees) -> Floats:
     """The cover-weighted mean of the raw output, shaped (outputs,)."""
     total = np.array(trees.base, np.float64)
-    forest = routes_of(trees).nodes, frozen(trees.cover, np.float64), frozen(trees.value, np.float64)
-    chances = np.empty(np.diff(trees.starts).max(initial=0))
-    _add_leaves(*forest, frozen(trees.starts, np.int32), frozen(trees.output, np.int32), chances, total)
+    np.add.at(total, trees.output[:, None] + np.arange(trees.value.shape[1]), node_means(trees)[trees.starts[:-1]])
     total.flags.writeable = False
     return total
 
@@ -41,20 +39,3 @@ def _average(nodes: Records, cover: Floats, means: Floats) -> None:
             share = share_of(cover[left], cover[right])
             for offset in range(means.shape[1]):
                 means[index, offset] = share * means[left, offset] + (1 - share) * means[right, offset]
-
-
-@kernel
-def _add_leaves(
-    nodes: Records, cover: Floats, value: Floats, starts: Ints, output: Ints, chances: Floats, total: Floats
-) -> None:
-    """Each leaf by its chance. The means of all nodes would take as much memory again as a large model."""
-    for tree in range(len(output)):
-        root, chances[0] = starts[tree], 1.0
-        for index in range(root, starts[tree + 1]):
-            left, right, chance = nodes[index].child[0], nodes[index].child[1], chances[index - root]
-            if left == index:
-                for offset in range(value.shape[1]):
-                    total[output[tree] + offset] += chance * value[index, offset]
-            else:
-                share = share_of(cover[left], cover[right])
-                chances[left - root], chances[right - root] = chance * share, chance * (1 - share)

@@ -38,9 +38,9 @@ class _Scratch(NamedTuple):
 class WhatIf:
     """Raw outputs with one of `features` at a time taken from `donors`. Making it sorts the donors, for all calls."""
 
-    def __init__(self, trees: Trees, donors: Floats, features: ArrayLike, *, n_jobs: int = 1) -> None:
+    def __init__(self, trees: Trees, donors: Floats, features: ArrayLike) -> None:
         check_width(trees, donors)
-        self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features), n_jobs)
+        self._trees, self._ranges = trees, level_ranges(trees, donors, np.asarray(features))
         self._features, self._donors = np.asarray(features), donors
 
     def __call__(self, inputs: Floats, picks: Ints, *, uses: Flags | None = None, n_jobs: int = 1) -> Floats:

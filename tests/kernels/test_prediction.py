@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from explain import kernels
-from explain.kernels import levels, sweep
+from explain.kernels import sweep
 from tests import truth
 from tests.kernels.random_trees import SHAPES, VALUES, chain, random_rows, random_trees
 
@@ -13,7 +13,6 @@ every_shape = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 @pytest.fixture(params=[10**9, 0], ids=["in lanes", "row by row"])
 def either_sweep(request, monkeypatch):
     monkeypatch.setattr(sweep, "_LARGE_TREE", request.param)
-    monkeypatch.setattr(levels, "_FEW_NODES", 0)
 
 
 def only_trees(trees, kept):
@@ -78,7 +77,7 @@ def test_what_if_equals_predicting_the_changed_rows(shape, picking_rows):
         rows, donors = (random_rows(seed + n, n, len(trees.owner)) for n in (140, 60))
         features = [0, *range(trees.n_features - 1, -1, -2)]
         picks = np.random.default_rng(seed).integers(60, size=(picking_rows, 5))
-        found = kernels.WhatIf(trees, donors, features, n_jobs=2)(rows, picks, n_jobs=2)
+        found = kernels.WhatIf(trees, donors, features)(rows, picks, n_jobs=2)
         assert_allclose(found, swapped(trees, rows, donors, features, picks), rtol=0, atol=1e-12)
 
 

@@ -71,7 +71,7 @@ class XGBoostReader(BoosterReader):
 
     @property
     def n_targets(self) -> int:
-        return int(self._stored.config["learner_model_param"].get("num_target", 1))
+        return self._stored.n_targets
 
     @property
     def objective(self) -> Objective:
@@ -80,8 +80,7 @@ class XGBoostReader(BoosterReader):
             return Objective("custom", "unknown")
         if not is_classifier and name in (*_GIVES_NO_PROBABILITY, "multi:softprob"):
             return Objective(name, "unknown")
-        groups = [group for group in self._stored.config["objective"].values() if isinstance(group, dict)]
-        stored = {key: value for group in groups for key, value in group.items()}
+        stored = self._stored.objective_settings
         levels = numbers_in(stored.get("quantile_alpha") or stored.get("expectile_alpha", ""))
         power = float(str(np.float32(stored.get("tweedie_variance_power", "nan"))))  # 1.2 is stored as 1.20000005
         return objective_named(name, XGBOOST, is_classifier=is_classifier, levels=levels, power=power)

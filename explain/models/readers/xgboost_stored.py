@@ -1,11 +1,11 @@
 """What XGBoost's JSON holds."""
 
+import json
 import sys
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-import jiter
 import numpy as np
 from numpy.typing import NDArray
 
@@ -95,11 +95,11 @@ class StoredBooster:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return dict(jiter.from_json(self.booster.save_config().encode())["learner"])
+        return dict(json.loads(self.booster.save_config())["learner"])
 
     @cached_property
     def _parsed(self) -> tuple[dict[str, Any], StoredTrees]:
-        learner = jiter.from_json(bytes(self.booster.save_raw("json")))["learner"]
+        learner = json.loads(self.booster.save_raw("json"))["learner"]
         booster = learner["gradient_booster"]
         model = booster.get("gbtree", booster)["model"]
         trees = StoredTrees(model.pop("trees"))
@@ -117,6 +117,12 @@ class StoredBooster:
     @property
     def objective(self) -> str:
         return str(self.config["objective"]["name"])
+
+    @property
+    def objective_settings(self) -> dict[str, Any]:
+        """Each objective keeps them in groups with names of its own."""
+        groups = [group for group in self.config["objective"].values() if isinstance(group, dict)]
+        return {key: value for group in groups for key, value in group.items()}
 
     @cached_property
     def rounds(self) -> int:
@@ -141,9 +147,12 @@ class StoredBooster:
         return int(self.config["learner_model_param"]["num_feature"])
 
     @property
+    def n_targets(self) -> int:
+        return int(self.config["learner_model_param"].get("num_target", 1))
+
+    @property
     def n_scores(self) -> int:
-        counts = self.config["learner_model_param"]
-        return max(int(counts.get("num_target", 1)), int(counts["num_class"]))
+        return max(self.n_targets, int(self.config["learner_model_param"]["num_class"]))
 
     def base(self) -> Floats:
         score = np.array(numbers_in(self.model["base_score"]), dtype=np.float32).astype(np.float64)

@@ -8,7 +8,7 @@ from explain.arrays import Floats
 from explain.models.readers.base import REFUSALS
 from explain.models.readers.objectives import numbers_in
 from explain.models.readers.training import Training
-from explain.models.readers.xgboost_stored import StoredBooster
+from explain.models.readers.xgboost_stored import LOGISTIC, StoredBooster
 
 _DEFAULT_START = 0.5
 _FEWEST_EQUAL_ROOTS = 8
@@ -47,7 +47,7 @@ class XGBoostTraining(Training):
             return False
         first = slice(trees.sizes[0])
         gains = trees["loss_changes"][first][trees["left_children"][first] >= 0]
-        left_over = _step_left_by_base_score(name, start[0], self._stored.config["objective"])
+        left_over = _step_left_by_base_score(name, start[0], self._stored.objective_settings)
         if left_over is None or not len(gains) or (name == "reg:squarederror" and self.has_custom_objective()):
             return False
         # Only an estimator that was never saved still knows that it drew no sample of the rows.
@@ -97,14 +97,13 @@ def _step_left_by_base_score(objective: str, base_score: float, settings: dict[s
     """
     if objective == "reg:squarederror":
         return 0.0
-    if objective in ("binary:logistic", "reg:logistic"):
+    if objective in LOGISTIC:
         mean = 0.5 + np.log(base_score / (1 - base_score)) / 4
         return float((mean - base_score) / (base_score * (1 - base_score))) if -0.01 < mean < 1.01 else 0.0
     if objective not in _POWERS:
         return None
-    stored = {key: value for group in settings.values() if isinstance(group, dict) for key, value in group.items()}
-    power = float(stored.get("tweedie_variance_power", _POWERS[objective]))
-    damping = np.exp(float(stored.get("max_delta_step", 0)))
+    power = float(settings.get("tweedie_variance_power", _POWERS[objective]))
+    damping = np.exp(float(settings.get("max_delta_step", 0)))
     step = np.log(base_score) * damping
     above, below = 1 + step * (2 - power), 1 - step * (power - 1)
     if min(above, below) < -0.01:  # no mean would have led here
