@@ -114,10 +114,10 @@ def _moves(bound: BoundModel, rows: Predictions, grids: dict[str, Floats], outpu
         for name, positions, _, predictions in what_ifs(bound, rows, list(varied), varied, 0):
             moves[name][positions] = swings(predictions[:, :, output])
     elif varied:
-        parts = []
+        parts, grid_rows = [], grid_frame(bound, rows, varied)
         for fold, own in bound.by_fold(rows.positions):
             frame = rows.frame if len(own) == len(rows) else rows.frame.iloc[own]
-            found = _tree_swings(fold, frame, grid_frame(bound, rows, varied), varied, output)
+            found = _tree_swings(fold, frame, grid_rows, varied, output)
             parts.append((own, found.transpose(1, 0, 2)))
         every = in_order(parts)
         moves |= dict(zip(varied, every.transpose(1, 0, 2), strict=True))

@@ -195,8 +195,9 @@ class Table:
     @property
     def is_short(self) -> bool:
         """Whether paper keeps it on one page. Rules are compared down their columns, so more of those stay together."""
-        longest = max((len(cell) for row in self.rows for cell in row), default=0)
-        return len(self.rows) <= (12 if self.look == "rules" else 8) and (self.look != "rules" or longest <= 60)
+        if self.look != "rules":
+            return len(self.rows) <= 8
+        return len(self.rows) <= 12 and all(len(cell) <= 60 for row in self.rows for cell in row)
 
     @property
     def is_stacked(self) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from explain import Costs, compare
+from explain.checks.conclusions.performance import curve_conclusions
 from tests.evaluation.test_slices import hours, predicting_zero
 from tests.samples import explainer, splits
 
@@ -138,6 +139,8 @@ def test_performance():
     gains = explainer().lift().frame()["gain"]
     drawn = [line.get_ydata()[-10:] for line in result.plot().axes[0].lines if len(line.get_ydata()) >= 10]
     assert any(np.allclose(values, gains, atol=0.01) for values in drawn)  # its rows are pooled in blocks
+    pooled = curve_conclusions(result.predictions).ranking.lift.frame()["gain"]
+    assert any(np.allclose(values, pooled) for values in drawn)
 
 
 def test_comparison():

@@ -111,9 +111,8 @@ class Caller:
 
     @cached_property
     def _is_unnamed(self) -> bool:
-        return self.reader.inputs.names is None and list(self.model_input.names) == array_names(
-            len(self.model_input.names)
-        )
+        names = list(self.model_input.names)
+        return self.reader.inputs.names is None and names == array_names(len(names))
 
     def call(self, function: Callable[[Any], T], frame: pd.DataFrame) -> T:
         """Apply one of the reader's functions to the frame's rows."""

@@ -9,14 +9,7 @@ from explain.evaluation.deviations import can_be_tested
 from explain.evaluation.errors import Errors
 from explain.figures.by_feature import bias_chart, mistakes_chart
 from explain.report.blocks import Block, Chapter, Exhibit, Field, Paragraph, Table, notes
-from explain.report.sections.faults import (
-    fault_sentence,
-    levels_exhibit,
-    nothing_found,
-    period_blocks,
-    places_by_side,
-    segment_blocks,
-)
+from explain.report.sections.faults import fault_sentence, levels_exhibit, nothing_found, period_blocks, segment_blocks
 from explain.wording.conditions import conditions_text
 from explain.wording.language import decimals_for
 from explain.wording.words import Words
@@ -128,7 +121,8 @@ def _weak(w: Words, result: Errors) -> str | None:
 
 
 def _bias_title(w: Words, result: Errors, overall: int) -> str:
-    places = places_by_side(w, result.by, list(result.table.index), result.table["biased"])
+    keys, sides = list(result.table.index), {"high": result.table["biased"] == 1, "low": result.table["biased"] == -1}
+    places = {side: w.columns.where(result.by, keys, chosen) for side, chosen in sides.items() if chosen.any()}
     if not places:
         verdict = "unsuited" if not can_be_tested(w.task) else "none" if result.is_tested else "unknown"
         verdict = "confidence.none" if verdict == "none" and _is_confidence(w, result) else verdict

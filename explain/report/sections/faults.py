@@ -163,10 +163,11 @@ def period_blocks(w: Words, result: OverTime) -> list[Block]:
         start if step == 1 and end - start == 1 else pd.Interval(start * step, end * step, closed="left")
         for start, end in zip(table.index, table["end"], strict=True)
     ]
-    places = places_by_side(w, time, keys, table["biased"])
+    places = {}
     # A stretch may begin within a period. The title gives it as the rest of the report does.
     for side, sign in (("high", 1), ("low", -1)):
-        if side in places and (own := [s.conditions[0] for s in result.stretches if s.sign == sign]):
+        if (table["biased"] == sign).any():
+            own = [s.conditions[0] for s in result.stretches if s.sign == sign]
             ranges = w.join((values_text(w, condition) for condition in own), either=True, most=3)
             places[side] = w("where.values", len(own), feature=w.columns.name(time), values=ranges)
     verdict = "both" if len(places) == 2 else next(iter(places), "none" if result.is_tested else "unknown")
@@ -196,12 +197,6 @@ def period_blocks(w: Words, result: OverTime) -> list[Block]:
             draw,
         )
     ]
-
-
-def places_by_side(w: Words, column: str, keys: list[object], signs: "pd.Series[int]") -> dict[str, str]:
-    """Where the predictions are too "high" and too "low", for the sides that occur."""
-    sides = {side: signs == sign for side, sign in (("high", 1), ("low", -1))}
-    return {side: w.columns.where(column, keys, chosen) for side, chosen in sides.items() if chosen.any()}
 
 
 def levels_exhibit(w: Words, result: Errors, title: str, key: str) -> Exhibit:
