@@ -11,6 +11,7 @@ from explain.arrays import Flags, Floats
 from explain.evaluation.boxes import Binned, bin_columns
 from explain.evaluation.concentration import densest_box
 from explain.evaluation.gaps import GapVerdict, MarginVerdict
+from explain.evaluation.group_means import UNKNOWN
 from explain.evaluation.predictions import Predictions
 from explain.evaluation.rates import rates
 from explain.evaluation.resampling import Estimate
@@ -23,7 +24,6 @@ Kind = Literal["newly_flagged", "no_longer_flagged", "reclassified", "raised", "
 
 _MOST_RULES, _MOST_CONDITIONS, _RULE_BINS = 3, 3, 16
 _LEAST_COVERAGE, _LEAST_LIFT = 0.1, 3
-_NOT_SHOWN = Estimate(np.nan, np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def described_sets(
 def _outcomes(old: Predictions, new: Predictions, is_changed: Flags) -> tuple[float, float, float, Estimate, Estimate]:
     among = is_changed & new.has_outcome
     if among.sum() < SMALLEST_SHOWN:
-        return np.nan, np.nan, np.nan, _NOT_SHOWN, _NOT_SHOWN
+        return np.nan, np.nan, np.nan, UNKNOWN, UNKNOWN
     weight, bootstrap = new.weight[among], new.where(new.has_outcome).bootstrap
     if new.task.kind == "regression":
         before, after = (np.abs(rows.scores - rows.truth)[:, 0] for rows in (old, new))
