@@ -314,3 +314,10 @@ def test_the_appendix_calls_rules_exact_only_for_one_tree(model, is_one_tree):
     X, y = load_iris(return_X_y=True, as_frame=True)
     page = Explainer(model.fit(X, y), X, y).report(sections=["appendix"]).html()
     assert ("Together they are exactly the model" in page) == is_one_tree
+
+
+def test_a_summary_tree_says_that_it_counts_only_some_of_the_given_rows():
+    ex = explainer(train=None)
+    assert ex.summary_tree().nodes[0].n < len(splits()[2])
+    assert "others were set aside to check it" in visible_text(ex.report(sections=["rules"]).html())
+    assert "set aside" not in visible_text(explainer().report(sections=["rules"]).html())

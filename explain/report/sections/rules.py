@@ -95,7 +95,9 @@ def rule_outcome(w: Words, rule: Rule) -> str:
 def tree_blocks(w: Words, view: TreeView, path: Collection[int] = (), steps: Table | None = None) -> list[Block]:
     """With a `path`, `steps` lists it, and gives the drawing its title."""
     title = _tree_title(w, view) if steps is None else steps.title
-    note = " ".join([w("tree.how.path" if path else "tree.how"), w(f"tree.counted.{view.counted_on}")])
+    # Without training rows, some of the given ones are held out to judge a summary tree.
+    counted = "part" if (view.kind, view.counted_on) == ("summary", "given") else view.counted_on
+    note = " ".join([w("tree.how.path" if path else "tree.how"), w(f"tree.counted.{counted}")])
     if view.kind in ("summary", "step"):
         note += " " + w(f"tree.how.{view.kind}")
     if view.kind == "summary" and w.task.classes:
