@@ -21,6 +21,7 @@ _MONTHS = {
     for spelling in (name, name[:3])
 }
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
+_AS_PRINTED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}")
 OFFSET = "Z|[+-][0-9]{2}:?[0-9]{2}"
 # A pipeline that turns dates into integers depends on their unit, so it is the one that pandas itself would choose.
 _MOMENT = pd.to_datetime(["2000-01-01 00:00:00.5"]).to_numpy().dtype
@@ -50,9 +51,13 @@ def read_dates(texts: list[str], order: str) -> NDArray[np.datetime64]:
     return moments.to_numpy().astype(_MOMENT)
 
 
-def read_iso(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    """A column of text as moments, if every cell is a date in ISO form."""
-    if not (_ISO.fullmatch(cells.iloc[0]) and cells.str.fullmatch(_ISO.pattern).all()):
+def read_iso(cells: "pd.Series[Any]", *, is_whole: bool) -> "pd.Series[Any] | None":
+    """A column of text as moments, if every cell is a date in ISO form.
+
+    Part of a column must also print back as it was written, since the rest may show it to be text.
+    """
+    form = _ISO if is_whole else _AS_PRINTED
+    if not (form.fullmatch(cells.iloc[0]) and cells.str.fullmatch(form.pattern).all()):
         return None
     moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", cache=False)
     return None if moments.hasnans else moments.astype(_MOMENT)

@@ -1,6 +1,7 @@
 """Read CSV and its kin, compressed or not."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import io
@@ -8,9 +9,7 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain, filterfalse, islice
 from pathlib import Path
@@ -20,14 +19,13 @@ import chardet
 import numpy as np
 
 from explain.errors import InputError, listing
-from explain.inputs.arguments import thread_count
 from explain.inputs.tables.blocks import Block, FileColumn, TextCells
+from explain.inputs.tables.engines import Lines
 from explain.inputs.tables.header import HEADER_WITHIN, find_header
 from explain.inputs.tables.quick_parser import QuickParser
 from explain.inputs.tables.read_options import DECIMAL_MARKS, ReadOptions
 
 BLOCK_CHARACTERS = 8_000_000
-_BLOCKS_AHEAD = 4
 _LONGEST_LINE = 10_000_000
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
@@ -78,8 +76,8 @@ def _encoding(path: Path) -> str:
 class DelimitedFile:
     """Text with one row on a line.
 
-    pandas parses each block that proves regular, several at once. The csv module, which can count lines and cells,
-    takes any other: one with empty or ragged rows, or with a line break inside a cell.
+    A compiled parser reads the whole file, or else each block, if it proves regular. The csv module, which can count
+    lines and cells, takes any other: one with empty or ragged rows, or with a line break inside a cell.
     """
 
     def __init__(self, path: Path, names: Sequence[str], options: ReadOptions) -> None:
@@ -119,34 +117,46 @@ class DelimitedFile:
                 f"This is not a table in {self._encoding} text throughout. Save it as CSV in UTF-8, or give --encoding."
             ) from error
 
+    def whole(self, columns: Sequence[FileColumn]) -> Block | None:
+        """Every row at once, if the file is regular throughout and a parser can read it where it lies."""
+        with _open_bytes(self._path) as raw:
+            if not isinstance(raw, io.BufferedReader) or not codecs.lookup(self._encoding).name.startswith("utf-8"):
+                return None
+            head = islice(io.TextIOWrapper(raw, "utf-8", newline=""), self._header_lines)
+            start = len("".join(head).encode())
+        lines = Lines(np.asarray(np.memmap(self._path, mode="r"))[start:], self._path, self._header_lines)
+        returns = lines.occurrences("\r")
+        if returns and returns != lines.occurrences("\n"):  # pandas drops a separator that follows a lone one
+            return None
+        return self._parser(columns).parse(lines, self._header_lines)
+
     def blocks(self, columns: Sequence[FileColumn]) -> Iterator[Block]:
         """Read from the first row, giving the cells of `columns` in that order."""
-        skips = self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
-        parser = QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
-        with self._open() as stream, ThreadPoolExecutor(min(_BLOCKS_AHEAD, thread_count(None))) as pool:
+        parser = self._parser(columns)
+        with self._open() as stream:
             line = sum(1 for _ in islice(stream, self._header_lines))
-            parsing = ((text, pool.submit(parser.parse, text.encode())) for text in _pieces(stream))
-            ahead = deque(islice(parsing, 1))
-            while ahead:
-                text, parsed = ahead.popleft()
-                if (cells := parsed.result()) is None:
-                    # It may end within a quoted cell, so the pieces that were cut after it are read with it.
-                    text += "".join(ahead.popleft()[0] for _ in range(len(ahead) if '"' in text else 0))
-                    block, n_lines = self._read_carefully(text, stream, line, columns, skips)
-                else:
-                    n_lines = len(cells[0].codes if isinstance(cells[0], TextCells) else cells[0])
-                    block = Block(cells, np.arange(line + 1, line + 1 + n_lines), "line", parser.decimal)
+            for text in _pieces(stream):
+                lines = Lines(np.frombuffer(text.encode(), np.uint8))
+                block, n_lines = parser.parse(lines, line), lines.occurrences("\n")
+                if block is None:
+                    block, n_lines = self._read_carefully(text, stream, line, columns)
                 line += n_lines
                 if len(block.lines):
                     yield block
-                ahead.extend(islice(parsing, 1 if cells is None else _BLOCKS_AHEAD - len(ahead)))
 
-    def _read_carefully(
-        self, text: str, rest: TextIO, before: int, columns: Sequence[FileColumn], skips: bool
-    ) -> tuple[Block, int]:
+    def _skips_spaces(self, columns: Sequence[FileColumn]) -> bool:
+        return self._pads_quotes or (self._pads_names and not any(column.is_as_stored for column in columns))
+
+    def _parser(self, columns: Sequence[FileColumn]) -> QuickParser:
+        skips = self._skips_spaces(columns)
+        return QuickParser(self._separator, skips, len(self.header), columns, self._sample, self._marks)
+
+    def _read_carefully(self, text: str, rest: TextIO, before: int, columns: Sequence[FileColumn]) -> tuple[Block, int]:
         """Split `text`, reading on into `rest` if its last cell is still open. Also gives the lines read."""
         source = chain(io.StringIO(text), _lines(rest))
-        reader = csv.reader(source, delimiter=self._separator, skipinitialspace=skips, strict=True)
+        reader = csv.reader(
+            source, delimiter=self._separator, skipinitialspace=self._skips_spaces(columns), strict=True
+        )
         width, n_lines = len(self.header), text.count("\n")
         named = max(position for position, name in enumerate(self.header) if name.strip()) + 1
         rows, lines = [], []

@@ -1,35 +1,26 @@
-"""Let pandas parse the blocks of a text file in which every line is one full row."""
+"""Let a compiled parser read the stretches of a text file in which every line is one full row."""
 
-import io
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explain.inputs.tables.blocks import TEXT, FileColumn, TextCells
+from explain.inputs.tables import engines
+from explain.inputs.tables.blocks import TEXT, Block, FileColumn, TextCells
 from explain.inputs.tables.dates import read_iso
+from explain.inputs.tables.engines import Layout, Lines
 from explain.inputs.tables.numbers import parse_number
 from explain.inputs.tables.spelling import are_codes
 
-_COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
-# Before pandas 3.1, the default converter gets the last bit of a float wrong.
-_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _DIGITS = re.compile(r"\s*-?[0-9]+\s*")
-
-
-class _Kinds(NamedTuple):
-    """The positions of the columns that pandas is left to convert. The others it is told to keep as text."""
-
-    integers: frozenset[int]
-    floats: frozenset[int]
-    words: frozenset[int]
+_CONVERTIBLE = re.compile(r"\s*(?:-?[0-9.,]+|true|false)\s*", re.IGNORECASE)
 
 
 class QuickParser:
-    """Lets pandas convert the columns whose numbers have only one reading, and keeps the rest as text.
+    """Has the columns whose numbers have only one reading converted, and keeps the rest as text.
 
     `skips` says whether to pass over the spaces after a separator, and `sample` holds the first rows.
     """
@@ -38,10 +29,8 @@ class QuickParser:
         self, separator: str, skips: bool, width: int, columns: Sequence[FileColumn],
         sample: list[list[str]], marks: Sequence[str],
     ) -> None:  # fmt: skip
-        self._separator, self._skips, self._width, self._columns = separator, skips, width, columns
+        self._columns = columns
         integers: set[int] = set()
-        # pandas reads text several times faster where it is not told to, so it is told only where it would convert.
-        words = {at for at in range(width) if not all(_DIGITS.fullmatch(row[at]) for row in sample)}
         proven: dict[str, set[int]] = {mark: set() for mark in marks}
         for column in columns:
             texts = [row[column.position].strip() for row in sample]
@@ -52,79 +41,71 @@ class QuickParser:
                 mark = next(filter(None, (_proven_mark(text, marks) for text in texts)), None)
                 if mark is not None:
                     proven[mark].add(column.position)
-        self.decimal = max(proven, key=lambda mark: len(proven[mark]))
-        floats = proven[self.decimal]
-        self._kinds = _Kinds(frozenset(integers), frozenset(floats), frozenset(words - floats))
+        decimal = max(proven, key=lambda mark: len(proven[mark]))
+        others = set(range(width)) - integers - proven[decimal]
+        words = {at for at in others if not all(_CONVERTIBLE.fullmatch(row[at]) for row in sample)}
+        kinds = map(frozenset, (integers, proven[decimal], words))
+        self._layout = Layout(separator, skips, decimal, width, *kinds)
 
-    def parse(self, content: bytes) -> "list[TextCells | pd.Series[Any]] | None":
-        """The cells of each wanted column, or None unless every line is one full row. Threads may share this."""
-        hoped = self._kinds
-        frame = None if b"\0" in content or not self._separator.isascii() else self._frame(content, hoped)
-        if frame is None or frame.shape != (_count(content, "\n"), self._width):
+    def parse(self, lines: Lines, before: int) -> Block | None:
+        """The wanted columns, or None unless every line is one full row. `before` lines of the file precede them."""
+        if not self._layout.separator.isascii() or not len(lines.content) or lines.content.min() == 0:
             return None
-        kinds = [dtype.kind for dtype in frame.dtypes]
-        failed = {position for position in hoped.integers if kinds[position] != "i"}
-        failed |= {position for position in hoped.floats if kinds[position] not in "if"}
-        failed |= {position for position in hoped.words if not isinstance(frame[position].iloc[0], str)}
-        if failed:
-            self._kinds = _Kinds(*(positions - failed for positions in self._kinds))
-            return self.parse(content)
-        if not self._rows_are_full(frame, content, hoped):
+        frame = None if engines.PANDAS_IS_QUICK else engines.by_arrow(lines, self._layout)
+        # A whole file is worth trying only with a quick parser, since one stray line undoes the work.
+        if frame is None and (engines.PANDAS_IS_QUICK or lines.path is None):
+            frame = engines.by_pandas(lines, self._layout)
+        if frame is None or frame.shape != (lines.n_lines, self._layout.width):
             return None
-        return [_cells(frame[column.position], column) for column in self._columns]
+        if self._learns_from(frame):
+            return self.parse(lines, before)
+        if not self._rows_are_full(frame, lines):
+            return None
+        cells = [_cells(frame[column.position], column, lines.path is not None) for column in self._columns]
+        return Block(cells, np.arange(before + 1, before + 1 + len(frame)), "line", self._layout.decimal)
 
-    def _frame(self, content: bytes, hoped: _Kinds) -> pd.DataFrame | None:
-        texts = set(range(self._width)) - hoped.integers - hoped.floats - hoped.words
-        gaps: Any = dict.fromkeys(hoped.floats, _COMMON_GAPS)
-        try:
-            frame: pd.DataFrame = pd.read_csv(
-                io.BytesIO(content),
-                sep=self._separator,
-                header=None,
-                decimal=self.decimal,
-                dtype=dict.fromkeys(texts, str),
-                keep_default_na=False,
-                na_values=gaps,
-                skipinitialspace=self._skips,
-                low_memory=False,
-                **_EXACT,
-            )
-        except ValueError:
-            return None
-        return frame
+    def _learns_from(self, frame: pd.DataFrame) -> bool:
+        """Whether some columns were not of their expected kind. They are read as text from now on."""
+        layout, kinds = self._layout, [dtype.kind for dtype in frame.dtypes]
+        self._layout = layout._replace(
+            integers=frozenset(at for at in layout.integers if kinds[at] == "i"),
+            floats=frozenset(at for at in layout.floats if kinds[at] in "if"),
+            words=frozenset(at for at in layout.words if pd.api.types.infer_dtype(frame[at]) == "string"),
+        )
+        return self._layout != layout
 
-    def _rows_are_full(self, frame: pd.DataFrame, content: bytes, hoped: _Kinds) -> bool:
-        """pandas pads short rows and keeps empty ones without a word. Both end in a blank cell."""
-        blank = frame[_is_blank(frame[self._width - 1])]
-        if not len(blank):
-            return True
-        for position in range(self._width - 1):
-            blank = blank[_is_blank(blank[position])] if len(blank) else blank
-        texts = [cells for _, cells in frame.items() if cells.dtype.kind == "O"] if b'"' in content else []
-        quoted = sum(int(cells.str.count(re.escape(self._separator)).sum()) for cells in texts)
+    def _rows_are_full(self, frame: pd.DataFrame, lines: Lines) -> bool:
+        """pandas pads short rows with empty cells, and keeps rows of blanks, without a word."""
+        layout, blank = self._layout, np.ones(len(frame), bool)
+        for _, cells in sorted(frame.items(), key=lambda item: item[1].dtype.kind == "O"):  # numbers tell sooner
+            if blank.any():
+                blank[blank] = _is_blank(cells if blank.all() else cells[blank])
+        last = frame[layout.width - 1]
+        if blank.any() or not (last.isna() | (last == "")).any():
+            return not blank.any()
+        texts = [cells for _, cells in frame.items() if cells.dtype.kind == "O"] if lines.occurrences('"') else []
+        quoted = sum(int(cells.str.count(re.escape(layout.separator)).sum()) for cells in texts)
         # A quoted decimal comma is not among the texts, and could make up for an absent separator.
-        countable = self.decimal != self._separator or not hoped.floats
-        return countable and blank.empty and _count(content, self._separator) - quoted == len(frame) * (self._width - 1)
-
-
-def _count(content: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
+        countable = layout.decimal != layout.separator or not layout.floats
+        return countable and lines.occurrences(layout.separator) - quoted == len(frame) * (layout.width - 1)
 
 
 def _is_blank(cells: "pd.Series[Any]") -> "pd.Series[bool]":
     return cells.isna() | (cells.str.strip() == "") if cells.dtype.kind == "O" else cells.isna()
 
 
-def _cells(cells: "pd.Series[Any]", column: FileColumn) -> "TextCells | pd.Series[Any]":
+def _cells(cells: "pd.Series[Any]", column: FileColumn, is_whole: bool) -> "TextCells | pd.Series[Any]":
     if cells.dtype.kind != "O":
         return cells
     # Identifiers are converted at once, provided that each would print back as it was written.
+    # The brackets are for pandas 2.2, which anchors only the outer ends of a pattern.
     may_be_integers = column.role not in ("text", "full-text") and cells.iloc[0].isdigit()
-    if may_be_integers and cells.str.fullmatch("0|[1-9][0-9]{0,14}").all():
+    if may_be_integers and cells.str.fullmatch("(?:0|[1-9][0-9]{0,14})").all():
         return cells.astype(
             "int64[pyarrow]" if getattr(cells.dtype, "storage", None) == "pyarrow" else np.int64
         ).astype(np.int64)
-    if column.role == "inferred" and not column.model_input and (moments := read_iso(cells)) is not None:
+    may_be_times = column.role == "inferred" and not column.model_input
+    if may_be_times and (moments := read_iso(cells, is_whole=is_whole)) is not None:
         return moments
     if column.role in ("inferred", "verbatim") and are_codes(cells):
         return cells.astype(TEXT)

@@ -84,9 +84,10 @@ class DataFile:
         return [replace(self, source=source) for source in split()] if split else [self]
 
     def read(self) -> pd.DataFrame:
-        """Every row, in one pass over the file."""
+        """Every row."""
         with _naming(self.path):
-            blocks = list(self.source.blocks(self.columns))
+            whole = self.source.whole(self.columns) if isinstance(self.source, DelimitedFile) else None
+            blocks = list(self.source.blocks(self.columns)) if whole is None else [whole]
             readers, _ = self._survey(blocks)
             blocks.reverse()
             # Letting go of each block once it is converted keeps one copy of the data, not two.
