@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from explain.arrays import Flags, Floats
 from explain.kernels.compiled import aligned_zeros, frozen, inlined, kernel, signed
-from explain.kernels.lanes import Lanes, load, select, spread, truncated, unchecked
+from explain.kernels.lanes import Lanes, gather, load, select, spread, truncated, unchecked
 from explain.kernels.memo import per_trees
 from explain.kernels.trees import LEAF, Trees
 
@@ -108,14 +108,11 @@ def rows_going_left(node: Any, values: Lanes, words: Words) -> Any:
     """The mask of the lanes that go left."""
     left = values <= node.threshold
     if node.category_set:
-        for word in range(1, words.shape[1] - 1):
-            members = words[node.category_set, word]
-            first = 32.0 * (word - 1)
-            # Values between -1 and 0 round to code 0.
-            inside = ~(values <= -1.0) if word == 1 else first <= values
-            inside &= (values <= 1e9) & ~(first + 32.0 <= values)
-            bits = truncated(select(inside, values, 0.0)) & 31
-            left |= inside & (spread(members) >> bits & 1 != 0)
+        # Values between -1 and 0 round to code 0.
+        inside = ~(values <= -1.0) & (values < 32.0 * (words.shape[1] - 2))
+        codes, members = truncated(select(inside, values, 0.0)), words[node.category_set, 1:]
+        found = spread(members[0]) if len(members) == 2 else gather(members, codes >> 5)
+        left |= inside & (found >> (codes & 31) & 1 != 0)
     if node.missing_left:
         left |= values != values
     return left
