@@ -92,7 +92,9 @@ def _pruning(bound: BoundModel) -> pd.DataFrame | None:
         return None
     y = split.outcomes[:, 0] if split.outcomes.shape[1] == 1 else split.outcomes
     labels = np.asarray(bound.task.classes)[y.astype(int)] if bound.task.classes else y
-    found = facts.pruning_table(bound.model, split.frame, labels, groups=split.groups, random_state=bound.problem.seed)
+    found = facts.pruning_table(
+        bound.model, split.frame, labels, groups=split.groups, random_state=bound.problem.seed, n_jobs=bound.n_jobs
+    )
     if found is None:
         return None
     names = ("cp", "splits", "relative_error", "cv_error", "cv_std_error")

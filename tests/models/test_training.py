@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import kernels
@@ -91,6 +94,19 @@ def test_pruning_table_equals_refitting_at_every_alpha(name):
     np.testing.assert_allclose(table.cv_std_error, losses.std(axis=1, ddof=1) * np.sqrt(3), rtol=1e-6)
     limit = (table.cv_error + table.cv_std_error)[table.cv_error.argmin()]
     assert table.one_standard_error == np.flatnonzero(table.cv_error <= limit)[0]
+
+
+def test_pruning_is_the_same_for_sparse_rows_and_in_threads():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": random.integers(0, 8, 600), "size": random.normal(size=600)})
+    y, tables = X["kind"] % 3 + X["size"] + random.normal(size=600), []
+    for is_sparse, n_jobs in (False, 1), (True, 2):
+        steps = make_column_transformer(
+            (OneHotEncoder(), ["kind"]), remainder="passthrough", sparse_threshold=float(is_sparse)
+        )
+        model = make_pipeline(steps, DecisionTreeRegressor(max_depth=3, random_state=0)).fit(X, y)
+        tables.append(facts.pruning_table(*load_model(model, X), y, n_jobs=n_jobs))
+    np.testing.assert_allclose(tables[0].cv_error, tables[1].cv_error)
 
 
 def test_pruning_reaches_through_wrappers_and_needs_one_tree_that_splits():

@@ -1,13 +1,18 @@
 """The cost-complexity table of one scikit-learn tree."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explain.arrays import Floats, Ints
+from explain.inputs.frames import is_sparse
+from explain.kernels.threads import map_blocks
+from explain.models.calling.caller import Caller
 from explain.models.model import Model
 from explain.models.parts import parts_of
 from explain.models.pipelines.pipeline import Pipeline
@@ -18,6 +23,9 @@ from explain.models.wrappers.single import TransformedTarget, layers
 
 _MOST_CELLS_FOR_TEN_FOLDS = 300_000
 MOST_CELLS = 3_000_000
+_MOST_PREPARED_CELLS = 50_000_000
+_CELLS_PER_STORED = 50
+_MOST_AT_ONCE = 4
 _TIE = 1e-9
 
 
@@ -52,7 +60,7 @@ class PruningTable:
 
 
 def pruning_table(
-    model: Model, frame: pd.DataFrame, y: Any, *, groups: Any = None, random_state: int = 0
+    model: Model, frame: pd.DataFrame, y: Any, *, groups: Any = None, random_state: int = 0, n_jobs: int = 1
 ) -> PruningTable | None:
     """Cross-validate every way to prune the tree, on clones.
 
@@ -67,12 +75,14 @@ def pruning_table(
     -------
     PruningTable or None
         None for any model but one tree that splits; after resampling, a transformed target, or a step that holds
-        a booster or a search; for a single group; and for more than `MOST_CELLS` rows times features, where
-        refitting would take minutes.
+        a booster or a search; for a single group; and for more than `MOST_CELLS` rows times features, or 50
+        million after a pipeline, where refitting would take minutes.
     """
     path = layers(model.caller.reader)
     tree = path[-1].estimator
     if not is_tree(tree) or model.n_trees > 1 or len(frame) * len(model.features) > MOST_CELLS:
+        return None
+    if len(frame) * tree.n_features_in_ > _MOST_PREPARED_CELLS:
         return None
     if any(isinstance(part, TransformedTarget) or getattr(part, "resamples", False) for part in path):
         return None
@@ -94,8 +104,8 @@ def pruning_table(
     middles = np.append(np.inf, np.sqrt(alpha[1:] * alpha[:-1]))
     fold = np.random.default_rng(random_state).permutation(n_groups)[group] % n_folds
     data = model.caller.call(lambda fed: fed, frame.iloc[known])
-    with model.caller.steady():
-        error, spread = _cross_validated(tree, steps, data, y[known], (fold, group), middles)
+    regrown = partial(_regrown, model.caller, tree, steps, data)
+    error, spread = _cross_validated(tree, regrown, y[known], (fold, group), middles, n_jobs)
     best = int(error.argmin())
     chosen = int(np.argmax(error <= error[best] + spread[best]))
     return PruningTable(alpha, alpha / root, splits, impurity / root, error, spread, chosen, len(alpha) - 1)
@@ -155,10 +165,9 @@ def _subtrees(tree: Any) -> tuple[Floats, Ints, Floats]:
 
 
 def _cross_validated(
-    tree: Any, steps: list[Any], data: Any, y: Any, folding: tuple[Ints, Ints], alphas: Floats
+    tree: Any, regrown: Callable[..., tuple[Any, Any]], y: Any, folding: tuple[Ints, Ints], alphas: Floats, n_jobs: int
 ) -> tuple[Floats, Floats]:
     """The relative error at each of the falling `alphas`, and its standard error."""
-    from sklearn.base import clone
     from sklearn.utils.class_weight import compute_sample_weight
 
     fold, group = folding
@@ -170,27 +179,41 @@ def _cross_validated(
         weight = compute_sample_weight(tree.class_weight, classes[y])
     power = 1 if tree.criterion == "absolute_error" else 2
     sizes = np.bincount(group, weight)
-    sums = np.zeros((3, len(alphas) + 1))
-    for held in range(int(fold.max()) + 1):
+
+    def judged(held: int) -> Floats:
         train, test = np.flatnonzero(fold != held), np.flatnonzero(fold == held)
-        labels = y[train] if classes is None else classes[y[train]]
-        fitted_on, judged_on = _refitted_steps(steps, select_rows(data, train), labels, select_rows(data, test))
-        grown = clone(tree).set_params(ccp_alpha=0.0)
-        if grown.random_state is None:
-            grown.set_params(random_state=held)
-        grown.fit(fitted_on, labels)
-        row, node, first, last = _spells_as_leaf(grown, judged_on, alphas)
+        grown, path = regrown(train, y[train] if classes is None else classes[y[train]], test, held)
+        row, node, first, last = _spells_as_leaf(grown, path, alphas)
         predicted = grown.tree_.value[:, :, 0]
         if classes is not None:
             predicted = grown.tree_.value[:, 0] @ (grown.classes_[:, None] == classes)
         loss = (np.abs(predicted[node] - truth[test[row]]) ** power).sum(axis=1) * weight[test[row]]
-        sums += _changes(group[test[row]], loss, (first, last), sizes, len(alphas))
+        return _changes(group[test[row]], loss, (first, last), sizes, len(alphas))
+
+    sums = np.sum(map_blocks(judged, range(int(fold.max()) + 1), min(n_jobs, _MOST_AT_ONCE)), axis=0)
     total, squares, products = np.cumsum(sums, axis=1)[:, :-1]
     mean = total / sizes.sum()
     scatter = np.maximum(squares - 2 * mean * products + mean**2 * (sizes**2).sum(), 0.0)
     centre = np.median(truth, axis=0) if power == 1 else np.average(truth, axis=0, weights=weight)
     constant = float((np.abs(truth - centre) ** power).sum(axis=1) @ weight) or 1.0
     return total / constant, np.sqrt(scatter * len(sizes) / (len(sizes) - 1)) / constant
+
+
+def _regrown(
+    caller: Caller, tree: Any, steps: list[Any], data: Any, train: Ints, y: Any, test: Ints, seed: int
+) -> tuple[Any, Any]:
+    """An unpruned clone of the tree, fitted on the `train` rows, and the paths that the `test` rows take in it."""
+    from sklearn.base import clone
+
+    with caller.steady():
+        fitted_on, judged_on = _refitted_steps(steps, select_rows(data, train), y, select_rows(data, test))
+        # scikit-learn grows a deep tree up to eight times faster on a dense matrix, unless nearly all of it is zero.
+        if is_sparse(fitted_on) and np.prod(fitted_on.shape) <= _CELLS_PER_STORED * fitted_on.nnz:
+            fitted_on = fitted_on.astype(np.float32).toarray()
+        grown = clone(tree).set_params(ccp_alpha=0.0)
+        if grown.random_state is None:
+            grown.set_params(random_state=seed)
+        return grown.fit(fitted_on, y), grown.decision_path(judged_on)
 
 
 def _refitted_steps(steps: list[Any], train: Any, y: Any, test: Any) -> tuple[Any, Any]:
@@ -208,9 +231,8 @@ def _refitted_steps(steps: list[Any], train: Any, y: Any, test: Any) -> tuple[An
     return train, test
 
 
-def _spells_as_leaf(tree: Any, data: Any, alphas: Floats) -> tuple[Ints, Ints, Ints, Ints]:
+def _spells_as_leaf(tree: Any, path: Any, alphas: Floats) -> tuple[Ints, Ints, Ints, Ints]:
     """Each row and node on its path, with the positions `first:last` in `alphas` at which the row ends there."""
-    path = tree.decision_path(data)
     row, node = np.repeat(np.arange(path.shape[0]), np.diff(path.indptr)), path.indices
     last = np.searchsorted(-alphas, -_collapse_alphas(tree.tree_), side="right")[node]
     first = np.where(node == 0, 0, np.roll(last, 1))
