@@ -5,7 +5,7 @@ import inspect
 import pickle
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 
 from explain.models.dispatch import reader_for
 from explain.models.parts import answer, stored
-from explain.models.readers.base import REFUSALS, Reader, is_a
+from explain.models.readers.base import REFUSALS, BoosterReader, Reader, is_a
 from explain.models.wrappers.holders import Holder
 
 _LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
@@ -67,12 +67,14 @@ def versions_of(reader: Reader) -> dict[str, str]:
 def fingerprint_of(reader: Reader) -> str:
     """A SHA-256 digest of what the model learned, whatever the process, the data or the way it was stored."""
     digest = hashlib.sha256()
-    for piece in _pieces(reader.estimator, _DEEPEST, {}):
+    # A booster's reader holds the library's export, which takes seconds to make again for a large model.
+    readers = {id(part.estimator): part for part in reader.walk() if isinstance(part, BoosterReader)}
+    for piece in _pieces(reader.estimator, _DEEPEST, {}, readers):
         digest.update(len(piece).to_bytes(8, "little") + piece)
     return digest.hexdigest()
 
 
-def _pieces(value: Any, depth: int, met: dict[int, object]) -> Iterator[bytes]:
+def _pieces(value: Any, depth: int, met: dict[int, object], readers: Mapping[int, Reader]) -> Iterator[bytes]:
     """`met` holds the objects being read, and for good those of unknown classes, whose parts may point anywhere."""
     if isinstance(value, pd.Series | pd.DataFrame | pd.Index):
         value = value.to_numpy()
@@ -84,13 +86,13 @@ def _pieces(value: Any, depth: int, met: dict[int, object]) -> Iterator[bytes]:
         yield value.tobytes()
     elif depth and id(value) not in met:
         met[id(value)] = value
-        for part in _parts(value):
-            yield from _pieces(part, depth - 1, met)
+        for part in _parts(value, readers):
+            yield from _pieces(part, depth - 1, met, readers)
         if type(value).__module__.partition(".")[0] in ("builtins", "numpy", *_LIBRARIES):
             del met[id(value)]
 
 
-def _parts(value: Any) -> list[Any]:
+def _parts(value: Any, readers: Mapping[int, Reader]) -> list[Any]:
     if isinstance(value, np.ndarray):
         return [value[name] for name in value.dtype.names] if value.dtype.names else list(value.flat)
     if isinstance(value, list | tuple):
@@ -105,7 +107,7 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, type) or not any(answer(getattr, value, method) for method in ("fit", "predict")):
         name = answer(getattr, value, "__name__")
         return [name if isinstance(name, str) else type(value).__name__]
-    reader = reader_for(value)
+    reader = readers.get(id(value)) or reader_for(value)
     if reader.estimator is not value:
         return [reader.estimator]
     try:

@@ -1,9 +1,9 @@
 """What XGBoost's JSON holds."""
 
 import json
+import re
 import sys
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,39 +17,40 @@ from explain.models.readers.objectives import numbers_in
 LOGISTIC = ("binary:logistic", "reg:logistic")
 LOGARITHMIC = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 LEAST_GAP = 1e-6
-_FIELDS = {
-    np.int32: "left_children right_children split_indices default_left categories categories_nodes categories_sizes",
-    np.float32: "split_conditions sum_hessian loss_changes base_weights leaf_weights",
-}
+_INTEGERS = "left_children right_children split_indices default_left categories categories_nodes categories_sizes"
+_OTHERS = "split_conditions sum_hessian loss_changes base_weights leaf_weights parents split_type categories_segments"
+_LIST_OF_NUMBERS = re.compile(r'"(' + f"{_INTEGERS} {_OTHERS}".replace(" ", "|") + r')":\[([^\]]*)\]')
 
 
 class StoredTrees:
-    """Each list that XGBoost keeps per tree, for all trees end to end."""
+    """Each list that XGBoost keeps per tree, for all trees end to end. The lists come as text."""
 
     def __init__(self, trees: list[dict[str, Any]]) -> None:
         self.leaf_width = max(1, int(trees[0]["tree_param"]["size_leaf_vector"]))
+        self._trees = trees
         self._values: dict[str, NDArray[Any]] = {}
-        self._counts: dict[str, Ints] = {}
-        for dtype, names in _FIELDS.items():
-            for name in names.split():
-                lists = [tree.get(name, ()) for tree in trees]
-                self._values[name] = np.fromiter(chain.from_iterable(lists), dtype)
-                self._counts[name] = np.array([len(values) for values in lists])
-        self.sizes = self._counts["left_children"]
+        self.sizes = self._counts("left_children")
         self.roots = np.cumsum(self.sizes) - self.sizes
 
     def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._values:
+            dtype = np.int32 if name in _INTEGERS.split() else np.float32
+            lists = [np.fromstring(tree.get(name, ""), dtype, sep=",") for tree in self._trees]
+            self._values[name] = np.concatenate(lists)
         return self._values[name]
+
+    def _counts(self, name: str) -> Ints:
+        return np.array([tree[name].count(",") + 1 if tree.get(name) else 0 for tree in self._trees])
 
     def nodes(self) -> Nodes:
         left, right, condition = self["left_children"].copy(), self["right_children"].copy(), self["split_conditions"]
         missing_left = self["default_left"] == 1
         value = condition
         if self.leaf_width > 1:
-            counts = self._counts["leaf_weights"]
+            counts = self._counts("leaf_weights")
             first_leaf = np.repeat((np.cumsum(counts) - counts) // self.leaf_width, self.sizes)
             value = self["leaf_weights"].reshape(-1, self.leaf_width)[np.where(left < 0, first_leaf + right, 0)]
-        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts["categories_nodes"])
+        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts("categories_nodes"))
         # The listed categories go right, so those nodes' children change places.
         left[chosen], right[chosen], missing_left[chosen] = right[chosen], left[chosen], ~missing_left[chosen]
         return Nodes(
@@ -74,7 +75,7 @@ class StoredTrees:
 
     def highest_code(self, column: int) -> int:
         """The highest category code that a split on the column names, or -1."""
-        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts["categories_nodes"])
+        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts("categories_nodes"))
         tested = np.repeat(self["split_indices"][chosen], self["categories_sizes"])
         return int(self["categories"][tested == column].max(initial=-1))
 
@@ -99,7 +100,8 @@ class StoredBooster:
 
     @cached_property
     def _parsed(self) -> tuple[dict[str, Any], StoredTrees]:
-        learner = json.loads(self.booster.save_raw("json"))["learner"]
+        # Left as text, the lists are read only when needed, and never become millions of Python's objects.
+        learner = json.loads(_LIST_OF_NUMBERS.sub(r'"\1":"\2"', self.booster.save_raw("json").decode()))["learner"]
         booster = learner["gradient_booster"]
         model = booster.get("gbtree", booster)["model"]
         trees = StoredTrees(model.pop("trees"))
