@@ -9,6 +9,7 @@ from explain import kernels
 from explain.arrays import Floats, Ints, in_order
 from explain.evaluation.predictions import Predictions
 from explain.explanation.bound_model import BoundModel
+from explain.inputs.frames import cell_codes
 from explain.models import Ensemble
 
 MOST_CELLS = 2**22
@@ -44,11 +45,7 @@ def swapped_predictions(
 
 def _alike(donors: pd.DataFrame, picks: Ints) -> Ints:
     """A number for each row and pick, which is the same where the row is given the same values."""
-    try:
-        codes = np.column_stack([pd.factorize(column)[0] for _, column in donors.items()])
-    except TypeError:  # cells such as embeddings
-        codes = np.arange(len(donors))[:, None]
-    values = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    values = np.unique(cell_codes(donors), axis=0, return_inverse=True)[1].ravel()
     return np.asarray(values[picks] + len(donors) * np.arange(len(picks))[:, None]).ravel()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explain.arrays import Ints
 from explain.errors import InputError, listing
 
 _MOST_DENSE_CELLS = 20_000_000
@@ -182,3 +183,11 @@ def _sparse_frame(X: Any, columns: list[str], absent: float) -> pd.DataFrame:
     blocks = (dense(X[:, start : start + step], absent=absent) for start in range(0, X.shape[1], step))
     arrays = (pd.arrays.SparseArray(values, fill_value=absent) for block in blocks for values in block.T)
     return pd.DataFrame(dict(zip(columns, arrays, strict=True)), copy=False)
+
+
+def cell_codes(frame: pd.DataFrame) -> Ints:
+    """A number for each cell, which two cells of a column share only if they hold the same value."""
+    try:
+        return np.column_stack([pd.factorize(column)[0] for _, column in frame.items()])
+    except TypeError:  # cells such as embeddings
+        return np.asarray(np.indices(frame.shape)[0])

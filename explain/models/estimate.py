@@ -14,7 +14,7 @@ import pandas as pd
 
 from explain.arrays import Flags, Floats, Ints
 from explain.errors import InputError
-from explain.inputs.frames import as_frame
+from explain.inputs.frames import as_frame, cell_codes
 from explain.models.model import Model
 from explain.models.pipelines.probing import spliced
 
@@ -58,12 +58,18 @@ def estimated_shap(
     n_features, n_rows = len(model.features), len(rows)
     plan = _plan(model, len(background), np.random.default_rng(random_state))
     pool = _pool(model, rows, background)
+    codes = cell_codes(pool) if model.why_estimated != "mixed-rows" else np.indices(pool.shape)[0]
     values = np.empty((n_rows, n_features, model.n_outputs))
-    step = max(1, _CELLS_PER_CALL // max(1, plan.known.size))
+    step, most = (max(1, _CELLS_PER_CALL // max(1, size)) for size in (plan.known.size, n_features))
     for start in range(0, n_rows, step):
         block = np.arange(start, min(start + step, n_rows))
-        for row, mixed in zip(block, _mixed_predictions(model, pool, plan, block, n_rows), strict=True):
-            values[row] = plan.weights @ np.vstack([mixed, own[row], usual])
+        asked, answer_of = _distinct_mixes(plan, codes[block], codes[n_rows:])
+        answers = [np.empty((0, model.n_outputs))]
+        for first in range(0, len(asked), most):
+            row, planned = np.divmod(asked[first : first + most], len(plan.donor))
+            answers.append(model.predict(spliced(pool, plan.known[planned], n_rows + plan.donor[planned], block[row])))
+        for at, mixed in zip(block, np.concatenate(answers)[answer_of], strict=True):
+            values[at] = plan.weights @ np.vstack([mixed, own[at], usual])
     return values, usual.mean(axis=0), plan.is_exact
 
 
@@ -141,13 +147,13 @@ def _pool(model: Model, rows: pd.DataFrame, background: pd.DataFrame) -> pd.Data
     return pd.concat([model_input.restored(pool)[read], pool.drop(columns=read)], axis=1)[features]
 
 
-def _mixed_predictions(model: Model, pool: pd.DataFrame, plan: _Plan, block: Ints, n_rows: int) -> Floats:
-    """Shaped (block, planned rows, outputs)."""
-    size = len(plan.donor)
-    predictions = np.empty((len(block) * size, model.n_outputs))
-    step = max(1, _CELLS_PER_CALL // pool.shape[1])
-    for start in range(0, len(predictions), step):
-        row, planned = np.divmod(np.arange(start, min(start + step, len(predictions))), size)
-        mixed = spliced(pool, plan.known[planned], n_rows + plan.donor[planned], block[row])
-        predictions[start : start + step] = model.predict(mixed)
-    return predictions.reshape(len(block), size, model.n_outputs)
+def _distinct_mixes(plan: _Plan, rows: Ints, background: Ints) -> tuple[Ints, Ints]:
+    """Which of the rows' planned mixes to predict, and for each, shaped (rows, mixes), its place among those.
+
+    Taking a feature from a row changes nothing where its donor has the same value, as half do in many tables.
+    """
+    keys = np.random.default_rng(0).integers(2**63, size=rows.shape[1] + 2)
+    changed = plan.known & (rows[:, None] != background)[:, plan.donor]
+    hashes = np.einsum("rmf,f->rm", changed, keys[2:]) + plan.donor * keys[0] + np.arange(len(rows))[:, None] * keys[1]
+    _, asked, answer_of = np.unique(hashes, return_index=True, return_inverse=True)
+    return asked, answer_of.reshape(hashes.shape)

@@ -7,7 +7,7 @@ from sklearn.ensemble import VotingRegressor
 from sklearn.linear_model import LinearRegression
 
 from explain import kernels
-from explain.models import load_model
+from explain.models import Model, load_model
 from explain.models.estimate import affordable_rows, estimated_shap
 from explain.models.shap_export import to_explanation
 from tests import zoo
@@ -29,6 +29,19 @@ def test_sampling_is_near_the_truth_and_exact_for_pairs(depth, error):
     assert not exact
     assert (values - expected).std() < error * expected.std()
     np.testing.assert_allclose(base + values.sum(axis=1), model.predict(rows), atol=1e-9)
+
+
+def test_mixes_that_are_alike_are_predicted_once(monkeypatch):
+    X, y = wide_data(14)
+    X = (X > 1).astype(float)
+    model, frame = load_model(zoo.boost_r(n_estimators=20, max_depth=2).fit(X, y), X)
+    rows, background, ensemble, sizes = frame[:10], frame[-50:], model.ensemble, []
+    predict = Model.predict
+    monkeypatch.setattr(Model, "predict", lambda self, mixed: sizes.append(len(mixed)) or predict(self, mixed))
+    values = estimated_shap(model, rows, background, random_state=0)[0]
+    expected = kernels.background_shap(ensemble.trees, ensemble.encode(rows), ensemble.encode(background))
+    np.testing.assert_allclose(values, expected, atol=1e-9)
+    assert sum(sizes) < 10 * 50 * 2 * 13  # what one order and its reverse would take; four are tried
 
 
 def test_values_depend_on_the_seed_and_not_on_other_rows():

@@ -113,7 +113,10 @@ class TreeReader(Reader):
 
     @property
     def seconds_per_row(self) -> float:
-        return sum(1e-8 + 3e-9 * tree.tree_.max_depth for tree in self.trees)
+        # Bagging and AdaBoost copy the rows anew for each tree.
+        n_copies = self.n_trees if is_a(self.estimator, "sklearn", "BaseBagging", "BaseWeightBoosting") else 1
+        copying = 1e-9 * n_copies * int(self.estimator.n_features_in_)
+        return copying + sum(1e-8 + 3e-9 * float(tree.tree_.max_depth) for tree in self.trees)
 
     @property
     def objective(self) -> Objective:

@@ -96,7 +96,7 @@ class Voting(PlainCommittee):
 
 
 class Stacking(PlainCommittee):
-    """Read where the final model is linear."""
+    """Read where the final model is linear. Carried through trees, members' SHAP values are far from the truth."""
 
     def __init__(self, estimator: Any, members: Sequence[Reader], final: Reader) -> None:
         super().__init__(estimator, members, "stacked")
