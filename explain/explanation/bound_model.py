@@ -22,6 +22,8 @@ from explain.models import OBJECTIVES, Ensemble, Model
 from explain.models.estimate import predictions_within
 
 _SECONDS_OF_SAMPLE = 3.0
+_MOST_OWN_WALKS = 1e7
+"""Rows times trees that the model's library scores in about a second."""
 _CANNOT_BE_JUDGED = {
     "rank": "This model ranks rows, so its scores are not estimates of the outcome. Judge it by NDCG within each "
     "query; shap, profile and rules still explain it.",
@@ -180,11 +182,15 @@ class BoundModel:
 
     @cached_property
     def train_rows(self) -> Predictions | None:
-        """`train_sample`, with the model's own scores; fewer of its rows if the model is slow."""
+        """`train_sample` with its scores. For a slow model they come from our trees, or else for fewer rows."""
         if self.sample is not None:
             return self.whole.train_rows
         if (data := self.train_sample) is None:
             return None
+        ensemble = self.model.ensemble
+        # An imputer would cost us as much as it does the library.
+        if ensemble and not ensemble.gap_marks and len(data) * len(ensemble.trees.output) > _MOST_OWN_WALKS:
+            return Predictions.of(self.problem, data, self.tree_scores(ensemble, ensemble.encode(data.frame)))
         if self.most_rows_asked < len(data):
             data = data.take(spread_sample(len(data), self.most_rows_asked, self.problem.seed))
         return Predictions.of(self.problem, data, self.scores(data.frame))

@@ -16,6 +16,8 @@ from explain.explanation.sweep import N_REPEATS, loss_rise, shared_sweep, shuffl
 from explain.memo import once
 
 _MOST_GROUPS = 4
+_MOST_JOINT_WALKS, _FEWEST_JOINT_REPEATS = 3e7, 5
+"""Rows times trees times repeats, for one set of related features."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +96,9 @@ def _together(bound: BoundModel, n_repeats: int) -> pd.DataFrame:
     groups = sorted(related_groups(bound.whole.rows), key=lambda group: -single[list(group.features)].sum().abs().sum())
     groups = [group for group in groups if tied.isdisjoint(group.features)][:_MOST_GROUPS]
     joint, apart = np.zeros((2, bootstrap.n_clusters, len(groups)))
+    affordable = int(_MOST_JOINT_WALKS / len(bound.judged) / max(1, bound.model.n_trees))
     for position, group in enumerate(groups):
-        joint[:, position] = _joint_rise(bound, group.features, n_repeats)
+        joint[:, position] = _joint_rise(bound, group.features, min(n_repeats, max(_FEWEST_JOINT_REPEATS, affordable)))
         apart[:, position] = single[list(group.features)].sum(axis=1)
     table = _estimates(bootstrap, joint)
     table.insert(0, "features", pd.Series([group.features for group in groups], dtype=object))

@@ -13,6 +13,7 @@ from explain.explanation.bound_model import BoundModel
 from explain.explanation.swapping import MOST_CELLS, swapped_predictions
 from explain.inputs.columns import Column
 from explain.inputs.task import Task
+from explain.kernels.threads import map_blocks
 from explain.memo import once
 from explain.models import Ensemble
 
@@ -177,8 +178,13 @@ def _from_the_trees(
         for run in (own[places] for places in runs):
             some = rows if len(run) == len(rows) else rows.take(run)
             raw = what_if(inputs[run], picks[run], uses=bound.trees_scoring(some), n_jobs=bound.n_jobs)
-            for name, outputs in zip(batch, raw, strict=True):
-                yield name, run, some, bound.task.scores(ensemble.link(outputs[:, : n_repeats + lengths[name]]))
+            asked = (outputs[:, : n_repeats + lengths[name]] for name, outputs in zip(batch, raw, strict=True))
+            # Combining several calibrated members costs more than sweeping their trees.
+            linked = (
+                map_blocks(ensemble.link, asked, bound.n_jobs) if ensemble.is_combined else map(ensemble.link, asked)
+            )
+            for name, outputs in zip(batch, linked, strict=True):
+                yield name, run, some, bound.task.scores(outputs)
 
 
 def _batches(names: list[str], shape: tuple[int, ...], n_outputs: int) -> Iterator[tuple[list[str], list[Ints]]]:

@@ -1,6 +1,7 @@
 """Functions from a sum of trees to a prediction. Each works over any leading axes; outputs come last."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -21,7 +22,7 @@ def sigmoid(raw: Floats) -> Floats:
 
 
 def softmax(raw: Floats) -> Floats:
-    return shares(np.exp(raw - raw.max(axis=-1, keepdims=True)))
+    return shares(np.exp(raw - _across_outputs(np.maximum, raw)))
 
 
 def exp(raw: Floats) -> Floats:
@@ -46,10 +47,15 @@ def step(raw: Floats) -> Floats:
 
 def shares(scores: Floats) -> Floats:
     """Scores over their sum; equal shares where all are zero."""
-    total = scores.sum(axis=-1, keepdims=True)
+    total = _across_outputs(np.add, scores)
     even = np.full(scores.shape, 1 / scores.shape[-1])
     np.divide(scores, total, out=even, where=total != 0)
     return even
+
+
+def _across_outputs(operation: np.ufunc, values: Floats) -> Floats:
+    """NumPy is several times slower at reducing along a short last axis."""
+    return np.asarray(reduce(operation, np.moveaxis(values, -1, 0)))[..., None]
 
 
 def chained(first: Link, then: Link, raw: Floats) -> Floats:

@@ -9,9 +9,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from explain import Explainer
-from explain.explanation import main_features, preparation
+from explain.explanation import bound_model, importance, main_features, preparation
 from explain.explanation.interactions import interactions_until_settled
-from explain.explanation.rules import pool
 from explain.report.sections.importance import interaction_blocks
 from explain.wording.words import Words
 
@@ -79,9 +78,27 @@ def test_a_trace_is_the_same_when_a_second_thread_prepares_the_model(monkeypatch
 def test_rules_are_the_same_when_our_trees_score_the_training_rows(monkeypatch):
     model, X, y = planted()
 
-    def rules():
-        return Explainer(model, X[:1000], train=(X[1000:], y[1000:])).rules(max_rules=3).frame()
+    def explainer():
+        return Explainer(model, X[:1000], train=(X[1000:], y[1000:]))
 
-    usual = rules()
-    monkeypatch.setattr(pool, "_MOST_OWN_WALKS", 0)
-    pd.testing.assert_frame_equal(rules(), usual)
+    usual = explainer().rules(max_rules=3).frame()
+    monkeypatch.setattr(bound_model, "_MOST_OWN_WALKS", 0)
+    pd.testing.assert_frame_equal(explainer().rules(max_rules=3).frame(), usual)
+    np.testing.assert_allclose(explainer()._bound.train_rows.scores[:, 0], model.predict(X[1000:]))
+
+
+def test_fewer_joint_shuffles_still_find_what_related_features_hide(monkeypatch):
+    random = np.random.default_rng(0)
+    y = random.normal(size=3000)
+    X = pd.DataFrame(y[:, None] + random.normal(scale=0.2, size=(3000, 2)), columns=["a", "b"])
+    model = RandomForestRegressor(10, max_depth=6, max_features=1, random_state=0).fit(X[:2000], y[:2000])
+
+    def together():
+        return Explainer(model, X[2000:], y[2000:]).permutation_importance().together().iloc[0]
+
+    usual = together()
+    monkeypatch.setattr(importance, "_MOST_JOINT_WALKS", 0)
+    fewer = together()
+    assert fewer["hidden"]
+    assert fewer["importance"] != usual["importance"]
+    assert fewer["low"] < 2 * model.predict(X[2000:]).var() < fewer["high"]

@@ -26,8 +26,6 @@ _COPY_WEIGHT = 1.0
 _ALL_COPIES_WEIGHT = 3.0
 """The most that one copy weighs beside a real row, and all copies beside all real rows."""
 _HELD_OUT_SHARE = 0.4
-_MOST_OWN_WALKS = 1e7
-"""Rows times trees that the model's library scores in about a second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +92,7 @@ def _strata(bound: BoundModel, rows: Predictions) -> Ints:
 
 def _divide(bound: BoundModel) -> tuple[Predictions, Predictions, bool]:
     """Rows to search, rows to judge on, and whether the former are the training rows."""
-    rows, train = bound.sampled(MOST_HELD_OUT).counted, _training_rows(bound)
+    rows, train = bound.sampled(MOST_HELD_OUT).counted, bound.train_rows
     if train is not None:
         is_new = ~shared_rows(rows.frame, train.frame, bound.features)
         if is_new.mean() >= _HELD_OUT_SHARE:
@@ -104,16 +102,6 @@ def _divide(bound: BoundModel) -> tuple[Predictions, Predictions, bool]:
     grouped = rows if np.ptp(rows.groups) else replace(rows, groups=np.arange(len(rows)))
     is_held = some_groups(grouped, _HELD_OUT_SHARE, _strata(bound, rows))
     return rows.where(~is_held), rows.where(is_held), False
-
-
-def _training_rows(bound: BoundModel) -> Predictions | None:
-    """These only guide the search, so where the library would be slow, our trees score them as they do the copies."""
-    data, ensemble = bound.train_sample, bound.model.ensemble
-    if data is None or ensemble is None or ensemble.gap_marks:  # an imputer would cost us as much as the library
-        return bound.train_rows
-    if len(data) * len(ensemble.trees.output) <= _MOST_OWN_WALKS:
-        return bound.train_rows
-    return Predictions.of(bound.problem, data, bound.tree_scores(ensemble, ensemble.encode(data.frame)))
 
 
 def _copies(
