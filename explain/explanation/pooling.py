@@ -115,12 +115,17 @@ def _pooled_values(trees: Trees, sizes: Floats) -> Floats:
     while len(nodes := nodes[trees.left[nodes] != kernels.LEAF]):
         levels.append(nodes)
         nodes = np.r_[trees.left[nodes], trees.right[nodes]]
-    value, cover = trees.value.copy(), trees.cover[:, None] + 1e-300
+    # For each node: the weight and weighted value of its large leaves, and of its small ones; and the latter's rows.
+    is_small = sizes < SMALLEST_SHOWN
+    weighted = (trees.cover[:, None] + 1e-300) * np.column_stack([np.ones(len(sizes)), trees.value])
+    large, small, n_small = weighted * ~is_small[:, None], weighted * is_small[:, None], sizes * is_small
     for nodes in reversed(levels):
-        left, right = trees.left[nodes], trees.right[nodes]
-        value[nodes] = (value[left] * cover[left] + value[right] * cover[right]) / (cover[left] + cover[right])
+        for totals in large, small, n_small:
+            totals[nodes] = totals[trees.left[nodes]] + totals[trees.right[nodes]]
+    # Large leaves are listed as rules. A mean of them and only a few other rows would give those away.
+    totals = large + small * ((n_small >= SMALLEST_SHOWN) | (large[:, 0] == 0))[:, None]
+    value = totals[:, 1:] / totals[:, :1]
     for nodes in levels:
         for children in (trees.left[nodes], trees.right[nodes]):
-            is_small = sizes[children] < SMALLEST_SHOWN
-            value[children[is_small]] = value[nodes[is_small]]
-    return value
+            value[children[is_small[children]]] = value[nodes[is_small[children]]]
+    return np.asarray(value)

@@ -32,17 +32,19 @@ def node_lines(w: Words, view: TreeView, node: Node) -> list[str]:
     count = w.rows(node.n)
     if w.discreet and node.n < SMALLEST_SHOWN:
         outcome, count = [], w("node.few", SMALLEST_SHOWN)
-    elif w.discreet and w.task.kind == "regression" and _holds_a_small_node(view, node):
+    elif w.discreet and w.task.kind == "regression" and _reveals_a_few_rows(view, node):
         outcome = []
     decides = is_end and node.decision is not None and not node.hidden_leaves
     verdict = [w.outputs.decision(node.decision or 0)] if decides and (w.task.kind == "binary" or not outcome) else []
     return [*verdict, *outcome, count, *([w("node.hidden", node.hidden_leaves)] if node.hidden_leaves else [])]
 
 
-def _holds_a_small_node(view: TreeView, node: Node) -> bool:
-    """Such a branch's mean, less those of its other nodes, would give the small one's."""
+def _reveals_a_few_rows(view: TreeView, node: Node) -> bool:
+    """Such a branch's mean, less those of its other nodes or of the rules below it, would give a few rows' own."""
+    if 0 < node.n_in_small_leaves < SMALLEST_SHOWN:
+        return True
     below = [view.nodes[position] for position in (node.yes, node.no) if position is not None]
-    return any(child.n < SMALLEST_SHOWN or _holds_a_small_node(view, child) for child in below)
+    return any(child.n < SMALLEST_SHOWN or _reveals_a_few_rows(view, child) for child in below)
 
 
 def tree_listing(w: Words, view: TreeView) -> str:

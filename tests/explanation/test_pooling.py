@@ -43,3 +43,19 @@ def test_a_lone_leaf_cannot_be_had_by_subtraction():
     X, y = pd.DataFrame({"grade": np.r_[np.ones(9), 2]}), np.r_[np.full(9, 100.0), 9100]
     text = Explainer(DecisionTreeRegressor().fit(X, y), X, y).report(sections=["rules"]).html()
     assert "9,100" not in text and "1,000" not in text
+
+
+@pytest.mark.parametrize("is_typical", [False, True], ids=["elsewhere", "the constructed case"])
+def test_a_lone_leaf_below_the_drawing_cannot_be_had_by_subtracting_the_rules(is_typical):
+    """Every grade has ten rows, but one has an eleventh that is paid 11,000 more. Their mean is 1,000 more."""
+    grade = 15 if is_typical else 3
+    X = pd.DataFrame({"grade": np.r_[np.arange(31).repeat(10), grade + 0.25]})
+    y = 100_000 * np.floor(X["grade"]) + 11_000 * (X["grade"] % 1 > 0)
+    model = DecisionTreeRegressor().fit(X, y)
+    ex = Explainer(model, X.assign(grade=X["grade"].replace(15, 15.25)) if is_typical else X, train=(X, y))
+    report = ex.report(sections=["rules", "cases"])
+    text = report.html() + report.json()
+    branches = model.decision_path(X[-1:]).indices
+    for mean in model.tree_.value[branches].ravel()[1:]:
+        assert f"{mean:,.0f}" not in text and f"{mean:.1f}" not in text
+    assert f"{100_000 * grade:,}" in text

@@ -15,6 +15,7 @@ from explain.explanation.bound_model import BoundModel
 from explain.explanation.rules.questions import left_conditions
 from explain.explanation.rules.views import Node, PathStep, TreeView
 from explain.inputs.arguments import whole_number
+from explain.inputs.bins import SMALLEST_SHOWN
 from explain.inputs.conditions import Condition
 from explain.memo import once
 from explain.models import Ensemble
@@ -89,6 +90,11 @@ class Member:
         return self._totals((self.trees.left == kernels.LEAF).astype(np.int64))
 
     @cached_property
+    def counts_in_small_leaves(self) -> Ints:
+        """The rows whose leaves a report does not list as rules; none unless this tree is the whole model."""
+        return self._totals(self.counts * (self.counts < SMALLEST_SHOWN) * (self.kind == "whole"))
+
+    @cached_property
     def all_conditions(self) -> dict[int, Condition]:
         return self.conditions(np.flatnonzero(self.trees.left != kernels.LEAF))
 
@@ -155,6 +161,7 @@ def _view(bound: BoundModel, index: int, max_depth: int | None) -> TreeView:
             tree.predictions[node],
             None if decisions is None else int(decisions[node]),
             0 if answers or tree.leaf_counts[node] == 1 else int(tree.leaf_counts[node]),
+            int(tree.counts_in_small_leaves[node]),
         )
         for node, depth, question, answers in order
     )
@@ -184,7 +191,8 @@ def row_path(bound: BoundModel, frame_row: pd.DataFrame) -> tuple[PathStep, ...]
         question, (yes, _) = _asked(tree, node, tree.all_conditions[node])
         is_left = kernels.goes_left(trees, [node], inputs[trees.column[node]])[0]
         node = tree.children[node][0 if is_left else 1]
-        steps.append(PathStep(question, node == yes, int(tree.counts[node]), tree.predictions[node]))
+        n, n_in_small_leaves = int(tree.counts[node]), int(tree.counts_in_small_leaves[node])
+        steps.append(PathStep(question, node == yes, n, tree.predictions[node], n_in_small_leaves))
     return tuple(steps)
 
 

@@ -26,6 +26,8 @@ class Node:
     decision: int | None
     """In the coding of `Problem.decide`; None for regression and steps. In a summary, the model's commonest."""
     hidden_leaves: int = 0
+    n_in_small_leaves: int = 0
+    """In a model of one tree: how many of the `n` rows end in leaves of under five."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class PathStep:
     answer: bool
     n: int
     prediction: Floats
+    n_in_small_leaves: int = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,8 +52,9 @@ def _steps_table(w: Words, steps: list[PathStep], whole: Sequence[PathStep], key
 
 
 def _so_far(w: Words, step: PathStep, path: Sequence[PathStep]) -> str:
-    """Two means that differ by a few rows would give those rows' own."""
-    is_close = any(later.n >= SMALLEST_SHOWN > step.n - later.n > 0 for later in path)
+    """Less the rules below it, and perhaps another step's, a mean must not come down to a few rows' own."""
+    others = [0, *(other.n_in_small_leaves for other in path if other.n >= SMALLEST_SHOWN)]
+    is_close = any(0 < abs(step.n_in_small_leaves - other) < SMALLEST_SHOWN for other in others)
     return NO_FIGURE if w.discreet and w.task.kind == "regression" and is_close else prediction_text(w, step.prediction)
 
 
