@@ -1,6 +1,6 @@
 """Find the same customers, patients or days in two sets of rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, KeysView, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -75,8 +75,9 @@ def key_codes(rows: Dataset, others: Dataset, columns: Sequence[str], *, daily: 
     return codes[: len(rows)], codes[len(rows) :]
 
 
-def has_column(rows: Dataset, name: str) -> bool:
-    return name in unique_columns(rows.frame) or name in rows.frame.index.names
+def column_names(rows: Dataset) -> KeysView[str]:
+    """In order, with the index's named levels."""
+    return dict.fromkeys([*unique_columns(rows.frame), *map(str, filter(None, rows.frame.index.names))]).keys()
 
 
 def by_identifier(problem: Problem, rows: Dataset, others: Dataset) -> Sharing | None:
@@ -130,8 +131,8 @@ def come_later(rows: Dataset, others: Dataset) -> bool:
 
 
 def _common_columns(rows: Dataset, others: Dataset) -> list[str]:
-    names = [*unique_columns(rows.frame), *map(str, filter(None, rows.frame.index.names))]
-    return [name for name in dict.fromkeys(names) if has_column(others, name)]
+    theirs = column_names(others)
+    return [name for name in column_names(rows) if name in theirs]
 
 
 def _candidate_keys(problem: Problem, rows: Dataset, others: Dataset) -> Iterator[tuple[tuple[str, ...], Ints, Ints]]:

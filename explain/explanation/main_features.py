@@ -22,6 +22,7 @@ _SHAP_WORK, ROUGH_WORK, _SLIGHT_WORK = 1e9, 3e8, 3e7
 """Rows times splits: for SHAP values that are shown; for those that only rank; too little to be worth sampling."""
 _FEWEST_EXPLAINED, _FEWEST_RANKED = 250, 64
 _HUGE_WORK, _MOST_PAIRED, _TREES_RANKED = 1e6, 8, 10
+_MOST_PAIRS = 100_000
 _CELLS = 2e6
 _ESTIMATED_CELLS = 20_000
 _SECONDS_OF_SHUFFLES = 2.0
@@ -82,7 +83,8 @@ def report_interactions(bound: BoundModel) -> Interactions | None:
     if len(rows.data) <= 1.5 * min(explainable_rows(bound, _SLIGHT_WORK, _FEWEST_RANKED), _ALWAYS_AFFORDABLE):
         return interactions_of_rows(rows)
     among: tuple[str, ...] = ()
-    if _is_huge(bound) and len(bound.features) > _MOST_PAIRED:
+    is_costly = _is_huge(bound) or kernels.pair_count(bound.model.ensembles[0].trees) > _MOST_PAIRS
+    if is_costly and len(bound.features) > _MOST_PAIRED:
         # A pair's effect is part of both features' SHAP values, so strong pairs are among the main features.
         first = dict.fromkeys([by_column(bound), *report_shap(bound).frame()["in_units"].nlargest(_MOST_PAIRED).index])
         among = tuple(name for name in first if name in bound.features)[:_MOST_PAIRED]

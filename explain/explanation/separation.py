@@ -6,7 +6,7 @@ import numpy as np
 
 from explain.arrays import Flags
 from explain.evaluation.copies import copied_rows
-from explain.evaluation.shared_groups import Sharing, by_key, has_column, key_codes
+from explain.evaluation.shared_groups import Sharing, by_key, column_names, key_codes
 from explain.explanation.bound_model import BoundModel
 from explain.explanation.training_range import is_training_data
 from explain.inputs.dataset import Dataset
@@ -55,6 +55,6 @@ def shared_by_grouping(bound: BoundModel) -> Sharing | None:
         return None
     if pair.are_one_table or bound.is_fold:
         return by_key(pair.rows, pair.others, pair.rows.groups, pair.others.groups, columns)
-    if not columns or not has_column(pair.others, columns[0]):
+    if not columns or columns[0] not in column_names(pair.others):
         return None
     return by_key(pair.rows, pair.others, *key_codes(pair.rows, pair.others, columns, daily=grouping.is_daily), columns)

@@ -47,6 +47,11 @@ def shap_work(trees: Trees) -> int:
     return max(1, len(plan_by_output(trees).splits))
 
 
+def pair_count(trees: Trees) -> int:
+    """How many pairs of features share a path, and so can interact."""
+    return len(_pairs_of(trees).first)
+
+
 def pair_shap(trees: Trees, inputs: Floats, *, n_jobs: int = 1) -> Floats:
     """SHAP interaction values, shaped (rows, features, features, outputs).
 

@@ -55,10 +55,11 @@ def test_costly_shap_values_come_from_fewer_rows(monkeypatch):
     assert set(main_features.rough_moves(bound).index[:3]) == set("abc")
 
 
-def test_a_huge_model_ranks_the_pairs_of_its_main_features_exactly(monkeypatch):
+@pytest.mark.parametrize("limit", ["_HUGE_WORK", "_MOST_PAIRS"])
+def test_a_huge_model_ranks_the_pairs_of_its_main_features_exactly(monkeypatch, limit):
     model, X, _ = planted()
     every = main_features.report_interactions(Explainer(model, X)._bound)
-    monkeypatch.setattr(main_features, "_HUGE_WORK", 0)
+    monkeypatch.setattr(main_features, limit, 0)
     monkeypatch.setattr(main_features, "_MOST_PAIRED", 3)
     some = main_features.report_interactions(Explainer(model, X)._bound)
     assert set(some.among) == set("abc")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from explain.models.pipelines.imputers import HOLDERS
 from explain.models.pipelines.lineage import is_active
 from explain.models.readers.base import is_a
 
@@ -18,8 +19,8 @@ _LOOKING_UP = ("_BaseEncoder", "QuantileTransformer", "PowerTransformer", "Splin
 def step_seconds(step: Any) -> float:
     if not is_active(step):
         return 0.0
-    for name in ("steps", "transformers_", "transformer_list"):
-        if is_a(step, "sklearn", "Pipeline", "ColumnTransformer", "FeatureUnion") and hasattr(step, name):
+    for kind, name in HOLDERS.items():
+        if is_a(step, "sklearn", kind) and hasattr(step, name):
             return sum(step_seconds(part[1]) for part in getattr(step, name))
     if is_a(step, "sklearn", "CountVectorizer", "HashingVectorizer"):
         return _PER_DOCUMENT

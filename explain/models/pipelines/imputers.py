@@ -12,7 +12,8 @@ from explain.models.readers.base import is_a, is_unaltered
 
 _MOST_CELLS_KEPT = 2_000_000
 _MEGABYTES_OF_DISTANCES = 16
-_HOLDERS = {"Pipeline": "steps", "ColumnTransformer": "transformers_", "FeatureUnion": "transformer_list"}
+HOLDERS = {"Pipeline": "steps", "ColumnTransformer": "transformers_", "FeatureUnion": "transformer_list"}
+"""Where each kind of step keeps the steps that it holds."""
 
 
 def is_imputer(step: Any) -> bool:
@@ -31,7 +32,7 @@ def remembering(step: Any) -> Any:
     """The step, or a shallow copy in which each imputer fills a row only once. The user's objects are not changed."""
     if is_imputer(step):
         changed: dict[str, Any] = {"transform": _Remembered(step)}
-    elif (name := _HOLDERS.get(type(step).__name__)) and is_unaltered(step, "sklearn") and hasattr(step, name):
+    elif (name := HOLDERS.get(type(step).__name__)) and is_unaltered(step, "sklearn") and hasattr(step, name):
         held = getattr(step, name)
         changed = {name: [(label, remembering(part), *rest) for label, part, *rest in held]}
         if all(new[1] is old[1] for new, old in zip(changed[name], held, strict=True)):
