@@ -120,6 +120,12 @@ class Column:
         """Round numbers about every third percentile."""
         return self.round_quantiles(np.linspace(0.01, 0.99, 34))
 
+    @cached_property
+    def shared_digits(self) -> int:
+        """How many leading digits the finite values have in common, roughly."""
+        finite = self.points[np.isfinite(self.points)]
+        return max(0, -int(np.log10(np.ptp(finite / np.abs(finite).max())))) if len(finite) > 1 else 0
+
     def round_quantiles(self, shares: Floats) -> Floats:
         """Distinct quantiles, each rounded as far as its neighbours allow, so that none is one row's value."""
         return self.round_points(np.unique(self.quantiles(shares)))

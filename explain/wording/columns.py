@@ -84,6 +84,8 @@ class ColumnWords:
         if described.kind == "category":
             return self._say("value.rare") if self._say.discreet and self.is_rare(column, value) else printable(value)
         is_year = described.is_whole and 1800 <= described.points[0] <= described.points[-1] <= 2200
+        # Digits that all values share, as in a longitude or a year with its fraction, tell nothing.
+        digits = max(digits, min(15, digits + described.shared_digits))
         number = self._say.exact(float(value), 15 if float(value).is_integer() else digits, grouped=not is_year)
         return self.with_unit(column, number) if unit else number
 

@@ -14,6 +14,7 @@ from explain.checks.run import CODES
 from explain.evaluation.metrics import METRICS
 from explain.wording.catalogue import catalogue, languages
 from explain.wording.language import Language
+from explain.wording.words import Words
 from tests.samples import explainer, visible_text
 from tests.wording import keys
 
@@ -146,3 +147,13 @@ def test_the_calibration_figure_and_its_check_tell_one_story(shift, is_shown, is
     assert ("too small for a warning" in html) == (is_shown and not is_warned)
     assert ("[miscalibrated]" in html) == is_warned
     assert ("far too high or low" in html) != is_warned
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "value", "expected"),
+    [(2016.5, 2017.7, 2017.5812, "2,017.581"), (-93.69, -93.58, -93.61237, "-93.6124"), (0, 90, 17.5812, "17.58")],
+)
+def test_rounding_keeps_the_digits_in_which_a_column_varies(low, high, value, expected):
+    X = pd.DataFrame({"place": np.linspace(low, high, 50)})
+    problem = Explainer(DecisionTreeClassifier().fit(X, np.arange(50) > 20), X)._bound.problem
+    assert Words(problem, "en").columns.value("place", value, digits=4).replace("\u2212", "-") == expected
