@@ -6,11 +6,33 @@ import tempfile
 from pathlib import Path
 
 import click
+import pandas as pd
 from lightgbm import LGBMRegressor
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks import table
 from benchmarks.shapes import SHAPES, fitted_case
+
+
+def _with_categories(sizes):
+    """Some columns as categories, in an order that tells nothing."""
+
+    def spoil(X):
+        return X.assign(
+            **{name: (pd.qcut(X[name], n, labels=False) * 7919 % n).astype("category") for name, n in sizes.items()}
+        )
+
+    return spoil
+
+
+def _encoded_tree():
+    encoder = make_column_transformer((OneHotEncoder(), ["x0", "x3"]), remainder="passthrough")
+    return make_pipeline(encoder, DecisionTreeRegressor(random_state=0))
+
 
 _REFERENCE = "Bikeshare forest"
 _CASES = {
@@ -23,6 +45,12 @@ _CASES = {
     ),
     "LightGBM, 1,000 trees of 127 leaves": lambda: fitted_case(
         LGBMRegressor(n_estimators=1000, num_leaves=127, verbose=-1), 30, sizes=(50_000, 12_500)
+    ),
+    "LightGBM, 500 trees, 3,000 categories": lambda: fitted_case(
+        LGBMRegressor(n_estimators=500, verbose=-1), 10, spoil=_with_categories({"x0": 3000}), sizes=(200_000, 50_000)
+    ),
+    "Fully grown tree behind one-hot columns, 50,000 training rows": lambda: fitted_case(
+        _encoded_tree(), 10, spoil=_with_categories({"x0": 100, "x3": 20}), sizes=(50_000, 12_500)
     ),
 }
 _SCRIPT = """
