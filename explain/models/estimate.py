@@ -155,5 +155,6 @@ def _distinct_mixes(plan: _Plan, rows: Ints, background: Ints) -> tuple[Ints, In
     keys = np.random.default_rng(0).integers(2**63, size=rows.shape[1] + 2)
     changed = plan.known & (rows[:, None] != background)[:, plan.donor]
     hashes = np.einsum("rmf,f->rm", changed, keys[2:]) + plan.donor * keys[0] + np.arange(len(rows))[:, None] * keys[1]
-    _, asked, answer_of = np.unique(hashes, return_index=True, return_inverse=True)
-    return asked, answer_of.reshape(hashes.shape)
+    # In order of appearance, since trees are quicker on the steps of a walk in turn.
+    answer_of = pd.factorize(hashes.ravel())[0]
+    return np.unique(answer_of, return_index=True)[1], answer_of.reshape(hashes.shape)

@@ -39,6 +39,10 @@ class StoredTrees:
             self._values[name] = np.concatenate(lists)
         return self._values[name]
 
+    @cached_property
+    def first(self) -> "StoredTrees":
+        return StoredTrees(self._trees[:1])
+
     def _counts(self, name: str) -> Ints:
         return np.array([tree[name].count(",") + 1 if tree.get(name) else 0 for tree in self._trees])
 

@@ -45,8 +45,7 @@ class XGBoostTraining(Training):
         start = numbers_in(model["base_score"])
         if model["boost_from_average"] != "1" or self._stored.n_scores > 1 or start[0] == _DEFAULT_START:
             return False
-        first = slice(trees.sizes[0])
-        gains = trees["loss_changes"][first][trees["left_children"][first] >= 0]
+        gains = trees.first["loss_changes"][trees.first["left_children"] >= 0]
         left_over = _step_left_by_base_score(name, start[0], self._stored.objective_settings)
         if left_over is None or not len(gains) or (name == "reg:squarederror" and self.has_custom_objective()):
             return False
@@ -55,7 +54,7 @@ class XGBoostTraining(Training):
         saw_all = settings.get("base_score", 0) is None and settings.get("subsample") in (None, 1)
         # Under squared error, samples would also give the trees different weights of rows.
         saw_all |= len(trees.roots) >= _FEWEST_EQUAL_ROOTS and not np.ptp(trees["sum_hessian"][trees.roots])
-        steps = trees["base_weights"][first]
+        steps = trees.first["base_weights"]
         slack = 1e-3 * np.abs(steps).max() + 1e-6 * abs(self._stored.base()[0])
         slack += 0.0 if saw_all else _sampling_slack(gains, trees["sum_hessian"][0])
         return not min(0, left_over) - slack <= steps[0] <= max(0, left_over) + slack
@@ -76,7 +75,7 @@ class XGBoostTraining(Training):
         if not (np.array_equal(hessians, hessians.round()) or np.allclose(hessians[trees.roots], hessians[0])):
             return True
         # If the default happens to be the mean, the first root has only sampling error to add.
-        return is_estimated and bool(abs(trees["base_weights"][0]) * np.sqrt(hessians[0]) > _MOST_SAMPLING_ERROR)
+        return is_estimated and bool(abs(trees.first["base_weights"][0]) * np.sqrt(hessians[0]) > _MOST_SAMPLING_ERROR)
 
     def gains(self) -> tuple[Floats, str] | None:
         trees = self._stored.trees
