@@ -33,7 +33,8 @@ class Pagination:
     def marked(self, block: str) -> Markup:
         """A block's HTML. For the trial its first element gets an id, by which the layout tells where it ends."""
         mark = rf'\g<0> id="block-{next(self._numbers)}"'
-        return Markup(re.sub(r"<\w+", mark, block, count=1) if self.is_trial else block)
+        # Python 3.11 would join the pieces of a `Markup` by its own rules, which escape the quotation marks.
+        return Markup(re.sub(r"<\w+", mark, str(block), count=1) if self.is_trial else block)
 
     def figure(self, exhibit: Exhibit) -> tuple[str, Drawing, float]:
         """Its id, its picture and its height."""
