@@ -1,6 +1,5 @@
 """Find the hour and the day in a table, where the user has not named them."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
@@ -139,8 +138,6 @@ def as_times(series: "pd.Series[Any]") -> "pd.Series[Any] | None":
     if isinstance(series.dtype, pd.CategoricalDtype):
         series = series.astype(object)
     first = scalar_cells(series.dropna().iloc[:_PEEK])
-    if not any(re.search(r"\d{4}", str(cell)) for cell in first.tolist()):  # no year
-        return None
     # The first rows alone may leave day and month in doubt.
     if describe("", first).kind != "time" and not first.astype(str).str.match(r"\d+[-/.]\d+[-/.]\d{4}").any():
         return None

@@ -1,7 +1,6 @@
 """Functions from a sum of trees to a prediction. Each works over any leading axes; outputs come last."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -22,7 +21,7 @@ def sigmoid(raw: Floats) -> Floats:
 
 
 def softmax(raw: Floats) -> Floats:
-    return shares(np.exp(raw - _across_outputs(np.maximum, raw)))
+    return shares(np.exp(raw - raw.max(axis=-1, keepdims=True)))
 
 
 def exp(raw: Floats) -> Floats:
@@ -47,15 +46,10 @@ def step(raw: Floats) -> Floats:
 
 def shares(scores: Floats) -> Floats:
     """Scores over their sum; equal shares where all are zero."""
-    total = _across_outputs(np.add, scores)
+    total = scores.sum(axis=-1, keepdims=True)
     even = np.full(scores.shape, 1 / scores.shape[-1])
     np.divide(scores, total, out=even, where=total != 0)
     return even
-
-
-def _across_outputs(operation: np.ufunc, values: Floats) -> Floats:
-    """NumPy is several times slower at reducing along a short last axis."""
-    return np.asarray(reduce(operation, np.moveaxis(values, -1, 0)))[..., None]
 
 
 def chained(first: Link, then: Link, raw: Floats) -> Floats:

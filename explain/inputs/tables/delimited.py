@@ -125,8 +125,8 @@ class DelimitedFile:
             head = islice(io.TextIOWrapper(raw, "utf-8", newline=""), self._header_lines)
             start = len("".join(head).encode())
         lines = Lines(np.asarray(np.memmap(self._path, mode="r"))[start:], self._path, self._header_lines)
-        returns = lines.occurrences("\r")
-        if returns and returns != lines.occurrences("\n"):  # pandas drops a separator that follows a lone one
+        # The limit on a line is kept where blocks are cut. pandas drops a separator after a lone carriage return.
+        if lines.has_long_line or lines.occurrences("\r") not in (0, lines.n_breaks):
             return None
         return self._parser(columns).parse(lines, self._header_lines)
 
@@ -137,7 +137,7 @@ class DelimitedFile:
             line = sum(1 for _ in islice(stream, self._header_lines))
             for text in _pieces(stream):
                 lines = Lines(np.frombuffer(text.encode(), np.uint8))
-                block, n_lines = parser.parse(lines, line), lines.occurrences("\n")
+                block, n_lines = parser.parse(lines, line), lines.n_breaks
                 if block is None:
                     block, n_lines = self._read_carefully(text, stream, line, columns)
                 line += n_lines

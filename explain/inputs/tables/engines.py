@@ -2,6 +2,8 @@
 
 import io
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +19,8 @@ _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#
 _BYTES_AT_ONCE = 1 << 18
 
 
-class Lines(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Lines:
     """Rows in UTF-8. With a `path`, they are all of that file after its first `skipped` lines."""
 
     content: NDArray[np.uint8]
@@ -25,14 +28,30 @@ class Lines(NamedTuple):
     skipped: int = 0
 
     def occurrences(self, character: str) -> int:
+        return sum(self._by_chunk(character))
+
+    def _by_chunk(self, character: str) -> list[int]:
         starts = range(0, len(self.content), _BYTES_AT_ONCE)
-        return sum(int(np.count_nonzero(self.content[at : at + _BYTES_AT_ONCE] == ord(character))) for at in starts)
+        return [int(np.count_nonzero(self.content[at : at + _BYTES_AT_ONCE] == ord(character))) for at in starts]
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        return self._by_chunk("\n")
+
+    @property
+    def n_breaks(self) -> int:
+        return sum(self._breaks)
 
     @property
     def n_lines(self) -> int:
         """Without the empty ones at the end."""
         end = self.content[-100:].tobytes()
-        return self.occurrences("\n") - end[len(end.rstrip(b"\r\n")) :].count(b"\n") + 1
+        return self.n_breaks - end[len(end.rstrip(b"\r\n")) :].count(b"\n") + 1
+
+    @property
+    def has_long_line(self) -> bool:
+        """Whether some line fills a whole chunk."""
+        return not all(self._breaks[:-1])
 
 
 class Layout(NamedTuple):

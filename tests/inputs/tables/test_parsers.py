@@ -93,3 +93,10 @@ def test_pyarrow_is_not_needed(tmp_path, monkeypatch):
 def test_a_stray_carriage_return_shifts_no_cell(tmp_path):
     (tmp_path / "rows.csv").write_bytes(b"amount,count,town\n1.5,2,north\n\r,7,7\n")
     assert open_table(tmp_path / "rows.csv", SCHEMA).read()["town"].tolist() == ["north", "7"]
+
+
+def test_a_line_past_the_limit_is_refused_far_below_the_header(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 7000)
+    (tmp_path / "rows.csv").write_text("amount,note\n" + "1.5,x\n" * 400 + f"2.5,{'y' * 11_000_000}\n")
+    with pytest.raises(InputError, match="longer than 10,000,000 characters"):
+        open_table(tmp_path / "rows.csv", SCHEMA[:1]).read()
