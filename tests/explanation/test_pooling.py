@@ -45,6 +45,16 @@ def test_a_lone_leaf_cannot_be_had_by_subtraction():
     assert "9,100" not in text and "1,000" not in text
 
 
+def test_a_case_in_a_lone_leaf_takes_the_listed_leaf_beside_it():
+    """The middle grade is one row's. Its branch's mean, less the rule for the other ten, would give its pay."""
+    X = pd.DataFrame({"grade": np.r_[[1] * 10, 2, [3] * 10]})
+    y = np.r_[[100.0] * 10, 111, [900] * 10]
+    report = Explainer(DecisionTreeRegressor().fit(X, y), X, y).report(sections=["cases"])
+    (case,) = report.to_dict()["cases"]["cases"]
+    assert float(case["inputs"]["grade"]) == 2
+    assert case["prediction"] == pytest.approx(100)
+
+
 @pytest.mark.parametrize("is_typical", [False, True], ids=["elsewhere", "the constructed case"])
 def test_a_lone_leaf_below_the_drawing_cannot_be_had_by_subtracting_the_rules(is_typical):
     """Every grade has ten rows, but one has an eleventh that is paid 11,000 more. Their mean is 1,000 more."""
