@@ -60,16 +60,13 @@ def estimated_shap(
     pool = _pool(model, rows, background)
     codes = cell_codes(pool) if model.why_estimated != "mixed-rows" else np.indices(pool.shape)[0]
     values = np.empty((n_rows, n_features, model.n_outputs))
-    step, most = (max(1, _CELLS_PER_CALL // max(1, size)) for size in (plan.known.size, n_features))
+    step = max(1, _CELLS_PER_CALL // max(1, plan.known.size))
     for start in range(0, n_rows, step):
         block = np.arange(start, min(start + step, n_rows))
         asked, answer_of = _distinct_mixes(plan, codes[block], codes[n_rows:])
-        answers = [np.empty((0, model.n_outputs))]
-        for first in range(0, len(asked), most):
-            row, planned = np.divmod(asked[first : first + most], len(plan.donor))
-            answers.append(model.predict(spliced(pool, plan.known[planned], n_rows + plan.donor[planned], block[row])))
-        for at, mixed in zip(block, np.concatenate(answers)[answer_of], strict=True):
-            values[at] = plan.weights @ np.vstack([mixed, own[at], usual])
+        answers = _mixed_predictions(model, pool, plan, block, n_rows, asked)
+        for row, mixed in zip(block, answers[answer_of], strict=True):
+            values[row] = plan.weights @ np.vstack([mixed, own[row], usual])
     return values, usual.mean(axis=0), plan.is_exact
 
 
@@ -145,6 +142,17 @@ def _pool(model: Model, rows: pd.DataFrame, background: pd.DataFrame) -> pd.Data
         return pool
     read = list(model_input.features)
     return pd.concat([model_input.restored(pool)[read], pool.drop(columns=read)], axis=1)[features]
+
+
+def _mixed_predictions(model: Model, pool: pd.DataFrame, plan: _Plan, block: Ints, n_rows: int, asked: Ints) -> Floats:
+    """Shaped (asked, outputs). `asked` counts through the planned mixes of each row of the block in turn."""
+    predictions = np.empty((len(asked), model.n_outputs))
+    step = max(1, _CELLS_PER_CALL // pool.shape[1])
+    for start in range(0, len(asked), step):
+        row, planned = np.divmod(asked[start : start + step], len(plan.donor))
+        mixed = spliced(pool, plan.known[planned], n_rows + plan.donor[planned], block[row])
+        predictions[start : start + step] = model.predict(mixed)
+    return predictions
 
 
 def _distinct_mixes(plan: _Plan, rows: Ints, background: Ints) -> tuple[Ints, Ints]:

@@ -76,18 +76,25 @@ class QuickParser:
 
     def _rows_are_full(self, frame: pd.DataFrame, lines: Lines) -> bool:
         """pandas pads short rows with empty cells, and keeps rows of blanks, without a word."""
-        layout, blank = self._layout, np.ones(len(frame), bool)
-        for _, cells in sorted(frame.items(), key=lambda item: item[1].dtype.kind == "O"):  # numbers tell sooner
-            if blank.any():
-                blank[blank] = _is_blank(cells if blank.all() else cells[blank])
-        last = frame[layout.width - 1]
-        if blank.any() or not (last.isna() | (last == "")).any():
-            return not blank.any()
+        if _has_blank_row(frame):
+            return False
+        layout, last = self._layout, frame.iloc[:, -1]
+        if not (last.isna() | (last == "")).any():
+            return True
         texts = [cells for _, cells in frame.items() if cells.dtype.kind == "O"] if lines.occurrences('"') else []
         quoted = sum(int(cells.str.count(re.escape(layout.separator)).sum()) for cells in texts)
         # A quoted decimal comma is not among the texts, and could make up for an absent separator.
         countable = layout.decimal != layout.separator or not layout.floats
         return countable and lines.occurrences(layout.separator) - quoted == len(frame) * (layout.width - 1)
+
+
+def _has_blank_row(frame: pd.DataFrame) -> bool:
+    blank = np.ones(len(frame), bool)
+    for _, cells in sorted(frame.items(), key=lambda item: item[1].dtype.kind == "O"):  # numbers tell sooner
+        blank[blank] = _is_blank(cells if blank.all() else cells[blank])
+        if not blank.any():
+            return False
+    return True
 
 
 def _is_blank(cells: "pd.Series[Any]") -> "pd.Series[bool]":

@@ -46,6 +46,10 @@ class StoredTrees:
     def _counts(self, name: str) -> Ints:
         return np.array([tree[name].count(",") + 1 if tree.get(name) else 0 for tree in self._trees])
 
+    @cached_property
+    def _category_nodes(self) -> Ints:
+        return np.asarray(self["categories_nodes"] + np.repeat(self.roots, self._counts("categories_nodes")))
+
     def nodes(self) -> Nodes:
         left, right, condition = self["left_children"].copy(), self["right_children"].copy(), self["split_conditions"]
         missing_left = self["default_left"] == 1
@@ -54,7 +58,7 @@ class StoredTrees:
             counts = self._counts("leaf_weights")
             first_leaf = np.repeat((np.cumsum(counts) - counts) // self.leaf_width, self.sizes)
             value = self["leaf_weights"].reshape(-1, self.leaf_width)[np.where(left < 0, first_leaf + right, 0)]
-        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts("categories_nodes"))
+        chosen = self._category_nodes
         # The listed categories go right, so those nodes' children change places.
         left[chosen], right[chosen], missing_left[chosen] = right[chosen], left[chosen], ~missing_left[chosen]
         return Nodes(
@@ -79,8 +83,7 @@ class StoredTrees:
 
     def highest_code(self, column: int) -> int:
         """The highest category code that a split on the column names, or -1."""
-        chosen = self["categories_nodes"] + np.repeat(self.roots, self._counts("categories_nodes"))
-        tested = np.repeat(self["split_indices"][chosen], self["categories_sizes"])
+        tested = np.repeat(self["split_indices"][self._category_nodes], self["categories_sizes"])
         return int(self["categories"][tested == column].max(initial=-1))
 
 

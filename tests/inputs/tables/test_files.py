@@ -275,7 +275,7 @@ def test_a_column_of_keys_keeps_what_its_later_blocks_hold(tmp_path, monkeypatch
 
 @pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("odd", ["\n", '7,7,"' + "line\n" * 300 + 'end"\n'], ids=["empty row", "long quoted cell"])
-def test_blocks_that_were_parsed_ahead_keep_their_order_around_an_irregular_one(write, odd):
+def test_blocks_keep_their_order_around_an_irregular_one(write, odd):
     rows = [f"{n},{n},t{n}\n" for n in range(600)]
     table = read_table(write("a,b,town\n" + "".join(rows[:200]) + odd + "".join(rows[200:])), SCHEMA)
     assert table["a"].tolist() == [*range(200), *[7] * (odd != "\n"), *range(200, 600)]
